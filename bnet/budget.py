@@ -1,14 +1,15 @@
 """What one question may cost: memory, arithmetic and cores. Also the progress bar of long work."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from math import inf
 from numbers import Real
 from typing import Any, NamedTuple
 
-from bnet.errors import ModelError
+from bnet.errors import ModelError, TooLargeError
+from bnet.machine import usable_cores, usable_memory
 
 
 class Limits(NamedTuple):
@@ -19,22 +20,16 @@ class Limits(NamedTuple):
     threads: int
 
 
-def _defaults() -> Limits:
-    if sys.platform == "win32":
-        memory = 8 * 2**30
-    else:
-        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return Limits(memory=memory / 2, operations=1e11, threads=cores)
+_MOST_THREADS = 1024
+_DEFAULTS = Limits(memory=max(usable_memory() / 2, 1), operations=1e11, threads=usable_cores())
 
-
-_limits = ContextVar("bnet.limits", default=_defaults())  # noqa: B039 (a tuple is immutable)
+_limits = ContextVar("bnet.limits", default=_DEFAULTS)
 current_limits = _limits.get
 
 
 @contextmanager
 def limits(
-    memory: float | None = None, operations: float | None = None, threads: int | None = None
+    memory: float | None = None, operations: float | None = None, threads: float | None = None
 ) -> Iterator[Limits]:
     """Set what each question asked inside the ``with`` block, by this thread, may cost.
 
@@ -43,11 +38,12 @@ def limits(
     Parameters
     ----------
     memory
-        Bytes of tables. By default half of the machine's memory.
+        Bytes of tables. By default half of what the machine, a container and ``ulimit`` allow.
     operations
         Multiply-adds. By default 1e11, about a minute.
     threads
-        Threads for heavy questions and large frames. By default one for each core.
+        Threads for heavy questions and large frames. By default one for each core that the
+        process may use, which is also what infinity, or any number above 1,024, stands for.
 
     Examples
     --------
@@ -56,15 +52,31 @@ def limits(
     1073741824
     """
     asked: dict[str, Any] = {"memory": memory, "operations": operations, "threads": threads}
-    changes = {name: value for name, value in asked.items() if value is not None}
-    for name, value in changes.items():
-        if not (isinstance(value, Real) and float(value) >= 1):
-            raise ModelError(f"The limit on {name} must be a number of at least 1, not {value!r}.")
+    changes = {name: _checked(name, value) for name, value in asked.items() if value is not None}
     token = _limits.set(current_limits()._replace(**changes))
     try:
         yield current_limits()
     finally:
         _limits.reset(token)
+
+
+def _checked(name: str, limit: Any) -> Any:
+    is_number = isinstance(limit, Real)
+    if not (is_number and limit >= 1):
+        raise ModelError(f"The limit on {name} must be a number of at least 1, not {limit!r}.")
+    if name == "threads":
+        return int(limit) if limit <= _MOST_THREADS else _DEFAULTS.threads
+    return limit if limit < 1e300 else inf
+
+
+def check_memory(needed: float, what: str, way_out: str) -> None:
+    """Refuse to build `what` ("A sample of 9 rows") if it needs more bytes than the limit."""
+    allowed = min(current_limits().memory, sys.maxsize)
+    if needed > allowed:
+        raise TooLargeError(
+            f"{what} needs {format_bytes(needed)}, but the limit is {format_bytes(allowed)}. "
+            f"{way_out}, or raise bnet.limits."
+        )
 
 
 def progress(description: str, total: float | None, unit: str = "it") -> Any:
@@ -85,6 +97,7 @@ def progress(description: str, total: float | None, unit: str = "it") -> Any:
 
 def format_bytes(size: float) -> str:
     """A size in the unit that suits it: ``1.5 GiB``."""
+    size = size if size < 1e300 else inf  # An integer may be too large to divide.
     for unit in ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB"):
         if size < 1000 or unit == "PiB":
             break
