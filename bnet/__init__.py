@@ -1,5 +1,6 @@
 """Exact, fast inference in Bayesian networks. Each name is imported when it is first used."""
 
+from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -50,6 +51,10 @@ if TYPE_CHECKING:
     from bnet.naive_bayes.forms import GaussianNB as GaussianNB
     from bnet.naive_bayes.forms import MultinomialNB as MultinomialNB
     from bnet.warming import warmup as warmup
+
+# pandas is loaded late and needs this module, which cannot be loaded after the main thread ends.
+with suppress(RuntimeError):
+    import_module("concurrent.futures.thread")
 
 _EXPORTS = {
     "budget": ["limits"],

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from math import inf
 from numbers import Real
@@ -81,18 +81,19 @@ def check_memory(needed: float, what: str, way_out: str) -> None:
 
 def progress(description: str, total: float | None, unit: str = "it") -> Any:
     """A tqdm bar that appears after two seconds, and only on a terminal or in a notebook."""
+    if not ("ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())):
+        # Even a disabled tqdm bar starts a thread, and takes a lock that a fork would inherit.
+        return _Unwatched()
     from tqdm import tqdm
 
-    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    return tqdm(
-        desc=description,
-        total=total,
-        unit=unit,
-        unit_scale=True,
-        delay=2,
-        leave=False,
-        disable=not watched,
-    )
+    return tqdm(desc=description, total=total, unit=unit, unit_scale=True, delay=2, leave=False)
+
+
+class _Unwatched(ExitStack):
+    """A progress bar that shows nothing."""
+
+    def update(self, steps: float = 1) -> None:
+        pass
 
 
 def format_bytes(size: float) -> str:

@@ -5,15 +5,15 @@ a few passes of NumPy over a block that stays in the cache, so there is nothing 
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bnet._jit import Floats
-from bnet.budget import current_limits, progress
+from bnet.budget import progress
 from bnet.engine.model import NO_TABLES, Model, source_scope, source_values
+from bnet.threads import Workers
 
 Drawn = dict[int, NDArray[np.signedinteger[Any]]]
 """For some variables, a state in each row."""
@@ -97,15 +97,10 @@ def in_blocks(
     if len(starts) <= 1:
         yield from map(run, starts)
         return
-    threads = current_limits().threads
-    with ThreadPoolExecutor(threads) as pool, progress("sampling", rows, "rows") as bar:
-        results = pool.map(run, starts) if threads > 1 else map(run, starts)
-        try:
-            for start, result in zip(starts, results, strict=True):
-                bar.update(min(size, rows - start))
-                yield result
-        finally:
-            pool.shutdown(cancel_futures=True)  # So that Ctrl-C does not wait for every block.
+    with Workers() as workers, progress("sampling", rows, "rows") as bar:
+        for start, result in zip(starts, workers.map(run, starts), strict=True):
+            bar.update(min(size, rows - start))
+            yield result
 
 
 def _by_trying(thresholds: Floats, combinations: NDArray[np.intp], uniform: Floats) -> NDArray[Any]:

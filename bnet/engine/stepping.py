@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 from typing import Self
 
@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet._jit import Floats
-from bnet.budget import current_limits, progress
+from bnet.budget import progress
 from bnet.engine.contract import new_loops
 from bnet.engine.leaves import LOGARITHMS
 from bnet.engine.matrices import multiply_matrices, worth_matrices
 from bnet.engine.plan import AXES, LEAVES, TABLES
 from bnet.engine.workspace import LOADING, READING, Workspace
+from bnet.threads import Workers
 
 _LONG = 2e7  # multiply-adds from which a question gets threads and a progress bar
 _SHARED = 2**19  # multiply-adds from which a step is worth sharing between threads
@@ -29,10 +30,9 @@ class Stepper:
     def __init__(self, operations: float) -> None:
         self._operations = operations
         self._is_long = operations >= _LONG
-        self._threads = int(current_limits().threads)
         if self._is_long:
             self._local = threading.local()
-            self._pool = ThreadPoolExecutor(self._threads)
+            self._workers = Workers()
             self._bar = progress("bnet: eliminating", operations, "ops")
 
     def __enter__(self) -> Self:
@@ -40,7 +40,7 @@ class Stepper:
 
     def __exit__(self, *_: object) -> None:
         if self._is_long:
-            self._pool.shutdown(wait=False, cancel_futures=True)
+            self._workers.close()
             self._bar.close()
 
     def run(self, space: Workspace) -> tuple[float, bool]:
@@ -55,8 +55,7 @@ class Stepper:
             elif dense[first] and not self._is_long:
                 multiply_matrices(space, first)
             elif dense[first]:
-                # In another thread, so that this one can take a Ctrl-C.
-                self._pool.submit(multiply_matrices, space, first).result()
+                self._workers.call(partial(multiply_matrices, space, first))
             else:
                 self._share(space, first, work[first] / stretch)
             if self._is_long:
@@ -64,14 +63,14 @@ class Stepper:
         return space.run_stretch(self._operations, space.loops, len(work), READING, 0, 1)
 
     def _share(self, space: Workspace, table: int, stretches: float) -> None:
-        parts = self._threads * int(1 + stretches / self._threads)
+        parts = self._workers.count * int(1 + stretches / self._workers.count)
 
         def run_part(part: int) -> None:
             if not hasattr(self._local, "loops"):
                 self._local.loops = new_loops()
             space.run_stretch(self._operations, self._local.loops, table, table + 1, part, parts)
 
-        list(self._pool.map(run_part, range(parts)))
+        list(self._workers.map(run_part, range(parts)))
 
 
 def step_operations(space: Workspace) -> Floats:

@@ -9,9 +9,9 @@ from collections.abc import Callable
 import numpy as np
 
 from bnet._jit import Ints
+from bnet.threads import Workers
 
 _LONG = 1e7  # turns of an inner loop
-_PATIENCE = 0.1  # seconds; on Windows, a wait without an end takes no signal
 
 
 def run_stoppable(
@@ -25,13 +25,8 @@ def run_stoppable(
 
     if turns < _LONG:
         return run()
-    from concurrent.futures import ThreadPoolExecutor, wait
-
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            running = pool.submit(run)
-            while not running.done():
-                wait([running], _PATIENCE)
-        finally:
-            stop[0] = 1
-    return running.result()
+    try:
+        with Workers() as workers:
+            return workers.call(run)
+    finally:
+        stop[0] = 1

@@ -3,7 +3,6 @@
 Batches are cut by the work that they hold and never by the clock, and are handed back in order.
 """
 
-from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple, TypeVar
@@ -21,6 +20,7 @@ from bnet.model.continuous.solved import Solved
 from bnet.model.continuous.system import Grouped
 from bnet.model.rows.coded import CodedRows
 from bnet.model.rows.evidence import Selection, Sources
+from bnet.threads import Workers
 
 _Result = TypeVar("_Result")
 
@@ -76,11 +76,14 @@ class Batcher:
             yield from [read(_solve(job, work)) for work in first]
             return
 
-        def answer(work: _Work) -> tuple[int, _Result]:
-            return work.size, read(_solve(job, work))
+        allowed = current_limits()
 
-        with progress("rows", job.data.rows, "row") as bar:
-            for count, result in _in_order(answer, chain(first, waiting)):
+        def answer(work: _Work) -> tuple[int, _Result]:
+            with limits(memory=max(1, allowed.memory / allowed.threads), threads=1):
+                return work.size, read(_solve(job, work))
+
+        with Workers() as workers, progress("rows", job.data.rows, "row") as bar:
+            for count, result in workers.map(answer, chain(first, waiting)):
                 bar.update(count)
                 yield result
 
@@ -151,29 +154,3 @@ def _solve(job: Job, work: _Work) -> Batch:
         for scope, table in zip(question.scopes, lines, strict=True):
             shares[scope], start = answers.shares[start : start + len(table)], start + len(table)
     return Batch(rows, answers, shares, solved)
-
-
-def _in_order(function: Callable[[_Work], _Result], works: Iterator[_Work]) -> Iterator[_Result]:
-    """``map`` on the allowed threads, which never runs far ahead of its reader."""
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    memory, operations, threads = current_limits()
-    if threads < 2:
-        yield from map(function, works)
-        return
-
-    def within_its_share(work: _Work) -> _Result:
-        with limits(max(1, memory / threads), operations, threads=1):
-            return function(work)
-
-    pending: deque[Future[_Result]] = deque()
-    pool = ThreadPoolExecutor(int(threads))
-    try:
-        for work in works:
-            pending.append(pool.submit(within_its_share, work))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,125 @@
+"""The one module that starts threads.
+
+Threads live for one question, so a fork inherits none. They are daemons, so they never delay the
+exit. Where none can be started, as in an `atexit` handler, the caller does the work itself. A task
+runs under the `limits` of the thread that handed it over.
+
+Python takes a signal only between its own instructions, so the caller is what answers Ctrl-C: it
+stops waiting, and no further task starts. A task that is running finishes unheard.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from contextvars import ContextVar, copy_context
+from functools import partial
+from queue import SimpleQueue
+from typing import Generic, Self, TypeVar
+
+from bnet.budget import current_limits
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+_PATIENCE = 0.1  # seconds; on Windows, a wait without an end takes no signal
+
+_employer: ContextVar["Workers | None"] = ContextVar("bnet.employer", default=None)
+
+
+class Workers:
+    """As many threads as the limits allow, started when needed, until the ``with`` block ends.
+
+    Examples
+    --------
+    >>> with Workers() as workers:
+    ...     list(workers.map(abs, [-1, 2, -3]))
+    [1, 2, 3]
+    """
+
+    def __init__(self) -> None:
+        self.count = current_limits().threads
+        self._started = 0
+        self._is_closed = False
+        self._tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Drop the tasks that have not started, and let the threads end."""
+        self._is_closed = True
+        self._tasks.put(None)
+
+    def call(self, function: Callable[[], _Result]) -> _Result:
+        """Make a long call in another thread, so that this one can take a Ctrl-C."""
+        return self._submit(function, 1)()
+
+    def map(
+        self, function: Callable[[_Item], _Result], items: Iterable[_Item]
+    ) -> Iterator[_Result]:
+        """``map`` on all the threads, in order. It never runs far ahead of its reader."""
+        pending: deque[Callable[[], _Result]] = deque()
+        for item in items:
+            if self.count == 1:
+                _stop_if_abandoned()
+                yield function(item)
+                continue
+            pending.append(self._submit(partial(function, item), len(pending) + 1))
+            if len(pending) > 2 * self.count:
+                yield pending.popleft()()
+        while pending:
+            yield pending.popleft()()
+
+    def _submit(self, function: Callable[[], _Result], unfinished: int) -> Callable[[], _Result]:
+        """Hand over a task, and return the call that waits for its result."""
+        _stop_if_abandoned()
+        if self._started < min(unfinished, self.count):
+            with suppress(RuntimeError):  # The system has no more threads, or Python is exiting.
+                threading.Thread(target=self._serve, name="bnet", daemon=True).start()
+                self._started += 1
+        if not self._started:
+            return function
+        task = _Task(function, self)
+        self._tasks.put(task.run)
+        return task.result
+
+    def _serve(self) -> None:
+        while (run := self._tasks.get()) and not self._is_closed:
+            run()
+        self._tasks.put(None)  # for the next thread
+
+
+class _Task(Generic[_Result]):
+    def __init__(self, function: Callable[[], _Result], workers: Workers) -> None:
+        self._function = function
+        self._context = copy_context()
+        self._context.run(_employer.set, workers)
+        self._error: BaseException | None = None
+        # A bare lock, since an exception from a signal handler can leave a Condition held.
+        self._unfinished = threading.Lock()
+        self._unfinished.acquire()
+
+    def run(self) -> None:
+        try:
+            self._result = self._context.run(self._function)
+        except BaseException as error:
+            self._error = error
+        finally:
+            self._unfinished.release()
+
+    def result(self) -> _Result:
+        while not self._unfinished.acquire(timeout=_PATIENCE):
+            _stop_if_abandoned()
+        if self._error is not None:
+            raise self._error
+        return self._result
+
+
+def _stop_if_abandoned() -> None:
+    """End a task that hands out tasks of its own, once nobody waits for it."""
+    if (employer := _employer.get()) and employer._is_closed:
+        raise KeyboardInterrupt
