@@ -109,7 +109,7 @@ def test_draw_shows_the_evidence(run, tmp_path):
         ("query asai", 1, "no such file, and 'asai' is not an example network. Did you mean"),
         ("query gone.bif", 1, "gone.bif: No such file"),
         ("query asia lungs", 1, "Did you mean 'lung'"),
-        ("query asia --given xray=Yes", 1, "Did you mean 'yes'"),
+        ("query asia --given xray=yse", 1, "Did you mean 'yes'"),
         ("query asia --given xray=yes lung", 2, "NAME=STATE, not 'lung'"),
         ("query asia --given xray=yes xray=no", 2, "as 'yes' and as 'no'"),
         ("query asia --given either=no lung=yes", 1, "either"),

@@ -19,8 +19,8 @@ from bnet._jit import Floats
 from bnet.data.column import MISSING, Codes, Column, Kind, code_type, recoded
 from bnet.data.dataset import Dataset
 from bnet.data.pairing import Columns, paired_for_fitting, paired_for_prediction
-from bnet.data.spelling import READ_AS_MISSING, Spellings, as_label, is_blank
-from bnet.errors import DataError, UnknownNameError, listing
+from bnet.data.spelling import EXACT_FLOATS, READ_AS_MISSING, Spellings, is_blank
+from bnet.errors import BnetError, DataError, UnknownNameError, listing
 from bnet.labels import Name, States
 
 Declared = States | Kind | None
@@ -145,7 +145,7 @@ class Schema:
         for code, state in enumerate(states):
             if not is_blank(state):
                 codes[type(state), state] = code
-            if type(state) is int:
+            if type(state) is int and abs(state) < EXACT_FLOATS:
                 codes[float, state] = code
         if READ_AS_MISSING.isdisjoint(states):
             codes[_NULL] = MISSING
@@ -215,14 +215,11 @@ class Schema:
         return found[0] if len(found) == 1 else self._unknown
 
     def _complaint(self, variable: Name, states: States, value: Any) -> str:
-        if found := self._matches(variable, states, value):
-            alike = listing(states[index] for index in found)
-            return (
-                f"{as_label(value)!r} could be any of the states {alike}"
-                f" of {variable!r}. Spell it as declared, and read the file with dtype=str."
-            )
-        hint = UnknownNameError.among(as_label(value), states, f"a state of {variable!r}")
-        return f'{hint} Pass unknown="missing" to treat such values as unobserved.'
+        try:
+            self._spellings[variable].state(variable, value)
+        except BnetError as error:
+            return f'{error} Pass unknown="missing" to treat such values as unobserved.'
+        raise AssertionError
 
     def _meaning_of_gaps(self, variable: Name, states: States, lost: list[int]) -> int:
         if self._missing.get(variable) == "state" and len(lost) == 1:

@@ -1,13 +1,15 @@
-"""How the values and column names of a frame become labels, and find the declared ones.
+"""The one rule by which values, in frames and in evidence, become labels and find declared ones.
 
 A trip through a CSV file turns "TRUE" into a boolean, 1 into 1.0 and "01" into 1. So what has no
-exact match may take the one label that it matches ignoring case, outer spaces and type.
+exact match may take the one label that it matches ignoring case, outer spaces and type. Names of
+columns find their variables in the same way.
 """
 
 import re
+import sys
 import warnings
-from collections.abc import Iterable, Sequence
-from datetime import datetime
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
@@ -16,8 +18,11 @@ from typing import Any
 import numpy as np
 
 from bnet.data.column import MISSING
-from bnet.errors import listing
+from bnet.errors import DataError, UnknownNameError, listing
 from bnet.labels import Label, Name, States, plain
+
+EXACT_FLOATS = 2**53
+"""From here on, several integers round to the same float."""
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,4})?")
 _WHOLE = re.compile(r"[+-]?(0|[1-9]\d*)(\.0*)?")  # With a leading zero it is a code.
@@ -31,17 +36,35 @@ _NUMBERS_PER_STRAY = 25  # A spreadsheet's errors, which start with "#", do not 
 
 
 def is_number(value: object) -> bool:
-    """Whether a cell holds a number. A boolean is not one."""
-    return isinstance(value, Real | Decimal) and not isinstance(value, bool)
+    """Whether a cell holds a number. A boolean is not one, nor is a duration."""
+    return isinstance(value, Real | Decimal) and not isinstance(value, bool | np.timedelta64)
 
 
-def is_blank(value: object) -> bool:
-    """Whether a cell holds None, or text with nothing in it."""
-    return value is None or (isinstance(value, str | bytes) and not value.strip())
+def is_blank(value: Any) -> bool:
+    """Whether a value is unobserved: None, NaN, pandas' NA or NaT, or text with nothing in it."""
+    if isinstance(value, str | bytes):
+        return not value.strip()
+    if isinstance(value, float | np.generic | Decimal | datetime):
+        return bool(value != value)
+    return value is None or value is getattr(sys.modules.get("pandas"), "NA", None)
+
+
+def as_number(value: Any) -> float | None:
+    """The measurement that a value is or spells. NaN if it is blank, and None if it is neither."""
+    if isinstance(value, np.timedelta64 | np.datetime64 | np.complexfloating):
+        return None
+    try:
+        return np.nan if is_blank(value) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def as_label(value: Any) -> Label:
     """The label for a cell: whole numbers become integers, and fractions, dates and so on text."""
+    if isinstance(value, timedelta | np.timedelta64):
+        from pandas import Timedelta
+
+        return str(Timedelta(value))
     if isinstance(value, str | int | np.integer | np.bool_):
         label: Label = plain(value)
         return label
@@ -104,7 +127,7 @@ def _are_distinct_integers(values: Sequence[Any]) -> bool:
     """Such values need no tidying, which would take most of the time where there are many."""
     types = set(map(type, values))
     is_numpy = len(types) == 1 and issubclass(types.pop(), np.integer)
-    return is_numpy and len(set(values)) == len(values)
+    return is_numpy and is_number(values[0]) and len(set(values)) == len(values)
 
 
 def _warn_of_case(name: Name, texts: Iterable[str]) -> None:
@@ -117,6 +140,18 @@ def _warn_of_case(name: Name, texts: Iterable[str]) -> None:
             f"states: {listing(alike)}.",
             stacklevel=2,
         )
+
+
+def places_of(variable: Name, states: States, values: Iterable[Any]) -> Iterator[int]:
+    """`Spellings.state` of each value. Those that are spelt as declared need no look-up tables."""
+    spellings = None
+    for value in values:
+        is_label = type(value) in (str, int, bool) and value in states
+        if is_label and type(states[place := states.index(value)]) is type(value):
+            yield place
+        else:
+            spellings = spellings or Spellings(states)
+            yield spellings.state(variable, value)
 
 
 class Spellings:
@@ -135,6 +170,9 @@ class Spellings:
     def matches(self, value: Any) -> list[int]:
         """The positions of the closest matches: more than one if the value is ambiguous."""
         label = as_label(value)
+        is_float = isinstance(value, float | np.floating)
+        if is_float and isinstance(label, int) and abs(label) >= EXACT_FLOATS:
+            return self._rounded.get(float(value), [])
         if found := self.exact(label):
             return found
         # The number 1 may have been "1" or "01", but the text " 1" was not "01".
@@ -144,7 +182,31 @@ class Spellings:
                 return self._loose[key]
         if len(self.labels) == 2 and set(self.labels) == {False, True} and label in self.labels:
             return [self.labels.index(label)]
+        # In a row beside other numbers, a float32 such as 0.1 has become 0.10000000149011612.
+        is_fraction = isinstance(value, float) and abs(value) < EXACT_FLOATS
+        if is_fraction and float(narrow := np.float32(value)) == value:
+            return self.matches(narrow)
         return []
+
+    def state(self, variable: Name, value: Any) -> int:
+        """The position of the one state of a variable that a value stands for."""
+        found = self.matches(value)
+        if not found:
+            raise UnknownNameError.among(as_label(value), self.labels, f"a state of {variable!r}")
+        if len(found) > 1:
+            raise DataError(
+                f"{as_label(value)!r} could be any of the states "
+                f"{listing(self.labels[at] for at in found)} of {variable!r}. Spell it as "
+                "declared, and read a file with dtype=str."
+            )
+        return found[0]
+
+    @cached_property
+    def _rounded(self) -> dict[float | None, list[int]]:
+        found: dict[float | None, list[int]] = {}
+        for position, label in enumerate(self.labels):
+            found.setdefault(as_number(label), []).append(position)
+        return found
 
     @cached_property
     def _loose(self) -> dict[object, list[int]]:

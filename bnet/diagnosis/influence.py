@@ -112,7 +112,7 @@ def influence(
     (['xray', 'smoke'], 4.04, 0.1)
     """
     asked = Target.of(net, target)
-    findings = as_findings(evidence)
+    findings = as_findings(net, evidence)
     logs = log_posterior(asked, findings)
     posterior, prior = np.exp(logs), net.query(target)
     if state is None:

@@ -133,7 +133,7 @@ def value_of_information(
     unranked = []
     if candidates is None and prices is None:
         numbers = np.delete(np.arange(len(encoding.names)), asked.number)
-        seen = as_findings(evidence)
+        seen = as_findings(net, evidence)
         unranked = [name for name in net if name not in encoding.index and name not in seen]
     else:
         numbers = encoding.numbers(as_names(prices or ()) if candidates is None else candidates)

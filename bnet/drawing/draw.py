@@ -81,7 +81,7 @@ def draw(
     if isinstance(thing, charts.Chartable):
         return charts.chart(thing, most_bars)
 
-    findings = as_findings(evidence)
+    findings = as_findings(net, evidence)
     graph = _graph_of(net)
     why = thing if isinstance(thing, Explanation) else None
     marked = structure.known(graph, highlight)

@@ -40,7 +40,7 @@ def mutual_information(
     1.0
     """
     checked_network(net)
-    evidence = as_findings(evidence)
+    evidence = as_findings(net, evidence)
     if isinstance(given, Mapping):
         raise ModelError("given= lists variables. To name their states too, pass evidence=.")
     sides = [tuple(dict.fromkeys(as_names(names))) for names in (given, x, y)]

@@ -49,7 +49,7 @@ class Encoding:
             numbers = [*map(self._state_number.__getitem__, findings.items())]
         except (KeyError, TypeError, AttributeError):
             return None
-        # True and 1.0 look up the state 1, but are other labels.
+        # True and 1.0 look up the state 1, but need the full rule.
         if self._types and [self._types[n] for n in numbers] != [
             type(s) for _, s in findings.items()
         ]:

@@ -2,15 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bnet._jit import Floats
+from bnet.data.spelling import Spellings, as_number, is_blank, places_of
 from bnet.engine.model import NO_EVIDENCE, NO_TABLES, Evidence, pack_evidence
-from bnet.errors import ModelError, listing
-from bnet.labels import Label, Name, States, state_index
+from bnet.errors import ModelError, UnknownNameError, listing
+from bnet.labels import Name, States
 from bnet.model.encoding import Encoding
+from bnet.model.node import DiscreteNode, Node
+
+if TYPE_CHECKING:
+    from bnet.model.network import BayesianNetwork
 
 Findings = Mapping[Any, Any]
 """From variables to a state each, or to a `OneOf`, `NoneOf` or `Likelihood`."""
@@ -20,7 +25,7 @@ Findings = Mapping[Any, Any]
 class _StateSet:
     states: States
 
-    def __init__(self, *states: Label) -> None:
+    def __init__(self, *states: Any) -> None:
         object.__setattr__(self, "states", states)
 
     def __repr__(self) -> str:
@@ -28,8 +33,8 @@ class _StateSet:
 
     def _listed(self, variable: Name, states: States) -> Floats:
         listed = np.zeros(len(states))
-        for state in self.states:
-            listed[state_index(variable, states, state)] = 1
+        for place in places_of(variable, states, self.states):
+            listed[place] = 1
         return listed
 
 
@@ -79,6 +84,11 @@ class Likelihood:
     def __init__(self, weights: Mapping[Any, float]) -> None:
         try:
             self._weights = {state: float(weight) for state, weight in weights.items()}
+        except OverflowError:
+            raise ModelError(
+                "A likelihood must be below 1e308. Posteriors depend only on the ratios, so divide "
+                "all by the largest."
+            ) from None
         except (AttributeError, TypeError, ValueError):
             raise ModelError(
                 f"A Likelihood maps each state to a number, not {weights!r}."
@@ -91,13 +101,14 @@ class Likelihood:
 
     def weights(self, variable: Name, states: States) -> Floats:
         """The likelihood of the finding in each of a variable's states."""
-        weights = np.zeros(len(states))
-        for state, weight in self._weights.items():
-            weights[state_index(variable, states, state)] = weight
-        if len(self._weights) < len(states):
-            missing = listing(state for state in states if state not in self._weights)
+        places = places_of(variable, states, self._weights)
+        weights = dict(zip(places, self._weights.values(), strict=True))
+        if len(weights) < len(self._weights):
+            raise ModelError(f"{self!r} lists a state of {variable!r} twice.")
+        if len(weights) < len(states):
+            missing = listing(state for at, state in enumerate(states) if at not in weights)
             raise ModelError(f"A Likelihood on {variable!r} must list every state. Add {missing}.")
-        return weights
+        return np.array([weights[at] for at in range(len(states))])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Likelihood) and self._weights == other._weights
@@ -113,13 +124,48 @@ SOFT = (OneOf, NoneOf, Likelihood)
 """The findings that weigh a variable's states without fixing it."""
 
 
-def as_findings(evidence: Findings | None) -> Findings:
-    """Evidence as a plain mapping, also from a row of a frame."""
+def as_findings(
+    nodes: "BayesianNetwork | Mapping[Name, Node]", evidence: Findings | None
+) -> dict[Name, Any]:
+    """Evidence in a network's own names and labels, read as a row of a frame is: without gaps."""
     if evidence is None:
         return {}
     if not hasattr(evidence, "items"):
         raise ModelError(f"Evidence is a mapping from variables to states, not {evidence!r}.")
-    return evidence if isinstance(evidence, dict) else dict(evidence.items())
+    findings, names = {}, None
+    for name, value in evidence.items():
+        if name not in nodes:
+            names = names or Spellings(list(nodes))
+            if len(found := names.matches(name)) != 1:
+                raise UnknownNameError.among(name, nodes, "a variable of the network")
+            name = names.labels[found[0]]
+        if name in findings:
+            raise ModelError(f"The evidence names {name!r} twice. Keep one of the findings.")
+        if (finding := _finding(nodes[name], value)) is not None:
+            findings[name] = finding
+    return findings
+
+
+def _finding(node: Node, value: Any) -> Any:
+    """A state, a number or a text, or None for a gap. What is none of these its node refuses."""
+    if not isinstance(node, DiscreteNode):
+        if (number := value if type(value) is float else as_number(value)) is not None:
+            return number if number == number else None
+        if isinstance(value, Mapping):
+            # Polars and Arrow give every cell all the words of its column, with None for absent.
+            return {word: count for word, count in value.items() if count is not None}
+        return value
+    if isinstance(value, SOFT) or (type(value) is str and value in node.states):
+        return value
+    if isinstance(value, list | tuple | set | dict):
+        raise ModelError(
+            f"The evidence on {node.variable!r} must be one state, or a bnet.OneOf, bnet.NoneOf "
+            f"or bnet.Likelihood, not {value!r}."
+        )
+    if is_blank(value):
+        return None
+    (place,) = places_of(node.variable, node.states, [value])
+    return node.states[place]
 
 
 def encode(encoding: Encoding, findings: Findings | None) -> Evidence:
@@ -129,25 +175,21 @@ def encode(encoding: Encoding, findings: Findings | None) -> Evidence:
     states = encoding.state_numbers(findings)
     if states is not None:
         return Evidence(states, NO_TABLES) if len(states) else NO_EVIDENCE
+    findings = as_findings(encoding.nodes, findings)
     return pack_evidence(encoding.engine.model, *sort_findings(encoding, findings))
 
 
 def sort_findings(
     encoding: Encoding, findings: Findings
 ) -> tuple[dict[int, int], list[tuple[list[int], Floats]]]:
-    """The observed states, and a table of logarithms for each other finding."""
+    """The observed states, and a table of logarithms for each other one of `as_findings`."""
     observed, log_tables = {}, []
     with np.errstate(divide="ignore"):
-        for name, finding in as_findings(findings).items():
+        for name, finding in findings.items():
             variable = encoding.number(name)
             states = encoding.states[variable]
             if isinstance(finding, SOFT):
                 log_tables.append(([variable], np.log(finding.weights(name, states))))
-            elif isinstance(finding, list | tuple | set | dict):
-                raise ModelError(
-                    f"The evidence on {name!r} must be one state, or a bnet.OneOf, bnet.NoneOf or "
-                    f"bnet.Likelihood, not {finding!r}."
-                )
             else:
-                observed[variable] = state_index(name, states, finding)
+                observed[variable] = states.index(finding)
     return observed, log_tables

@@ -224,9 +224,8 @@ def checked_value(variable: Name, value: object) -> float:
         with suppress(OverflowError, ValueError):
             if isfinite(converted := float(cast(SupportsFloat, number))):
                 return converted
-    hint = " If it is unknown, leave it out." if str(number) in ("None", "nan", "<NA>") else ""
     raise ModelError(
-        f"{variable!r} is Gaussian, so its value must be a finite number, not {value!r}.{hint}"
+        f"{variable!r} is Gaussian, so its value must be a finite number, not {value!r}."
     )
 
 

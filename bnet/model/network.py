@@ -281,7 +281,7 @@ class BayesianNetwork:
 
     def do(self, interventions: Mapping[Any, Label | float]) -> "BayesianNetwork":
         """A new network in which these variables are cut from their parents and set."""
-        settings = as_findings(interventions).items()
+        settings = as_findings(self, interventions).items()
         return self.replace(*(fixed(self[name], value) for name, value in settings))
 
     @cached_property

@@ -18,7 +18,7 @@ from bnet.errors import ModelError, TooLargeError, checked_count
 from bnet.labels import Label, Name
 from bnet.model.continuous.hybrid import HybridInference
 from bnet.model.continuous.solved import Solved, beyond_doubles
-from bnet.model.evidence import Findings
+from bnet.model.evidence import Findings, as_findings
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference import Inference
 from bnet.model.multinomial import MultinomialCPD
@@ -48,7 +48,7 @@ def sample(
         given = inference.possible(_draw_ancestors(inference, coded, rows, random), evidence)
     sampler = Sampler(encoding.engine.model, range(len(encoding.names)))
     others = [net[name] for name in net.dag.topological_order if name not in encoding.index]
-    observed = {} if evidence is None else dict(evidence.items())
+    observed = as_findings(net, evidence)
 
     def draw_block(block: slice, stream: np.random.Generator) -> None:
         size = block.stop - block.start

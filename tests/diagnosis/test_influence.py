@@ -99,7 +99,7 @@ def test_every_diagnosis_refuses_what_a_query_refuses(ask):
     with pytest.raises(bnet.ImpossibleEvidenceError, match="Mains='off', Lamp='on'"):
         ask(lamp(), {"Mains": "off", "Lamp": "on"})
     with pytest.raises(bnet.UnknownNameError, match="Did you mean 'Lamp'"):
-        ask(lamp(), {"lamp": "on"})
+        ask(lamp(), {"Lump": "on"})
     with pytest.raises(bnet.ModelError, match="Evidence is a mapping"):
         ask(lamp(), ["Lamp"])
     with pytest.raises(bnet.ModelError, match="not a DAG"):

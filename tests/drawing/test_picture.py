@@ -58,7 +58,7 @@ def test_the_example_notebook_runs_and_shows_pictures_and_tables(tmp_path, monke
     [
         (lambda: bnet.draw("a -> b"), "not a str"),
         (lambda: bnet.draw(lamp().dag, {"Moth": "yes"}), "need a network"),
-        (lambda: bnet.draw(lamp(), {"moth": "yes"}), "Did you mean 'Moth'"),
+        (lambda: bnet.draw(lamp(), {"Mouth": "yes"}), "Did you mean 'Moth'"),
         (lambda: bnet.draw(lamp(), {"Mains": "off", "Lamp": "on"}), "impossible"),
         (lambda: bnet.draw(lamp(), highlight="lamp"), "Did you mean 'Lamp'"),
         (lambda: bnet.draw(lamp(), around="Lamp", steps=-1), "steps must be"),

@@ -77,10 +77,10 @@ def test_an_observed_variable_is_a_point_mass():
 @pytest.mark.parametrize(
     ("evidence", "message"),
     [
-        ({"Moth": "Yes"}, "'Yes' is not a state of 'Moth'. Did you mean 'yes'"),
+        ({"Moth": "yess"}, "'yess' is not a state of 'Moth'. Did you mean 'yes'"),
         ({"Moth": 1}, "1 is not a state of 'Moth'"),
         ({"Moth": True}, "True is not a state of 'Moth'"),
-        ({"Moth": None}, "None is not a state of 'Moth'"),
+        ({"Moth": OneOf(None)}, "'None' is not a state of 'Moth'"),
         ({"Moth": OneOf("yes", "nope")}, "'nope' is not a state"),
         ({"Coin": "edge"}, "'edge' is not a state of 'Coin'. Choose from: 'h', 't'"),
         ({"Mouth": "yes"}, "'Mouth' is not a variable of the network. Did you mean 'Moth'"),
@@ -120,7 +120,7 @@ def test_integer_and_boolean_states_are_names():
         ]
     )
     assert flag.query("Noise", {"Flag": True})["high"] == exactly(0.1)
-    for net, evidence in (gear(), {"Gear": 0}), (gear(), {"Gear": True}), (flag, {"Flag": 1}):
+    for net, evidence in (gear(), {"Gear": 0}), (gear(), {"Gear": True}), (flag, {"Flag": 2}):
         with pytest.raises(UnknownNameError):
             net.query("Noise", evidence)
 

@@ -90,7 +90,7 @@ def test_blocks_of_a_long_sample_do_not_repeat():
 
 
 @pytest.mark.parametrize(
-    "evidence", [{"Moth": "Yes"}, {"Moth": 1}, {"Moth": True}, {"Coin": "edge"}, {"Mouth": "yes"}]
+    "evidence", [{"Moth": "yess"}, {"Moth": 1}, {"Moth": True}, {"Coin": "edge"}, {"Mouth": "yes"}]
 )
 def test_unknown_names_are_refused(evidence):
     with pytest.raises(bnet.UnknownNameError):

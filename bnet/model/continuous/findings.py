@@ -27,7 +27,7 @@ class Sorted(NamedTuple):
 def sort_hybrid(encoding: Encoding, system: GaussianSystem, findings: Findings | None) -> Sorted:
     """Sort findings of every kind."""
     found, discrete, positions = Sorted({}, [], {}), {}, system.positions
-    for name, value in as_findings(findings).items():
+    for name, value in as_findings(encoding.nodes, findings).items():
         if name in positions:
             found.observed[positions[name]] = checked_value(name, value)
         elif isinstance(node := encoding.nodes.get(name), MultinomialCPD):
