@@ -8,6 +8,7 @@ import graphviz
 
 from bnet.drawing.style import FONT
 from bnet.errors import BnetError, FormatError, UnknownNameError
+from bnet.formats.output import write_bytes
 
 _FORMATS = ("svg", "png", "pdf", "dot", "gv")
 _PNG = {"dpi": "192", "size": "40,40"}  # Sharp in print, and at most 7,680 pixels a side.
@@ -53,14 +54,17 @@ class Picture:
         return image.replace(b'="transparent"', b'="none"') if format == "svg" else image
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write a .svg, .png, .pdf or .dot file, as the name's extension says."""
+        """Write a .svg, .png, .pdf or .dot file, as the name's extension says.
+
+        A failure leaves an existing file as it was.
+        """
         file = Path(path).expanduser()
         format = file.suffix[1:].lower()
         if format not in _FORMATS:
             raise FormatError(
                 f"A picture's name must end in .svg, .png, .pdf or .dot, unlike {file.name!r}."
             )
-        file.write_bytes(self.render(format))
+        write_bytes(file, self.render(format))
 
     def __repr__(self) -> str:
         return f"<Picture of {self._description}>"

@@ -10,7 +10,7 @@ import numpy as np
 from bnet._jit import Floats
 from bnet.errors import UnknownNameError
 from bnet.formats import writing
-from bnet.formats.draft import Draft
+from bnet.formats.draft import SECOND_NETWORK, Draft
 from bnet.formats.scanner import SLASH_COMMENT, Scanner, pattern, without_comments
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import describe_row
@@ -53,7 +53,8 @@ def read(text: str) -> BayesianNetwork:
     """The network in a BIF text."""
     if "/" in text:
         text = without_comments(text, _STRING, SLASH_COMMENT)
-    scanner, blocks, in_network = Scanner(text), [], False
+    scanner, blocks = Scanner(text), []
+    in_network = has_network = False
     while in_network or not scanner.at_end():
         if in_network and scanner.take(_PROPERTY):
             continue
@@ -67,9 +68,11 @@ def read(text: str) -> BayesianNetwork:
             blocks.append(_Block(at, heading, body.start(), body[1]))
         elif keyword == "variable":
             _read_variable(scanner, at, _unquoted(heading))
+        elif has_network:
+            raise scanner.draft.error(at, SECOND_NETWORK)
         else:
             scanner.draft.name = "" if heading.strip() == _UNTITLED else _unquoted(heading)
-            in_network = True
+            in_network = has_network = True
     for block in blocks:
         _read_table(scanner, block)
     return scanner.draft.network()
@@ -185,9 +188,10 @@ def _any_rows(
         if given[chosen].any() and (rows[chosen] != numbers)[given[chosen]].any():
             raise draft.error(at, f"{variable!r} has {key} twice, with different numbers.")
         rows[chosen], given[chosen] = numbers, True
-    if not has_default and not given.all():
+    is_noisy = "function max" in block.body  # Its missing rows follow from the others.
+    if (is_noisy or not has_default) and not given.all():
         missing = describe_row(draft.states_of(block.at, parents), int(given.argmin()))
-        shorthand = " The noisy-max shorthand is not read." * ("function max" in block.body)
+        shorthand = " The noisy-max shorthand is not read." * is_noisy
         message = f"The table of {variable!r} has no row{missing and ' for '}{missing}.{shorthand}"
         raise draft.error(block.at, message)
     return rows

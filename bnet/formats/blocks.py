@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from bnet.errors import FormatError
 from bnet.formats.draft import MOST_DEPTH, Draft
 from bnet.formats.scanner import Scanner, pattern, without_comments
 
@@ -20,6 +21,7 @@ _ESCAPE = re.compile(r'\\(\n\s*+|["\\nt])')
 _ESCAPED = {'"': '"', "\\": "\\", "n": "\n", "t": "\t"}
 
 _ONCE = {"states", "statetitles", "levels", "numstates", "parents", "data", "probs", "functable"}
+_ONCE |= {"kind", "chance", "discrete", "delays", "subtype", "state_values"}
 
 
 class Value(NamedTuple):
@@ -85,6 +87,12 @@ def parse(text: str, comment: str) -> tuple[list[Block], Draft]:
             if len(nest) > MOST_DEPTH:
                 raise scanner.draft.error(at, f"Blocks are nested more than {MOST_DEPTH} deep.")
     return nest[0].blocks, scanner.draft
+
+
+def misplaced(draft: Draft, inner: Block, outer: Block) -> FormatError:
+    """The error for a part of the model that stands where no reader looks for it."""
+    inside = outer.name or outer.kind
+    return draft.error(inner.at, f"This {inner.kind} is inside {inside!r}. Is a '}}' misplaced?")
 
 
 def _unquoted(item: str) -> str:

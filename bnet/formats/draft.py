@@ -22,11 +22,14 @@ MOST_BYTES = 2**28
 """The largest file, once unpacked."""
 MOST_ENTRIES = 50_000_000
 """The most probabilities in all the tables of a file, however briefly they are written."""
+MOST_PARTS = 3_000_000
+"""The most states of all variables together, and the most blocks or elements."""
 MOST_DEPTH = 200
 """The deepest nesting of blocks or elements."""
 
 UNDECODED = "\ufffd"
 ENCODING_HINT = 'Pass the file\'s encoding, such as encoding="cp1252".'
+SECOND_NETWORK = "A second network starts here. Put each in a file of its own."
 
 _POSITION = re.compile(r'\s*+"?position\s*+=\s*+\(([^,()]*+),([^,()]*+)\)')
 
@@ -42,6 +45,7 @@ class Draft:
         self._places: dict[str, int] = {}
         self._nodes: dict[Name, Node] = {}
         self._entries = 0
+        self._state_count = 0
 
     def error(self, at: int, message: object) -> FormatError:
         """The error for a fault at a place."""
@@ -53,8 +57,15 @@ class Draft:
             at, f"{variable!r} is a node of the kind {kind!r}. Only discrete chance nodes are read."
         )
 
+    def check_states(self, at: int, count: int) -> None:
+        """Refuse a variable with this many states, if they would pass the limit on a file."""
+        if self._state_count + count > MOST_PARTS:
+            raise self.error(at, f"The file passes {MOST_PARTS:,} states.")
+
     def declare(self, at: int, variable: str, states: Sequence[str]) -> None:
         """Add a variable."""
+        self.check_states(at, len(states))
+        self._state_count += len(states)
         if UNDECODED in variable + "".join(states):
             garbled = next(name for name in (variable, *states) if UNDECODED in name)
             raise self.error(at, f"The name {garbled!r} cannot be decoded. {ENCODING_HINT}")

@@ -9,7 +9,9 @@ from math import isfinite
 from types import ModuleType
 
 from bnet.errors import FormatError, ModelError, listing
-from bnet.formats.streams import File, name_of, read_text, write_lines
+from bnet.formats.draft import MOST_PARTS
+from bnet.formats.output import File
+from bnet.formats.streams import joined, name_of, read_text, save_text
 from bnet.model.network import BayesianNetwork, checked_network
 
 _MODULES = {
@@ -25,6 +27,17 @@ _MODULES = {
     "xdsl": "xdsl",
     "xml": "xmlbif",
     "xmlbif": "xmlbif",
+}
+# What a reader builds an object for, the characters that start one, and how many there may be.
+_TAGS = ("elements and attributes", "<=", MOST_PARTS)
+_BLOCKS = ("blocks and attributes", "{=", MOST_PARTS)
+_PARTS = {
+    "bif": ("blocks", "{", MOST_PARTS),
+    "hugin": _BLOCKS,
+    "native": ("lists and objects", "[{", 20_000_000),
+    "netica": _BLOCKS,
+    "xdsl": _TAGS,
+    "xmlbif": _TAGS,
 }
 
 
@@ -54,7 +67,9 @@ def load(file: File, format: str | None = None, *, encoding: str | None = None) 
     ('h', 't')
     """
     with _naming(file), _collector_paused():
-        net: BayesianNetwork = _module(file, format).read(read_text(file, encoding))
+        module, text = _module(file, format), read_text(file, encoding)
+        _check_parts(module, text)
+        net: BayesianNetwork = module.read(text)
     return net
 
 
@@ -96,7 +111,9 @@ def save(
                 raise FormatError(f"The position of {variable!r} is not a place: {(x, y)}.")
         if numbered:
             net = import_module("bnet.formats.uai").numbered(net)
-        write_lines(file, module.write(net))
+        text = joined(module.write(net))
+        _check_parts(module, text)
+        save_text(file, text)
 
 
 def load_evidence(file: File, *, encoding: str | None = None) -> dict[str, str]:
@@ -126,7 +143,7 @@ def save_evidence(evidence: Mapping[str, str], file: File) -> None:
     from bnet.formats import uai
 
     with _naming(file):
-        write_lines(file, uai.write_evidence(evidence))
+        save_text(file, joined(uai.write_evidence(evidence)))
 
 
 def _module(file: File, format: str | None) -> ModuleType:
@@ -138,6 +155,15 @@ def _module(file: File, format: str | None) -> ModuleType:
         cause = f"{asked!r} is not a known format" if asked else "No extension tells the format"
         raise FormatError(f"{cause}. Pass format= as one of {listing(_MODULES)}.")
     return import_module(f"bnet.formats.{_MODULES[key]}")
+
+
+def _check_parts(module: ModuleType, text: str) -> None:
+    """Refuse a text whose tree would be far larger than itself, before any of it is built."""
+    what, starts, most = _PARTS.get(module.__name__.rpartition(".")[2], ("", "", 0))
+    if starts and len(text) > most:
+        count = sum(map(text.count, starts)) - ("<" in starts) * text.count("</")
+        if count > most:
+            raise FormatError(f"A file may have {most:,} {what}, and this one has {count:,}.")
 
 
 @contextmanager

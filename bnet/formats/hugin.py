@@ -10,7 +10,7 @@ import numpy as np
 from bnet._jit import Floats
 from bnet.formats import blocks, writing
 from bnet.formats.blocks import Block
-from bnet.formats.draft import Draft, filled_in, interval_names
+from bnet.formats.draft import SECOND_NETWORK, Draft, filled_in, interval_names
 from bnet.labels import Name
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import DiscreteNode
@@ -27,7 +27,11 @@ def read(text: str) -> BayesianNetwork:
     found, draft = blocks.parse(text, comment=r"%[^\n]*+")
     if len(found) == 1 and found[0].kind == "class":  # Without instances, a class is a network.
         draft.name, found = found[0].name, found[0].blocks
+    if second := [block for block in found if block.kind == "net"][1:]:
+        raise draft.error(second[0].at, SECOND_NETWORK)
     for block in found:
+        if block.blocks and block.kind != "class":
+            raise blocks.misplaced(draft, block.blocks[0], block)
         if block.kind == "net":
             draft.name = block.item("name")
         elif block.kind != "potential":

@@ -26,6 +26,10 @@ def read(text: str) -> BayesianNetwork:
     if [block.kind for block in found] != ["bnet"]:
         raise FormatError("Expected exactly one block 'bnet name { ... }'.")
     draft.name = found[0].name
+    for outer in found[0].blocks:
+        for inner in outer.blocks:
+            if inner.kind == "node" and _MODEL_FIELDS & inner.values.keys():
+                raise blocks.misplaced(draft, inner, outer)
     members = [block for block in found[0].blocks if _is_node(block)]
     parents = {parent for block in members for parent in block.items("parents")}
     # A constant that nothing depends on is a note on the canvas.
@@ -55,9 +59,9 @@ def _read_node(draft: Draft, block: Block) -> None:
     if any(delay.strip("0.") for delay in block.items("delays")):
         raise draft.error(block.at, f"{variable!r} has time delays: the network is temporal.")
     draft.declare(block.at, variable, _states(draft, block))
-    for visual in reversed(block.blocks):
-        if visual.kind == "visual":
-            draft.place(variable, visual.items("center"))
+    for inner in reversed(block.blocks):
+        if inner.kind == "visual":
+            draft.place(variable, inner.items("center"))
 
 
 def _states(draft: Draft, block: Block) -> list[str]:
@@ -76,6 +80,7 @@ def _states(draft: Draft, block: Block) -> list[str]:
     room = _SPARE_STATES + sum(len(value.text) for value in block.values.values())
     if not count.isdecimal() or len(count) > 9 or int(count) > room:
         raise draft.error(block.at, f"{block.name!r} has no table for {count[:40]} states.")
+    draft.check_states(block.at, int(count))
     return filled_in([""] * int(count), [])
 
 

@@ -1,19 +1,14 @@
-"""Text in and out of paths and open files: gzip, encodings, the size limit and atomic writes."""
+"""Text in and out of paths and open files: gzip, encodings and the size limit."""
 
-import errno
 import io
 import os
 import re
-import stat
 from collections.abc import Iterable
-from contextlib import suppress
-from typing import IO, Any
+from typing import Any
 
 from bnet.errors import FormatError
 from bnet.formats.draft import MOST_BYTES
-
-File = str | os.PathLike[str] | IO[Any]
-"""A path, or a file open for text or bytes."""
+from bnet.formats.output import File, write_bytes, write_text
 
 _GZIP = b"\x1f\x8b"
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
@@ -77,55 +72,26 @@ def _decoded(content: bytes, encoding: str | None) -> str:
         raise FormatError(f"{encoding!r} is not a known text encoding. Pass encoding=.") from None
 
 
-def write_lines(file: File, lines: Iterable[str]) -> None:
-    """Write UTF-8 text. The file is not touched until every line exists."""
+def joined(lines: Iterable[str]) -> str:
+    """The text of a file, if it is small enough to be read back."""
     content = bytearray()
     for line in lines:
         content += f"{line}\n".encode()
         if len(content) > MOST_BYTES:
             raise FormatError(f"The file would pass {_LIMIT}, and could not be read. Use pickle.")
+    return content.decode()
+
+
+def save_text(file: File, text: str) -> None:
+    """Write UTF-8 text, gzipped if the file's name says so."""
     if isinstance(file, io.TextIOBase) or hasattr(file, "encoding"):
-        _write_text(file, content.decode())
+        encoding = getattr(file, "encoding", None) or "utf-8"
+        if not text.isascii() and "é".encode(encoding, "replace")[-2:] != "é".encode():
+            raise FormatError(f"The file is open as {encoding}. Open it as UTF-8, or as bytes.")
+        write_text(file, text)
         return
     import gzip
 
-    is_packing = isinstance(file, gzip.GzipFile)
-    packed = name_of(file).lower().endswith(".gz") and not is_packing
-    data = gzip.compress(content, 6, mtime=0) if packed else bytes(content)
-    if isinstance(file, str | os.PathLike):
-        _replace(file, data)
-    else:
-        file.write(data)
-
-
-def _write_text(stream: Any, text: str) -> None:
-    encoding = getattr(stream, "encoding", None) or "utf-8"
-    if not text.isascii() and "é".encode(encoding, "replace")[-2:] != "é".encode():
-        raise FormatError(f"The file is open as {encoding}. Open it as UTF-8, or as bytes.")
-    stream.write(text)
-
-
-def _replace(path: str | os.PathLike[str], data: bytes) -> None:
-    """Write beside the file and then rename, keeping its permissions and any link to it."""
-    old = os.stat(path) if os.path.exists(path) else None
-    if old and not stat.S_ISREG(old.st_mode):  # A pipe or a device must not be replaced.
-        with open(path, "wb") as stream:
-            stream.write(data)
-        return
-    target = os.path.realpath(path)
-    temporary = os.path.join(os.path.dirname(target), f".bnet-{os.urandom(8).hex()}.tmp")
-    try:
-        if old and not os.access(target, os.W_OK):
-            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-        with open(temporary, "xb") as stream:
-            if old:
-                os.chmod(temporary, stat.S_IMODE(old.st_mode))
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
-        os.replace(temporary, target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        with suppress(OSError):
-            os.remove(temporary)
+    data = text.encode()
+    packed = name_of(file).lower().endswith(".gz") and not isinstance(file, gzip.GzipFile)
+    write_bytes(file, gzip.compress(data, 6, mtime=0) if packed else data)

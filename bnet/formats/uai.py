@@ -60,6 +60,7 @@ def read(text: str) -> BayesianNetwork:
         entries += size
         if entries > words.left():
             raise draft.error(words.at - 1, "The file ends before the tables of so many states.")
+        draft.check_states(words.at - 1, size)
         draft.declare(words.at - 1, str(variable), list(map(str, range(size))))
     scopes = _scopes(words)
     like_agrum = "#" in text and len(_AGRUM_SCOPE.findall(text)) == len(scopes)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bnet._jit import Floats
 from bnet.errors import FormatError
-from bnet.formats.draft import MOST_ENTRIES
+from bnet.formats.draft import MOST_ENTRIES, MOST_PARTS
 from bnet.labels import Name
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import DiscreteNode
@@ -58,8 +58,11 @@ def check_names(nodes: Iterable[DiscreteNode], variables: NameRule, states: Name
 
 def check_size(nodes: Iterable[DiscreteNode]) -> None:
     """Refuse, before any is built, full tables that could not be read back."""
-    entries = 0
+    entries = states = 0
     for node in nodes:
+        states += len(node.states)
+        if states > MOST_PARTS:
+            raise FormatError(f"The file would pass {MOST_PARTS:,} states. {USE_JSON}")
         entries += prod(map(len, node.parent_states.values())) * len(node.states)
         if entries > MOST_ENTRIES:
             raise FormatError(

@@ -18,6 +18,8 @@ _NAMES = writing.NameRule(
     re.compile(rf"{_LETTER}(?:{_LETTER}|[0-9_])*+").fullmatch,
     "are letters, digits and _, with a letter first",
 )
+_KINDS = ("cpt", "deterministic", "noisymax")
+_HOMES = dict.fromkeys([*_KINDS, "decision", "utility", "equation"], ("nodes", "dynamic"))
 _BOUND = r"-?(?:inf|[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?)"
 _AGRUM = re.compile(r"aGrUM (\d{1,9})\.(\d{1,9})\.(\d{1,9})")
 _LAST_KNOWN_AGRUM = (3, 3, 1)
@@ -26,7 +28,7 @@ _HALF_BOX = (45, 20)  # half the width and height of a node that we place
 
 def read(text: str) -> BayesianNetwork:
     """The network in an XDSL text. Variables and states are named by their identifiers."""
-    root, draft = parse(text, "smile"), Draft()
+    root, draft = parse(text, "smile", _HOMES), Draft()
     nodes = root.one("nodes").children
     if temporal := root.all("dynamic") or [node for node in nodes if "dynamic" in node.attributes]:
         raise draft.error(temporal[0].line, "The network is temporal. Unroll it in GeNIe first.")
@@ -55,7 +57,7 @@ def _read_variable(draft: Draft, element: Element) -> None:
             f"{variable!r} is a {element.tag} node, which is not read. "
             "In GeNIe, change its type to a general chance node.",
         )
-    if element.tag not in ("cpt", "deterministic", "noisymax"):
+    if element.tag not in _KINDS:
         raise draft.unsupported(element.line, variable, element.tag)
     states = [state.attributes.get("id", "") for state in element.all("state")]
     if "" in states:

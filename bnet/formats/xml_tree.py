@@ -1,7 +1,7 @@
 """XML as a tree whose elements know their lines, for XMLBIF and XDSL. No entity is expanded."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from xml.parsers import expat
 
 from bnet.errors import FormatError
@@ -52,15 +52,25 @@ class Element:
             waiting += element.children
 
 
-def parse(text: str, root: str) -> Element:
-    """The root element, which must have the tag `root`."""
+def parse(text: str, root: str, homes: Mapping[str, tuple[str, ...]]) -> Element:
+    """The root element, which must have the tag `root`.
+
+    `homes` has the tags that hold the model, each with those that it may stand in. Anywhere else,
+    a reader would pass over it.
+    """
     parser = expat.ParserCreate()
     nest = [Element("", {}, 1)]
+
+    def is_ours() -> bool:
+        return len(nest) > 1 and nest[1].tag == root
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         element = Element(tag, attributes, parser.CurrentLineNumber)
         if len(nest) > MOST_DEPTH:
             raise FormatError(f"line {element.line}: Elements are nested over {MOST_DEPTH} deep.")
+        if element.tag in homes and nest[-1].tag not in homes[element.tag] and is_ours():
+            home = homes[element.tag][0]
+            raise FormatError(f"line {element.line}: <{element.tag}> belongs directly in <{home}>.")
         nest[-1].children.append(element)
         nest.append(element)
 

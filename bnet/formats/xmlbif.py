@@ -12,11 +12,16 @@ _NAMES = writing.NameRule(
     re.compile(rf"(?!\s)[^{writing.UNPRINTABLE}]+(?<!\s)").fullmatch,
     "are not empty, and have no outer spaces or control characters",
 )
+_HOMES = {
+    **dict.fromkeys(["variable", "definition", "probability"], ("network",)),
+    **dict.fromkeys(["given", "table"], ("definition", "probability")),
+    "outcome": ("variable",),
+}
 
 
 def read(text: str) -> BayesianNetwork:
     """The network in an XMLBIF text."""
-    root, draft = parse(text, "bif"), Draft()
+    root, draft = parse(text, "bif", _HOMES), Draft()
     network = root.one("network")
     draft.name = network.one("name", required=False).text
     for element in network.all("variable"):

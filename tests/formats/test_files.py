@@ -13,7 +13,7 @@ import pytest
 
 import bnet
 from bnet import CPT, BayesianNetwork, FormatError
-from bnet.formats import streams
+from bnet.formats import draft, files, streams
 from tests.formats.texts import NAMED_FORMATS, SAMPLES, edited, read, sample, written
 from tests.networks import chain, fog, gear
 
@@ -205,3 +205,58 @@ def test_loading_bif_imports_nothing_heavy_and_no_other_reader():
     modules = set(subprocess.run(command, capture_output=True, text=True).stdout.split())
     assert "bnet.formats.bif" in modules
     assert not modules & {"numba", "pandas", "scipy", "networkx", "bnet.formats.xdsl", "xml"}
+
+
+@pytest.mark.parametrize(
+    ("format", "part", "count", "message"),
+    [
+        ("xdsl", "<a/>", 8_000_000, "3,000,000 elements"),
+        ("xml", "<a/>", 8_000_000, "3,000,000 elements"),
+        ("net", "a{}", 4_000_000, "3,000,000 blocks"),
+        ("dne", "a{}", 4_000_000, "3,000,000 blocks"),
+        ("bif", "network{}", 4_000_000, "3,000,000 blocks"),
+        ("json", "[]", 21_000_000, "20,000,000 lists"),
+    ],
+)
+def test_a_tree_is_measured_before_it_is_built(format, part, count, message):
+    with pytest.raises(FormatError, match=message):
+        read(part * count, format)
+
+
+def test_what_could_not_be_read_back_is_not_saved(monkeypatch):
+    monkeypatch.setitem(files._PARTS, "xdsl", ("elements", "<=", 100))
+    assert read(written(fog(), "xdsl"), "xdsl") == fog()
+    with pytest.raises(FormatError, match="may have 100 elements"):
+        written(chain(50), "xdsl")
+
+
+def test_states_that_are_only_counted_are_limited(monkeypatch):
+    monkeypatch.setattr(draft, "MOST_PARTS", 1500)
+    nodes = "node a { numstates = 900; }; node b { numstates = 900; };"
+    for text, format in (f"bnet n {{ {nodes} }};", "dne"), ("BAYES 1 1600" + " 0" * 1600, "uai"):
+        with pytest.raises(FormatError, match="passes 1,500 states"):
+            read(text, format)
+
+
+COIN = "variable c { type discrete [2] { h, t }; } probability (c) { table 0.5 0.5; }"
+XML_COIN = "<VARIABLE><NAME>c</NAME><OUTCOME>h</OUTCOME></VARIABLE>"
+NOISY = "variable e { type discrete [2] { y, n }; } probability (e | c) { property function max;"
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "message"),
+    [
+        ("bif", f"{sample('bif')} network other {{ }} {COIN}", "A second network"),
+        ("bif", f"{COIN} {NOISY} (h) 0.9 0.1; default 0 1; }}", "noisy-max shorthand"),
+        ("net", sample("net") + "net { }", "A second network"),
+        ("net", edited("net", "node_size", 'node c { states = ("h"); } x'), "inside 'net'"),
+        ("dne", edited("dne", "evidence = gale;", "node c { states = (h); };"), "inside 'W'"),
+        ("dne", edited("dne", "kind = NATURE;", "kind = DECISION; kind = NATURE;"), "kind twice"),
+        ("xml", edited("xml", "</NETWORK>", f"</NETWORK>{XML_COIN}"), "directly in <network>"),
+        ("xdsl", edited("xdsl", "</nodes>", '</nodes><cpt id="c" />'), "directly in <nodes>"),
+    ],
+    ids=range(8),
+)
+def test_no_part_of_a_model_is_passed_over(format, text, message):
+    with pytest.raises(FormatError, match=message):
+        read(text, format)
