@@ -2,20 +2,20 @@
 
 By Pearl's back-door criterion, a set will do if it holds no descendant of the exposure and blocks
 every path to the outcome that starts with an edge into the exposure. Those are the paths that are
-left when the edges out of the exposure are removed, so the rest is d-separation.
+left when the edges out of the exposure are removed, so the rest is d-separation. The nodes marked
+as adjusted belong to every set.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bnet.errors import ModelError
 from bnet.graph.explanation import Path, annotated, braced
+from bnet.graph.marks import Roles, with_role
 from bnet.graph.separation import open_path
 from bnet.graph.separators import separator
 from bnet.graph.structure import Names, Structure, nearest
 from bnet.labels import Name
-
-Roles = Mapping[Name, Sequence[str]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,9 +59,11 @@ def find(
     graph: Structure, roles: Roles, exposure: Names | None, outcome: Names | None, smallest: bool
 ) -> frozenset[Name] | None:
     """A minimal or a smallest set of observed nodes that meets the criterion, if any does."""
-    x, y, _ = _question(graph, roles, exposure, outcome, ())
+    x, y, adjusted = _question(graph, roles, exposure, outcome, ())
     barred = {*with_role(roles, "latent"), *nearest(graph.children, x)}
-    return separator(_back_doors(graph, x), x, y, barred, smallest)
+    if not barred.isdisjoint(adjusted):
+        return None
+    return separator(_back_doors(graph, x), x, y, barred, smallest, adjusted)
 
 
 def check(
@@ -82,11 +84,6 @@ def check(
     )
 
 
-def with_role(roles: Roles, role: str) -> list[Name]:
-    """The nodes that are marked with a role."""
-    return [node for node, marks in roles.items() if role in marks]
-
-
 def _question(
     graph: Structure, roles: Roles, exposure: Names | None, outcome: Names | None, given: Names
 ) -> list[tuple[Name, ...]]:
@@ -95,10 +92,12 @@ def _question(
             f"{selected[0]!r} is marked as selected, and the back-door criterion does not cover "
             "selection bias. Remove the mark to ask about the whole population."
         )
-    groups = graph.disjoint(
+    groups = graph.question(
         with_role(roles, "exposure") if exposure is None else exposure,
         with_role(roles, "outcome") if outcome is None else outcome,
         given,
+        with_role(roles, "adjusted"),
+        "adjusted",
     )
     for role, nodes in zip(("exposure", "outcome"), groups, strict=False):
         if not nodes:

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from bnet.errors import ModelError, UnknownNameError
-from bnet.graph import dagitty
-from bnet.graph.dagitty import ROLES, Description
+from bnet.graph import dagitty, marks
+from bnet.graph.marks import ROLES, Description
 from bnet.graph.structure import Structure
 from bnet.labels import Name
 
 if TYPE_CHECKING:
     from bnet.graph.dag import DAG
+
+_PGMPY_ROLES = {"latents": "latent", "exposures": "exposure", "outcomes": "outcome"}
 
 
 def described(source: Any) -> Description:
@@ -21,7 +23,7 @@ def described(source: Any) -> Description:
     if hasattr(source, "is_directed"):
         return _from_networkx(source)
     if hasattr(source, "to_dagitty") and hasattr(source, "positions"):
-        roles = {node: list(marks) for node, marks in source.roles.items()}
+        roles = {node: list(held) for node, held in source.roles.items()}
         return Description(source.edges, dict.fromkeys(source.nodes), roles, source.positions)
     if not isinstance(source, Iterable) or isinstance(source, Mapping | bytes):
         raise ModelError(
@@ -69,9 +71,44 @@ def moral_graph(dag: "DAG") -> Any:
 def _from_networkx(graph: Any) -> Description:
     if not graph.is_directed():
         raise ModelError("The networkx graph is undirected. A DAG needs a networkx.DiGraph.")
-    found = Description(list(graph.in_edges()), dict.fromkeys(graph))
+    found = Description(nodes=dict.fromkeys(graph))
     for node, attributes in graph.nodes(data=True):
-        found.roles[node] = [role for role in ROLES if attributes.get(role)]
+        if attributes:
+            found.roles[node] = _roles(node, attributes)
         if isinstance(position := attributes.get("pos"), tuple) and len(position) == 2:
-            found.positions[node] = position
+            found.positions[node] = _point(node, position)
+    bidirected = {}
+    for a, b, attributes in graph.in_edges(data=True):
+        try:
+            arrow = marks.arrow(attributes) if attributes else "->"
+        except ModelError as error:
+            raise ModelError(f"The edge from {a!r} to {b!r}: {error}") from None
+        if arrow == "<->":
+            bidirected[frozenset((a, b))] = a, b
+        else:
+            found.edges.append((a, b) if arrow == "->" else (b, a))
+    for a, b in bidirected.values():
+        found.add_hidden_cause(a, b)
     return found
+
+
+def _point(node: Name, position: tuple[Any, Any]) -> tuple[float, float]:
+    try:
+        return float(position[0]), float(position[1])
+    except (TypeError, ValueError, OverflowError):
+        raise ModelError(f"The pos of {node!r} must be two numbers, not {position!r}.") from None
+
+
+def _roles(node: Name, attributes: Mapping[str, Any]) -> list[str]:
+    """The roles in a node's attributes, as bnet, DoWhy and pgmpy write them."""
+    listed = attributes.get("roles")
+    words = listed if isinstance(listed, set | frozenset | list | tuple) else ()
+    roles = [role for word, role in _PGMPY_ROLES.items() if word in words]
+    roles += [role for role in ROLES if role in words]
+    for key in attributes.keys() & marks.PLAIN_WORDS:
+        gives = attributes[key] is not None and marks.gives_role(key, attributes[key])
+        if gives is None:
+            raise ModelError(f"{node!r} has {key}={attributes[key]!r}. Make it True or False.")
+        if gives:
+            roles.append(marks.ROLE_OF[key])
+    return roles

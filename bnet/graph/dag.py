@@ -1,9 +1,11 @@
 """The directed acyclic graph: the front for every question that the graph alone can answer."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
-from bnet.graph import adjustment, conversion, dagitty, equivalence, explanation, separators
+from bnet.errors import ModelError
+from bnet.graph import adjustment, conversion, dagitty, equivalence, explanation, marks, separators
 from bnet.graph.separation import is_separated
 from bnet.graph.structure import Edge, Names, Structure, nearest
 from bnet.labels import Name, as_names
@@ -12,7 +14,8 @@ from bnet.labels import Name, as_names
 class DAG:
     """A directed acyclic graph, which cannot be changed.
 
-    Two are equal when they have the same nodes, edges and unobserved nodes, in any order.
+    Two are equal when they have the same nodes and edges, in any order, and the same nodes are
+    unobserved, adjusted and selected.
 
     Parameters
     ----------
@@ -26,6 +29,8 @@ class DAG:
         Nodes that separators, adjustment sets and implied independencies may not use.
     roles
         For some nodes, dagitty's marks: "exposure", "outcome", "latent", "adjusted", "selected".
+        An adjusted node belongs to every adjustment set. A selected one decided which cases are in
+        the data, so it is given in every question of independence.
 
     Examples
     --------
@@ -65,12 +70,12 @@ class DAG:
     @property
     def unobserved(self) -> frozenset[Name]:
         """The nodes marked as unobserved, with the hidden cause of each ``<->``."""
-        return frozenset(adjustment.with_role(self._roles, "latent"))
+        return frozenset(marks.with_role(self._roles, "latent"))
 
     @property
     def bidirected(self) -> dict[Name, Edge]:
         """The hidden cause that stands for each ``<->`` edge, with the two ends of that edge."""
-        return dagitty.hidden_causes(self._graph, self._roles)
+        return marks.hidden_causes(self._graph, self._roles)
 
     @property
     def roles(self) -> dict[Name, tuple[str, ...]]:
@@ -109,6 +114,7 @@ class DAG:
 
     def moral_graph(self) -> Any:
         """The undirected `networkx.Graph` that also joins each two parents of a node."""
+        self._graph.check_parent_pairs()
         return conversion.moral_graph(self)
 
     def d_separated(self, x: Names, y: Names, given: Names = ()) -> bool:
@@ -118,10 +124,12 @@ class DAG:
         >>> dag.d_separated("a", "b"), dag.d_separated("a", "b", given=["d"])
         (True, False)
         """
+        if self._selected:
+            x, y, given = self._question(x, y, given)
         return is_separated(self._graph, x, y, given)
 
     def explain(
-        self, x: Names, y: Names, given: Names = (), *, most_paths: int = 10
+        self, x: Names, y: Names, given: Names = (), *, most_paths: int = explanation.MOST_PATHS
     ) -> explanation.Explanation:
         """`d_separated`, with the shortest paths and what blocks or opens each.
 
@@ -133,7 +141,7 @@ class DAG:
         The path a -> c <- b is open.
           The collider at c is open, because its descendant d is given.
         """
-        return explanation.explain(self, self._graph, x, y, given, most_paths)
+        return explanation.explain(self, self._graph, self._question(x, y, given), most_paths)
 
     def separator(self, x: Names, y: Names, *, smallest: bool = True) -> frozenset[Name] | None:
         """A smallest set of observed nodes that d-separates `x` from `y`, or None if none does.
@@ -144,12 +152,13 @@ class DAG:
         >>> dag.separator("a", "d"), dag.separator("a", "b"), dag.separator("a", "c")
         (frozenset({'c'}), frozenset(), None)
         """
-        x, y = self._graph.disjoint(x, y)
-        return separators.separator(self._graph, x, y, self.unobserved, smallest)
+        x, y, selected = self._question(x, y)
+        return separators.separator(self._graph, x, y, self.unobserved, smallest, selected)
 
     def is_minimal_separator(self, x: Names, y: Names, given: Names = ()) -> bool:
         """Whether `given` d-separates `x` from `y`, and no smaller part of it does."""
-        return separators.is_minimal(self._graph, *self._graph.disjoint(x, y, given))
+        x, y, given = self._question(x, y, given)
+        return separators.is_minimal(self._graph, x, y, given, self._selected)
 
     def implied_independencies(self) -> list[separators.Independence]:
         """For each two observed nodes that can be separated, a minimal observed set that does so.
@@ -157,15 +166,15 @@ class DAG:
         >>> DAG("a -> b -> c").implied_independencies()
         [Independence(x='a', y='c', given=('b',))]
         """
-        return list(separators.implied_independencies(self._graph, self.unobserved))
+        return list(separators.implied_independencies(self._graph, self.unobserved, self._selected))
 
     def adjustment_set(
         self, exposure: Names | None = None, outcome: Names | None = None, *, smallest: bool = True
     ) -> frozenset[Name] | None:
         """A smallest set of observed nodes that meets the back-door criterion, or None.
 
-        The exposure and outcome are by default the nodes with those roles. `smallest` is as in
-        `separator`.
+        The exposure and outcome are by default the nodes with those roles, and the set includes
+        any nodes marked as adjusted. `smallest` is as in `separator`.
 
         >>> DAG("x <- z -> y; x -> y").adjustment_set("x", "y")
         frozenset({'z'})
@@ -175,7 +184,7 @@ class DAG:
     def is_adjustment_set(
         self, exposure: Names | None = None, outcome: Names | None = None, given: Names = ()
     ) -> bool:
-        """Whether `given` is observed and meets the back-door criterion."""
+        """Whether `given` and any adjusted nodes are observed and meet the back-door criterion."""
         return self.explain_adjustment(exposure, outcome, given).is_valid
 
     def explain_adjustment(
@@ -203,6 +212,11 @@ class DAG:
 
     def is_equivalent(self, other: "DAG | equivalence.PDAG") -> bool:
         """Whether both imply the same independencies among the same nodes, observed or not."""
+        if self._selected or (isinstance(other, DAG) and other._selected):
+            raise ModelError(
+                "Equivalence under selection is not decided. To compare the graphs in the whole "
+                "population, use a.cpdag() == b.cpdag()."
+            )
         return self.cpdag() == equivalence.class_of(other)
 
     def distance(self, other: "DAG | equivalence.PDAG") -> int:
@@ -221,6 +235,13 @@ class DAG:
         """The graph as ``dag { ... }`` text, which dagitty and `DAG` both read."""
         return dagitty.write(self._graph, self._roles, self._positions)
 
+    @cached_property
+    def _selected(self) -> tuple[Name, ...]:
+        return tuple(marks.with_role(self._roles, "selected"))
+
+    def _question(self, x: Names, y: Names, given: Names = ()) -> list[tuple[Name, ...]]:
+        return self._graph.question(x, y, given, self._selected, "selected")
+
     def __contains__(self, node: object) -> bool:
         return node in self._graph.parents
 
@@ -231,7 +252,8 @@ class DAG:
         return hash(self._key())
 
     def _key(self) -> object:
-        return frozenset(self.nodes), frozenset(self.edges), self.unobserved
+        marked = (marks.with_role(self._roles, role) for role in ("latent", "adjusted", "selected"))
+        return tuple(map(frozenset, (self.nodes, self.edges, *marked)))
 
     def __repr__(self) -> str:
         return f"<DAG: {equivalence.edge_summary(self.nodes, self.edges)}>"

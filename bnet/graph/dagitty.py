@@ -1,272 +1,260 @@
-"""Graphs as text: arrow chains such as ``a -> c <- b; c -> d``, and dagitty's ``dag { ... }``.
+"""Graphs as text: chains such as ``a -> c <- b``, dagitty's ``dag { }`` and Graphviz's ``digraph``.
 
-    statement := name "=" value  |  term (arrow term)* ["[" attribute* "]"]
-    term      := name  |  "{" statement* "}"
+    statement  := name "=" value  |  ("graph" | "node" | "edge") attributes
+               |  term (arrow term)* attributes
+    term       := name  |  ["subgraph" [name]] "{" statement* "}"
+    attributes := ("[" (name ["=" value])* "]")*
 
 ``a <-> b`` becomes an unobserved node named ``U(a,b)`` with an edge to each, so no other code
 needs to know of a second kind of edge. Such a node is written back as ``a <-> b``.
 """
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from itertools import product
-from typing import NamedTuple
+from math import isfinite
+from typing import Any, NamedTuple
 
-from bnet.errors import FormatError
-from bnet.graph.structure import Edge, Structure
+import numpy as np
+
+from bnet.errors import FormatError, ModelError
+from bnet.graph import marks
+from bnet.graph.marks import PLAIN_WORDS, ROLE_OF, ROLES, Description, Roles
+from bnet.graph.structure import Structure
+from bnet.graph.tokens import Token, Tokens
 from bnet.labels import Name
 
-_SPELLINGS = {
-    "exposure": ["e", "source"],
-    "outcome": ["o", "target"],
-    "latent": ["l", "u", "unobserved"],
-    "adjusted": ["a"],
-    "selected": ["s"],
-}
-ROLES = tuple(_SPELLINGS)
-_ROLE_OF = {word: role for role, words in _SPELLINGS.items() for word in (role, *words)}
-
 _BARE = r"[A-Za-z0-9_.]+"
-_TOKEN = r"""(?xs)
-    (?P<gap> [\s;,\ufeff]+ )
-  | (?P<arrow> <-> | -> | <- | [↔→←] )
-  | (?P<undirected> [<@]?--+[>@]? | @-[>@]? | <?-@ )
-  | (?P<name> [\w.]+ | "(?:\\"|[^"])*+" )
-  | (?P<mark> . )
-"""
 _HEADER = r"""(?xi) [\s\ufeff]*+ (?:strict\s++)? (dag|digraph|pdag|mag|pag|graph)
     (?:[ \t]++ (?:[\w.]++|"[^"]*+"))? \s*+ (?=\{)"""
-_NUMBER = r"[-+]?[\w.]+(?:[-+]\d+)?"
+_SUBGRAPH = re.compile(r'(?i)subgraph\b\s*+([\w.]++|"[^"]*+")?\s*+(?=\{)')
+_ARROWS = {"→": "->", "←": "<-", "↔": "<->"}
 _DEEPEST = 50
+_MOST_FROM_GROUPS = 1_000_000  # edges
 
 
-@dataclass
-class Description:
-    """What a text or another library's graph says, before it is checked."""
-
-    edges: list[Edge] = field(default_factory=list)
-    nodes: dict[Name, None] = field(default_factory=dict)
-    roles: dict[Name, list[str]] = field(default_factory=dict)
-    positions: dict[Name, tuple[float, float]] = field(default_factory=dict)
+class _Attribute(NamedTuple):
+    token: Token
+    key: str
+    value: str | None
 
 
-class _Token(NamedTuple):
-    kind: str
-    text: str
-    start: int
-    gap: str  # The spaces, new lines, semicolons and commas before it.
+class _Scope(NamedTuple):
+    """A pair of braces, and what ``node [...]`` and ``edge [...]`` have said in it so far."""
+
+    depth: int
+    node: dict[str, Any]
+    edge: dict[str, str]
 
 
-class _Reader:
+class _Reader(Tokens):
     def __init__(self, text: str) -> None:
-        self.found = Description()
-        self._text = text
-        self._match = re.compile(_TOKEN).match
-        self._bidirected: dict[tuple[str, str], _Token] = {}
+        super().__init__(text)
+        self._found = Description()
+        self._marks: dict[str, dict[str, Any]] = {}  # True or False for a role, and "pos"
+        self._bidirected: dict[tuple[str, str], Token] = {}
+        self._subgraphs: set[str] = set()
+        self._from_groups = 0
         self._kind = ""
-        self._look_at(0)
 
-    def read(self) -> None:
+    def read(self) -> Description:
         if opening := re.match(_HEADER, self._text):
             self._kind = opening[1].lower()
             if self._kind not in ("dag", "digraph"):
-                raise self._error(f"This is a {self._kind}; only a dag can be read")
-            self._look_at(opening.end())
-            self._term(0)
+                raise self.error(f"This is a {self._kind}; only a dag can be read")
+            self.look_at(opening.end())
+            self._term(_Scope(0, {}, {}))
         else:
-            self._statements(0)
-        if self._next.kind != "end":
-            raise self._expected("the end of the text")
+            self._statements(_Scope(0, {}, {}))
+        if self.next.kind != "end":
+            raise self.expected("the end of the text")
+        found = self._found
+        for node, said in self._marks.items():
+            found.roles[node] = [role for role in ROLES if said.get(role)]
+            if "pos" in said:
+                found.positions[node] = said["pos"]
         for (a, b), arrow in self._bidirected.items():
-            cause = _hidden_cause(a, b)
-            if cause in self.found.nodes:
-                raise self._error(f"The name {cause!r} is taken; rename that node", arrow)
-            self.found.nodes[cause] = None
-            self.found.roles[cause] = ["latent"]
-            self.found.edges += [(cause, a), (cause, b)]
+            try:
+                found.add_hidden_cause(a, b)
+            except ModelError as error:
+                raise self.error(str(error), arrow) from None
+        return found
 
-    def _statements(self, depth: int) -> list[str]:
+    def _statements(self, scope: _Scope) -> list[str]:
         """Read up to a closing brace or the end, and return the nodes named."""
         named: list[str] = []
-        had_edges = False
-        while self._next.kind != "end" and self._next.text != "}":
-            first = self._next
+        before = ""
+        while self.next.kind != "end" and self.next.text != "}":
+            first = self.next
             # Outside braces, `wet grass -> slip` would silently make a node of `wet`.
-            if named and not depth and not first.gap.strip(" \t\xa0"):
-                raise self._expected("an arrow, a semicolon or a new line")
-            nodes, has_edges = self._statement(depth)
-            if named and "," in first.gap and has_edges != had_edges:
-                hint = "write {a b} -> c for a group, or use a semicolon"
-                raise self._error(f"The comma before this is ambiguous: {hint}", first)
+            if named and not scope.depth and not first.gap.strip(" \t\xa0"):
+                raise self.expected("an arrow, a semicolon or a new line")
+            if self._setting(scope):
+                continue
+            nodes, form = self._statement(scope)
+            if named and "," in first.gap and form != before and (before, form) != ("marked", ""):
+                hint = "write {a b} for a group, or use a semicolon"
+                raise self.error(f"The comma before this is ambiguous: {hint}", first)
             named += nodes
-            had_edges = has_edges
+            before = form
         return list(dict.fromkeys(named))
 
-    def _statement(self, depth: int) -> tuple[list[str], bool]:
-        """The nodes that the next statement names, and whether it has edges."""
-        first = self._next
-        if first.kind == "name" and self._kind:
-            self._take()
-            if self._next.text == "=":
-                self._value()
-                return [], False
-            settings = ("graph", "node", "edge") if self._kind == "digraph" else ("graph",)
-            if first.text in settings and self._next.text == "[":
-                self._attributes(None)
-                return [], False
-            self._look_at(first.start)
-        left = self._term(depth)
-        named, has_edges = list(left), False
-        while self._next.kind == "arrow":
-            arrow = self._take()
-            right = self._term(depth)
-            for a, b in product(left, right):
-                self._join(a, arrow, b)
-            named += right
-            left, has_edges = right, True
-        if self._next.text == "[":
-            self._attributes(None if has_edges else named)
-        return named, has_edges
+    def _setting(self, scope: _Scope) -> bool:
+        """Read a statement about the graph, or about the nodes or edges to come, if one is next."""
+        first = self.next
+        if first.kind != "name":
+            return False
+        self.take()
+        word = first.text.lower() if self._kind == "digraph" else first.text
+        if self._kind and self.next.text == "=":
+            self._of_no_node([_Attribute(first, first.text.lower(), self.value())], "A graph")
+            return True
+        if word in ("graph", "node", "edge") and (attributes := self._attributes()):
+            if word == "graph" and self._kind:
+                self._of_no_node(attributes, "A graph")
+                return True
+            if self._kind == "digraph":
+                if word == "node":
+                    scope.node.update(self._of_nodes(attributes))
+                else:
+                    scope.edge.update(self._of_no_node(attributes, "An edge"))
+                return True
+            is_plain = all(key in ROLE_OF or key == "pos" for _, key, _ in attributes)
+            if word == "node" or (word == "edge" and not is_plain):
+                hint = f'Only a digraph has defaults, and a node of this name is written "{word}"'
+                raise self.error(f"{word} [...] is ambiguous here. {hint}", first)
+        self.look_at(first.start)
+        return False
 
-    def _term(self, depth: int) -> list[str]:
-        if self._next.text != "{":
-            name = self._name("a node's name")
-            self.found.nodes[name] = None
+    def _statement(self, scope: _Scope) -> tuple[list[str], str]:
+        """The nodes that the next statement names, and its form: "edges", "marked" or ""."""
+        terms, arrows = [self._term(scope)], []
+        while self.next.kind == "arrow":
+            arrows.append(self.take())
+            terms.append(self._term(scope))
+        attributes = self._attributes()
+        if not arrows:
+            said = self._of_nodes(attributes)
+            for node in terms[0] if said else ():
+                self._marks.setdefault(node, {}).update(said)
+            return terms[0], "marked" if said.keys() - {"pos"} else ""
+        look = scope.edge | self._of_no_node(attributes, "An edge") if attributes else scope.edge
+        for left, arrow, right in zip(terms, arrows, terms[1:], strict=False):
+            self._join(left, arrow, right, look)
+        return [node for term in terms for node in term], "edges"
+
+    def _term(self, scope: _Scope) -> list[str]:
+        if subgraph := _SUBGRAPH.match(self._text, self.next.start):
+            if subgraph[1] and (title := subgraph[1].strip('"')):
+                if title in self._subgraphs:
+                    raise self.error(f"The subgraph {title!r} is opened twice; join its parts")
+                self._subgraphs.add(title)
+            self.look_at(subgraph.end())
+        if self.next.text != "{":
+            name = self.name("a node's name")
+            if scope.node and name not in self._found.nodes:
+                self._marks[name] = dict(scope.node)
+            self._found.nodes[name] = None
             return [name]
-        if depth == _DEEPEST:
-            raise self._error(f"Braces may be nested at most {_DEEPEST} deep")
-        self._take()
-        named = self._statements(depth + 1)
-        if self._next.text != "}":
-            raise self._expected("'}'")
-        self._take()
+        if scope.depth == _DEEPEST:
+            raise self.error(f"Braces may be nested at most {_DEEPEST} deep")
+        self.take()
+        named = self._statements(_Scope(scope.depth + 1, dict(scope.node), dict(scope.edge)))
+        if self.next.text != "}":
+            raise self.expected("'}'")
+        self.take()
         return named
 
-    def _join(self, a: str, arrow: _Token, b: str) -> None:
-        if arrow.text in ("->", "→"):
-            self.found.edges.append((a, b))
-        elif arrow.text in ("<-", "←"):
-            self.found.edges.append((b, a))
-        elif a == b:
-            raise self._error(f"{a!r} cannot share a hidden cause with itself", arrow)
-        else:
-            self._bidirected[min(a, b), max(a, b)] = arrow
-
-    def _attributes(self, nodes: list[str] | None) -> None:
-        """Read ``[...]``. Of nodes, keep the roles and position; of anything else, nothing."""
-        self._take()
-        while self._next.text != "]":
-            token = self._next
-            key = self._name("an attribute or ']'").lower()
-            if self._next.text == "=" and key not in ROLES:
-                value = self._value()
-                if key == "pos" and nodes:
-                    self.found.positions |= dict.fromkeys(nodes, self._position(value, token))
-            elif key not in _ROLE_OF:
-                raise self._error(f"{key!r} is not one of the roles {', '.join(ROLES)}", token)
-            elif nodes is None:
-                raise self._error(f"An edge cannot be {key}; mark the node on its own", token)
+    def _join(self, left: list[str], arrow: Token, right: list[str], look: dict[str, str]) -> None:
+        written = _ARROWS.get(arrow.text, arrow.text)
+        try:
+            drawn = marks.arrow(look) if look else "->"
+        except ModelError as error:
+            raise self.error(str(error), arrow) from None
+        if written != "->" and drawn not in ("->", written):
+            raise self.error(f"This {written!r} has attributes that make it {drawn!r}", arrow)
+        if (count := len(left) * len(right)) > 1:
+            self._from_groups += count
+            if self._from_groups > _MOST_FROM_GROUPS:
+                raise self.error(f"Groups may make at most {_MOST_FROM_GROUPS:,} edges", arrow)
+        meant = drawn if written == "->" else written
+        for a, b in product(left, right):
+            if meant == "<->":
+                self._bidirected[min(a, b), max(a, b)] = arrow
             else:
-                for node in nodes:
-                    self.found.roles.setdefault(node, []).append(_ROLE_OF[key])
-        self._take()
+                self._found.edges.append((a, b) if meant == "->" else (b, a))
 
-    def _position(self, value: str, token: _Token) -> tuple[float, float]:
+    def _attributes(self) -> list[_Attribute]:
+        attributes = []
+        while self.next.text == "[":
+            self.take()
+            while (token := self.next).text != "]":
+                key = self.name("an attribute or ']'").lower()
+                value = self.value() if self.next.text == "=" else None
+                if value is None and key not in ROLE_OF:
+                    raise self.error(f"{key!r} is not one of the roles {', '.join(ROLES)}", token)
+                attributes.append(_Attribute(token, key, value))
+            self.take()
+        return attributes
+
+    def _of_nodes(self, attributes: list[_Attribute]) -> dict[str, Any]:
+        """The roles and the position that attributes give to nodes."""
+        said: dict[str, Any] = {}
+        for token, key, value in attributes:
+            if key == "pos":
+                said["pos"] = self._position(str(value), token)
+            elif key in ROLE_OF:
+                gives = marks.gives_role(key, value is None or value)
+                if gives is None and key == "target" and self._kind == "digraph":
+                    continue  # To Graphviz, it is the window in which a link opens.
+                # dagitty gives the role whatever the value, even 0.
+                if gives is None or not (gives or key == "observed" or self._kind == "digraph"):
+                    hint = f"Write [{ROLE_OF[key]}] for that role, or leave it out"
+                    raise self.error(f"{key}={value} is ambiguous. {hint}", token)
+                said[ROLE_OF[key]] = gives
+        return said
+
+    def _of_no_node(self, attributes: list[_Attribute], what: str) -> dict[str, str]:
+        """The attributes that decide an arrow, among those of an edge or a graph."""
+        for token, key, value in attributes:
+            if key in PLAIN_WORDS or value is None or (key, value) in (("u", "1"), ("l", "1")):
+                message = f"{what} cannot be {ROLE_OF[key]}; mark the node on its own"
+                raise self.error(message, token)
+        return {key: str(value) for _, key, value in attributes if key in marks.ARROW_KEYS}
+
+    def _position(self, value: str, token: Token) -> tuple[float, float]:
         try:
             x, y = map(float, value.split(","))
         except ValueError:
-            raise self._error(f"A position is two numbers, not {value!r}", token) from None
+            raise self.error(f"A position is two numbers, not {value!r}", token) from None
         return x, y
-
-    def _value(self) -> str:
-        self._take()
-        if bare := re.compile(_NUMBER).match(self._text, self._next.start):
-            self._look_at(bare.end())
-            return bare[0]
-        return self._name("a value")
-
-    def _name(self, what: str) -> str:
-        if self._next.kind != "name":
-            raise self._expected(what)
-        text = self._take().text
-        return text[1:-1].replace('\\"', '"') if text.startswith('"') else text
-
-    def _take(self) -> _Token:
-        token = self._next
-        self._look_at(token.start + len(token.text))
-        return token
-
-    def _look_at(self, start: int) -> None:
-        found, gap = self._match(self._text, start), ""
-        if found and found.lastgroup == "gap":
-            gap = found[0]
-            found = self._match(self._text, found.end())
-        if found:
-            self._next = _Token(str(found.lastgroup), found[0], found.start(), gap)
-        else:
-            self._next = _Token("end", "", len(self._text), gap)
-
-    def _expected(self, what: str) -> FormatError:
-        kind, text, *_ = self._next
-        if kind == "undirected":
-            return self._error(f"A DAG has no {text!r} edge; use '->', '<-' or '<->'")
-        if text == '"':
-            return self._error("This quote is never closed")
-        if kind == "end":
-            return self._error(f"Expected {what}, but the text ends")
-        odd = kind != "arrow" and text not in "{}[]="
-        hint = ". A name with spaces or punctuation goes in double quotes" if odd else ""
-        return self._error(f"Expected {what}, not {text!r}{hint}")
-
-    def _error(self, message: str, token: _Token | None = None) -> FormatError:
-        start = (token or self._next).start
-        line, column = (
-            self._text.count("\n", 0, start) + 1,
-            start - self._text.rfind("\n", 0, start),
-        )
-        return FormatError(f"Graph text, line {line}, column {column}: {message}.")
 
 
 def read(text: str) -> Description:
     """The graph that a text describes."""
-    reader = _Reader(text)
-    reader.read()
-    return reader.found
+    return _Reader(text).read()
 
 
-def write(
-    graph: Structure,
-    roles: Mapping[Name, Sequence[str]],
-    positions: Mapping[Name, tuple[float, float]],
-) -> str:
+def write(graph: Structure, roles: Roles, positions: Mapping[Name, tuple[float, float]]) -> str:
     """Text that dagitty and `read` take for the same graph."""
-    causes = hidden_causes(graph, roles)
+    causes = marks.hidden_causes(graph, roles)
+    names = {node: _quoted(node) for node in graph.nodes if node not in causes}
     lines = []
-    for node in graph.nodes:
+    for node, name in names.items():
         attributes = list(roles.get(node, ()))
         if node in positions:
-            attributes.append('pos="{},{}"'.format(*positions[node]))
-        if node not in causes:
-            lines.append(_quoted(node) + (f" [{','.join(attributes)}]" if attributes else ""))
-    lines += [f"{_quoted(a)} -> {_quoted(b)}" for a, b in graph.edges if a not in causes]
-    lines += [f"{_quoted(a)} <-> {_quoted(b)}" for a, b in causes.values()]
+            attributes.append(f'pos="{_decimals(node, positions[node])}"')
+        lines.append(name + (f" [{','.join(attributes)}]" if attributes else ""))
+    lines += [f"{names[a]} -> {names[b]}" for a, b in graph.edges if a not in causes]
+    lines += [f"{names[a]} <-> {names[b]}" for a, b in causes.values()]
     return "\n".join(["dag {", *lines, "}"])
 
 
-def hidden_causes(graph: Structure, roles: Mapping[Name, Sequence[str]]) -> dict[Name, Edge]:
-    """The nodes that stand for a ``<->`` edge, each with the ends of that edge."""
-    causes: dict[Name, Edge] = {}
-    for node, marks in roles.items():
-        if tuple(marks) == ("latent",) and not graph.parents[node]:
-            ends = sorted(graph.children[node], key=str)
-            if len(ends) == 2 and node == _hidden_cause(*ends):
-                causes[node] = (ends[0], ends[1])
-    return causes
-
-
-def _hidden_cause(a: Name, b: Name) -> str:
-    return f"U({a},{b})"
+def _decimals(node: Name, position: tuple[float, float]) -> str:
+    """A position without exponents, which dagitty misreads."""
+    if not all(map(isfinite, position)):
+        raise FormatError(f"The position of {node!r} is not a place: {position}.")
+    return ",".join(np.format_float_positional(float(number), trim="0") for number in position)
 
 
 def _quoted(node: Name) -> str:
@@ -275,7 +263,9 @@ def _quoted(node: Name) -> str:
             f"dagitty text cannot hold the integer name {node!r}, which would be read back as a "
             "string. Name the nodes with strings, or use to_networkx()."
         )
-    if node.endswith("\\"):
-        raise FormatError(f"dagitty text cannot hold {node!r}, a name that ends in a backslash.")
-    is_bare = re.fullmatch(_BARE, node) and node != "graph"
-    return node if is_bare else '"' + node.replace('"', '\\"') + '"'
+    if node in ("graph", "node") or re.search(r"[\x00-\x1f\x7f]|\\\Z", node):
+        raise FormatError(
+            f"dagitty text cannot hold {node!r}. It reads no name that ends in a backslash, has a "
+            "control character, or is 'graph' or 'node'. Rename the node, or use to_networkx()."
+        )
+    return node if re.fullmatch(_BARE, node) else '"' + node.replace('"', '\\"') + '"'

@@ -216,6 +216,7 @@ class _Draft:
 
 def v_structures(graph: Structure) -> list[tuple[Name, Name, Name]]:
     """Each (a, c, b) with a -> c <- b and no edge between a and b."""
+    graph.check_parent_pairs()
     joined = _joined(graph)
     return [
         (a, child, b)

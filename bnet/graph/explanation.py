@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from bnet.errors import checked_count
+from bnet.errors import TooLargeError, checked_count
 from bnet.graph.paths import shortest_paths
 from bnet.graph.separation import open_path
-from bnet.graph.structure import Edge, Names, Structure, nearest, shortened
+from bnet.graph.structure import Edge, Structure, nearest, shortened
 from bnet.labels import Name
 
 if TYPE_CHECKING:
     from bnet.graph.dag import DAG
 
 _MOST_REASONS = 8
+MOST_PATHS = 10
+_MOST_LISTED = 1_000_000  # nodes on all paths together, where more than MOST_PATHS are asked for
 
 
 class Junction(NamedTuple):
@@ -121,17 +123,32 @@ class Explanation:
 
 
 def explain(
-    dag: "DAG", graph: Structure, x: Names, y: Names, given: Names, most_paths: int
+    dag: "DAG", graph: Structure, question: Sequence[tuple[Name, ...]], most_paths: int
 ) -> Explanation:
     """The verdict, which is exact, with at most `most_paths` paths."""
     most_paths = checked_count(most_paths, "most_paths", 1)
-    x, y, given = graph.disjoint(x, y, given)
-    found = list(islice(shortest_paths(graph, x, y), most_paths + 1))
+    x, y, given = question
+    found = _first(shortest_paths(graph, x, y), most_paths + 1)
     paths = annotated(graph, found[:most_paths], given)
     witness = open_path(graph, x, y, given)
     if witness and not any(path.is_open for path in paths):
         paths[-1:] = annotated(graph, [witness], given)
     return Explanation(dag, x, y, given, not witness, tuple(paths), len(found) > most_paths)
+
+
+def _first(paths: Iterable[list[Name]], count: int) -> list[list[Name]]:
+    found, listed = [], 0
+    for path in paths:
+        found.append(path)
+        listed += len(path)
+        if len(found) == count:
+            break
+        if listed > _MOST_LISTED and len(found) > MOST_PATHS:
+            raise TooLargeError(
+                f"The first {len(found):,} paths pass {_MOST_LISTED:,} nodes in all. Ask for fewer "
+                "with most_paths=: the verdict is exact however few are listed."
+            )
+    return found
 
 
 def annotated(graph: Structure, paths: Iterable[list[Name]], given: Sequence[Name]) -> list[Path]:

@@ -74,13 +74,15 @@ def _run(
     index = graph.index
     asked = np.array([index[node] for node in (*x, *y, *given)], np.int64)
     search = _SEARCH.for_work(len(graph.nodes) + len(graph.edges))
-    return search(starts, links, asked, len(x), len(x) + len(y))
+    came_from = np.empty(len(starts) - 1, np.int64)
+    return search(starts, links, asked, len(x), len(x) + len(y), came_from), came_from
 
 
-def _search(starts: Ints, links: Ints, asked: Ints, x_end: int, y_end: int) -> tuple[int, Ints]:
-    """The state in which an open path first arrives at y, and the state before each one visited.
+def _search(starts: Ints, links: Ints, asked: Ints, x_end: int, y_end: int, came_from: Ints) -> int:
+    """The state in which an open path first arrives at y.
 
-    `asked` holds the nodes of x, then those of y, then the given ones.
+    `asked` holds the nodes of x, then those of y, then the given ones. `came_from` is filled with
+    the state before each one visited.
     """
     states = len(starts) - 1
     marks = np.zeros(states // 2, np.int64)
@@ -92,7 +94,7 @@ def _search(starts: Ints, links: Ints, asked: Ints, x_end: int, y_end: int) -> t
     _mark_ancestors(starts, links, asked[y_end:], marks, _RELEVANT | _OPENS, queue)
     _mark_ancestors(starts, links, asked[:y_end], marks, _RELEVANT, queue)
 
-    came_from = np.full(states, _NOWHERE, np.int64)
+    came_from[:] = _NOWHERE
     for position in range(x_end):
         state = 2 * asked[position] + _UP
         came_from[state] = queue[position] = state
@@ -102,7 +104,7 @@ def _search(starts: Ints, links: Ints, asked: Ints, x_end: int, y_end: int) -> t
         done += 1
         node = state >> 1
         if marks[node] & _TARGET:
-            return int(state), came_from
+            return int(state)
         for direction in range(2):
             collider = state & 1 == _DOWN and direction == _UP
             passes = marks[node] & _OPENS != 0 if collider else marks[node] & _GIVEN == 0
@@ -115,7 +117,7 @@ def _search(starts: Ints, links: Ints, asked: Ints, x_end: int, y_end: int) -> t
                     came_from[onward] = state
                     queue[queued] = onward
                     queued += 1
-    return _NOWHERE, came_from
+    return _NOWHERE
 
 
 def _mark_ancestors(
@@ -139,4 +141,4 @@ def _mark_ancestors(
                 height += 1
 
 
-_SEARCH = Kernel(_search, "d-separation")
+_SEARCH = Kernel(_search, "d-separation", hot=True)

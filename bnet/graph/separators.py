@@ -3,7 +3,8 @@
 If any set of allowed nodes separates x from y, then the allowed ancestors of x and y do. Keeping
 only those that open paths reach from one side, and then from the other, leaves a minimal set (van
 der Zander and Liskiewicz, 2020). Among the ancestors, d-separation is plain separation in the
-moral graph, so a smallest set is a minimum cut there (Acid and de Campos, 1996).
+moral graph, so a smallest set is a minimum cut there (Acid and de Campos, 1996). Nodes that are
+given in any case bring their own ancestors in, and are cut from the start.
 """
 
 from collections.abc import Container, Iterator, Sequence
@@ -33,26 +34,41 @@ class Independence(NamedTuple):
 
 
 def separator(
-    graph: Structure, x: Sequence[Name], y: Sequence[Name], barred: Container[Name], smallest: bool
+    graph: Structure,
+    x: Sequence[Name],
+    y: Sequence[Name],
+    barred: Container[Name],
+    smallest: bool,
+    fixed: Sequence[Name] = (),
 ) -> frozenset[Name] | None:
-    """A minimal or a smallest set, with no barred node, that separates `x` from `y`."""
-    sides = {*x, *y}
-    ancestors = [node for node in nearest(graph.parents, [*x, *y]) if node not in sides]
-    allowed = [node for node in ancestors if node not in barred]
-    found = first_met(graph, x, y, allowed)
-    if found:
-        found = first_met(graph, y, x, found)
-    if found and smallest and len(found) > 1:
-        found = _minimum_cut(graph, x, y, ancestors, allowed)
-    return None if found is None else frozenset(found)
+    """A minimal or a smallest set that separates `x` from `y` when the `fixed` nodes are given too.
+
+    It has no barred node, and includes the fixed ones that are not barred.
+    """
+    taken = {*x, *y, *fixed}
+    ancestors = [node for node in nearest(graph.parents, [*x, *y, *fixed]) if node not in taken]
+    found = allowed = [node for node in ancestors if node not in barred]
+    for start, end in (x, y), (y, x):
+        met = first_met(graph, start, end, [*found, *fixed])
+        if met is None:
+            return None
+        if not (found := [node for node in met if node not in taken]):
+            break
+    if smallest and len(found) > 1:
+        found = _minimum_cut(graph, x, y, ancestors, allowed, fixed)
+    return frozenset([*found, *(node for node in fixed if node not in barred)])
 
 
 def is_minimal(
-    graph: Structure, x: Sequence[Name], y: Sequence[Name], given: Sequence[Name]
+    graph: Structure,
+    x: Sequence[Name],
+    y: Sequence[Name],
+    given: Sequence[Name],
+    fixed: Sequence[Name],
 ) -> bool:
-    """Whether `given` separates `x` from `y` and no part of it does."""
+    """Whether `given` separates `x` from `y`, and no part of it that has the `fixed` nodes does."""
     others = set(graph.nodes).difference(given)
-    return separator(graph, x, y, others, smallest=False) == frozenset(given)
+    return separator(graph, x, y, others, False, fixed) == frozenset(given)
 
 
 def _minimum_cut(
@@ -61,6 +77,7 @@ def _minimum_cut(
     y: Sequence[Name],
     ancestors: Sequence[Name],
     allowed: Sequence[Name],
+    fixed: Sequence[Name],
 ) -> list[Name]:
     """The fewest allowed nodes that cut `x` from `y` in the moral graph of their ancestors."""
     from scipy.sparse import csr_array
@@ -68,7 +85,7 @@ def _minimum_cut(
 
     # A node is an entrance and an exit, joined by an arc that can be cut if the node is allowed.
     # A family meets at a third vertex, so that marrying its parents takes linear space.
-    entrance = {node: 3 * number for number, node in enumerate([*x, *y, *ancestors])}
+    entrance = {node: 3 * number for number, node in enumerate([*x, *y, *ancestors, *fixed])}
     source, sink, uncut = 3 * len(entrance), 3 * len(entrance) + 1, len(allowed) + 1
     capacity = {(source, entrance[node]): uncut for node in x}
     capacity |= {(entrance[node] + 1, sink): uncut for node in y}
@@ -78,6 +95,7 @@ def _minimum_cut(
         for member in (node, *graph.parents[node]):
             capacity[entrance[member] + 1, family] = capacity[family, entrance[member]] = uncut
     capacity |= {(entrance[node], entrance[node] + 1): 1 for node in allowed}
+    capacity |= {(entrance[node], entrance[node] + 1): 0 for node in fixed}
 
     tails, heads = np.array(list(capacity), np.int32).T
     network = csr_array((list(capacity.values()), (tails, heads)), (sink + 1,) * 2, np.int32)
@@ -86,9 +104,12 @@ def _minimum_cut(
     return [node for node in allowed if entrance[node] in near and entrance[node] + 1 not in near]
 
 
-def implied_independencies(graph: Structure, unobserved: frozenset[Name]) -> Iterator[Independence]:
+def implied_independencies(
+    graph: Structure, unobserved: frozenset[Name], selected: Sequence[Name]
+) -> Iterator[Independence]:
     """One statement for each pair of observed nodes that observed nodes can separate."""
-    observed = [node for node in graph.nodes if node not in unobserved]
+    left_out = unobserved.union(selected)
+    observed = [node for node in graph.nodes if node not in left_out]
     pairs = len(observed) * (len(observed) - 1) // 2
     if pairs > _MOST_PAIRS:
         raise TooLargeError(
@@ -105,8 +126,8 @@ def implied_independencies(graph: Structure, unobserved: frozenset[Name]) -> Ite
             # A node's parents separate it from all earlier nodes, which saves a search.
             given = (
                 first_met(graph, [early], [late], parents)
-                if unobserved.isdisjoint(parents)
-                else separator(graph, [late], [early], unobserved, smallest=False)
+                if not selected and unobserved.isdisjoint(parents)
+                else separator(graph, [late], [early], unobserved, False, selected)
             )
             if given is not None:
                 yield Independence(x, y, graph.in_order(given))

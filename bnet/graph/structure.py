@@ -3,20 +3,23 @@
 Building one takes linear time. The integer form that compiled searches need is made on first use.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
+from math import comb
 from typing import Any
 
 import numpy as np
 
 from bnet._jit import Ints
-from bnet.errors import ModelError, UnknownNameError
+from bnet.errors import ModelError, TooLargeError, UnknownNameError
 from bnet.labels import Name, as_names, checked_name, plain
 
 Edge = tuple[Name, Name]
 Names = Name | Iterable[Name]
 Adjacency = Mapping[Name, Iterable[Name]]
+
+_MOST_PARENT_PAIRS = 5_000_000
 
 
 class Structure:
@@ -89,6 +92,27 @@ class Structure:
                 )
             seen.add(node)
         return checked
+
+    def question(
+        self, x: Names, y: Names, given: Names, fixed: Sequence[Name], role: str
+    ) -> list[tuple[Name, ...]]:
+        """As `disjoint`, and with the `fixed` nodes, which have this role, among the given."""
+        x, y, given = self.disjoint(x, y, given)
+        if sides := set(fixed).intersection(x + y):
+            raise ModelError(
+                f"{self.in_order(sides)[0]!r} is marked as {role}, so it is always given and "
+                "cannot be a side of the question. Remove the mark to ask about it."
+            )
+        return [x, y, tuple(dict.fromkeys([*given, *fixed]))]
+
+    def check_parent_pairs(self) -> None:
+        """Refuse to list each two parents of each node, if there are too many."""
+        pairs = sum(comb(len(parents), 2) for parents in self.parents.values())
+        if pairs > _MOST_PARENT_PAIRS:
+            raise TooLargeError(
+                f"The nodes have {pairs:,} pairs of parents, and at most {_MOST_PARENT_PAIRS:,} "
+                "are listed. Ask for one node's with dag.parents(node)."
+            )
 
     def in_order(self, nodes: Iterable[Name]) -> tuple[Name, ...]:
         """These nodes, in the order of `nodes`."""

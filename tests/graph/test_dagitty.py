@@ -84,10 +84,10 @@ def test_only_a_quote_is_escaped_as_in_dagitty():
 
 
 def test_a_node_named_graph_keeps_its_role():
-    assert DAG(DAG("graph [latent]").to_dagitty()).unobserved == {"graph"}
+    assert DAG("graph [latent]").unobserved == DAG('dag { "graph" [u] }').unobserved == {"graph"}
 
 
-NAMES = st.text('ab "\\\n{}[]=-<>;é.1', max_size=5).filter(lambda name: not name.endswith("\\"))
+NAMES = st.text('ab "\\{}[]=-<>;é.1', max_size=5).filter(lambda name: not name.endswith("\\"))
 
 
 @given(st.lists(NAMES, min_size=3, max_size=3, unique=True))
