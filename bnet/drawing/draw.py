@@ -9,6 +9,7 @@ from bnet.errors import ModelError, checked_count
 from bnet.graph.dag import DAG
 from bnet.graph.equivalence import PDAG
 from bnet.graph.explanation import Explanation
+from bnet.graph.path_edges import open_by_edge
 from bnet.graph.structure import Names
 from bnet.labels import Name
 from bnet.model.evidence import Findings, as_findings
@@ -88,9 +89,11 @@ def draw(
     members: frozenset[Name] = frozenset()
     if blanket is not None:
         members = (graph.to_dag() if isinstance(graph, PDAG) else graph).markov_blanket(blanket)
-    diagram = structure.skeleton(
-        graph, {*marked, *members, *(paths.involved(why) if why is not None else ())}
-    )
+    spelled_out = {*marked, *members}
+    if why is not None:
+        is_open = open_by_edge(why.dag, why.x, why.y, why.given)
+        spelled_out.update(paths.involved(why), *is_open)
+    diagram = structure.skeleton(graph, spelled_out)
 
     if around is not None:
         near = structure.neighbourhood(diagram, structure.known(graph, around), steps)
@@ -106,7 +109,7 @@ def draw(
     if tables:
         cards.add_tables(diagram, net, most_states)
     if why is not None:
-        paths.mark_paths(diagram, why)
+        paths.mark_paths(diagram, why, is_open)
     if blanket is not None:
         structure.mark_blanket(diagram, blanket, members, marked)
     else:

@@ -1,9 +1,13 @@
 """The diagram of a d-separation question: open and blocked paths, and what decides each."""
 
+from collections.abc import Mapping
+
 from bnet.drawing import style
 from bnet.drawing.diagram import BLOCKING, HIGHLIGHTED, OBSERVED, Diagram, swatch
 from bnet.drawing.style import sample
+from bnet.errors import counted
 from bnet.graph.explanation import Explanation, Junction, braced
+from bnet.graph.structure import Edge
 from bnet.labels import Name
 
 _OPEN = {"color": style.BLUE, "penwidth": "2.6"}
@@ -13,16 +17,18 @@ _DASHES = [(5, style.ORANGE), (3, style.PAPER)] * 2 + [(5, style.ORANGE)]
 
 
 def involved(why: Explanation) -> set[Name]:
-    """The nodes of the question and of its paths."""
+    """The nodes of the question and of its listed paths."""
     return {*why.x, *why.y, *why.given, *(node for path in why.paths for node in path.nodes)}
 
 
-def mark_paths(diagram: Diagram, why: Explanation) -> None:
-    """Colour the paths, and label the junctions that block one or leave one open."""
-    looks = {edge: _BLOCKED for path in why.paths if not path.is_open for edge in path.edges}
-    looks |= {edge: _OPEN for path in why.paths if path.is_open for edge in path.edges}
+def mark_paths(diagram: Diagram, why: Explanation, is_open: Mapping[Edge, bool]) -> None:
+    """Colour the edges of all paths, and label the junctions that decide the listed ones."""
+    looks = {
+        edge: _OPEN if is_open[edge] else _BLOCKED for edge, _ in diagram.edges if edge in is_open
+    }
     for edge, attributes in diagram.edges:
         attributes.update(looks.get(edge, _ASIDE))
+    on_open_path = {node for edge in is_open if is_open[edge] for node in edge}
 
     # In a cropped diagram, only the nodes that remain are marked.
     boxes = diagram.boxes
@@ -38,7 +44,7 @@ def mark_paths(diagram: Diagram, why: Explanation) -> None:
     for junction in deciding:
         box = boxes[junction.node]
         box.notes.append(_label(junction))
-        if junction.blocks:
+        if junction.blocks and junction.node not in on_open_path:
             kept = OBSERVED if junction.is_given else BLOCKING
             box.look = kept._replace(border=style.ORANGE, thickness=2)
 
@@ -46,7 +52,8 @@ def mark_paths(diagram: Diagram, why: Explanation) -> None:
     sentence = f"{braced(why.x)} and {braced(why.y)} are {verdict} given {braced(why.given)}."
     diagram.caption.insert(0, sentence)
     if why.has_more:
-        diagram.caption.insert(1, f"There are more paths than the {len(why.paths):,} marked.")
+        listed = counted(len(why.paths), "path")
+        diagram.caption.insert(1, f"The colours count every path, and the labels only {listed}.")
     if _OPEN in looks.values():
         diagram.key.append((sample([(21, style.BLUE)], 3), "open path"))
     if _BLOCKED in looks.values():

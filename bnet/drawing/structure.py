@@ -1,5 +1,6 @@
 """The diagram of a graph, or of the part of it around some nodes."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from bnet.drawing import style
@@ -42,14 +43,17 @@ def known(graph: DAG | PDAG, names: Names) -> tuple[Name, ...]:
     return listed
 
 
-def neighbourhood(diagram: Diagram, nodes: Iterable[Name], steps: int) -> set[Name]:
+def neighbourhood(diagram: Diagram, nodes: Collection[Name], steps: int) -> set[Name]:
     """The nodes within so many edges of these, in either direction."""
-    near = set(nodes)
-    for _ in range(steps):
-        reached = {end for edge, _ in diagram.edges if not near.isdisjoint(edge) for end in edge}
-        if reached <= near:
-            break
-        near |= reached
+    beside = defaultdict(list)
+    for (a, b), _ in diagram.edges:
+        beside[a].append(b)
+        beside[b].append(a)
+    near, rim = set(nodes), set(nodes)
+    while rim and steps:
+        rim = {neighbour for node in rim for neighbour in beside[node]} - near
+        near |= rim
+        steps -= 1
     return near
 
 
