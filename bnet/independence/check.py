@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from math import ceil
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from bnet.data.schema import Declared, Missing, Schema
 from bnet.errors import ModelError, UnknownNameError
 from bnet.graph.dag import DAG
 from bnet.independence.result import Outcome
-from bnet.independence.testing import PERMUTATIONS, Tester, checked_level, kind_for
+from bnet.independence.testing import Tester, checked_level, kind_for, permutations_to_reach
 from bnet.labels import Name
 from bnet.model.multinomial import MultinomialCPD
 from bnet.model.network import BayesianNetwork
@@ -86,8 +85,7 @@ def check_dag(
     coded = schema.for_fitting(as_dataset(frame, kinds), graph.unobserved)
 
     claims = graph.implied_independencies()
-    # A permutation test must be able to reach the corrected level.
-    permutations = max(PERMUTATIONS, ceil(2 * len(claims) / alpha))
+    permutations = permutations_to_reach(alpha / max(len(claims), 1), method)
     tester = Tester(coded, method, permutations, seed)
     outcomes = []
     with progress("testing independencies", len(claims), "test") as bar:

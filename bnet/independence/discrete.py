@@ -7,70 +7,57 @@ permutations where G has too few possible values for any curve.
 
 from collections.abc import Sequence
 from math import prod, sqrt
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
 from bnet._jit import Floats, Ints
-from bnet.budget import progress
 from bnet.data.column import Column
 from bnet.data.counting import count, strata
 from bnet.errors import TooLargeError
+from bnet.independence.moments import null_moments
 from bnet.independence.result import Cumulants, Outcome, bits_per_row
-from bnet.independence.shuffles import draws, shuffled_gs
+from bnet.independence.shuffles import Shuffling, permutation_p_value
 from bnet.independence.tables import Summary, summarise
-from bnet.model.sampling import generator
 
 _WELL_FILLED = 5  # The least expected count
 _TOLERATED_BIAS = 0.05  # In the mean of G, in standard deviations
 # G's distribution is smooth if one count has this variance, or if G itself has that.
-_SMOOTH_COUNT, _SMOOTH_G = 2, 30
+_SMOOTH_COUNT, _SMOOTH_G = 2, 60
 _CLEARLY_LARGE_P = 0.25
-_ENOUGH_EXCEEDANCES = 50
-_DRAWS_PER_BATCH = 2e7
-
-
-class Shuffling(NamedTuple):
-    """How to permute. With `stops_early`, a large p-value is settled by fewer permutations."""
-
-    permutations: int
-    seed: int | None
-    stops_early: bool
+_MOST_ROWS_SHUFFLED = 10**8  # Rows times permutations, where the curve can stand in
+PERMUTATIONS = 2000
 
 
 def discrete_test(
     x: Column, y: Column, given: Sequence[Column], method: str, shuffling: Shuffling
 ) -> Outcome:
     """`method` is "auto", "g", "chi_square" or "permutation"."""
-    rows, summary = summary_of(x, y, given, partition=method == "auto")
+    summary = summary_of(x, y, given)
     if summary.dof == 0:
         note = "Untestable: in no stratum do both columns vary."
-        return Outcome("g" if method == "auto" else method, rows, note=note)
+        return Outcome("g" if method == "auto" else method, summary.n, note=note)
     statistic = summary.chi_square if method == "chi_square" else summary.g
     by_chance, note = float(summary.dof), ""
-    if method == "auto":
-        method, p_value, note = _calibrated(summary, shuffling)
-        by_chance = float(summary.cumulants[0]) if summary.is_partitioned else by_chance
-    elif method == "permutation":
-        p_value = _permutation_p_value(summary, shuffling)
-    else:
+    if method in ("g", "chi_square"):
         p_value = float(chdtrc(summary.dof, statistic))
         if summary.least_expected < _WELL_FILLED:
             note = "Some expected counts are below 5, so this p-value may be far off."
+    else:
+        null, spread = null_moments(summary)
+        by_chance = null.mean
+        if method == "auto":
+            method, p_value, note = _calibrated(summary, null, spread, shuffling)
+        else:
+            p_value = permutation_p_value(summary, shuffling)
     effect = min(sqrt(summary.chi_square / summary.most_chi_square), 1.0)
-    information = bits_per_row(summary.g, by_chance, rows)
-    return Outcome(
-        method, rows, float(statistic), int(summary.dof), p_value, effect, information, note
-    )
+    information = bits_per_row(summary.g, by_chance, summary.n)
+    return Outcome(method, summary.n, statistic, summary.dof, p_value, effect, information, note)
 
 
-def summary_of(
-    x: Column, y: Column, given: Sequence[Column], partition: bool
-) -> tuple[int, Summary]:
-    """The number of complete rows, and the summary of their tables."""
-    cells, counts = _occupied_cells(x, y, given)
-    return int(counts.sum()), summarise(cells, counts, len(x.states), len(y.states), partition)
+def summary_of(x: Column, y: Column, given: Sequence[Column]) -> Summary:
+    """The summary of the tables of the complete rows."""
+    return summarise(*_occupied_cells(x, y, given), len(x.states), len(y.states))
 
 
 def _occupied_cells(x: Column, y: Column, given: Sequence[Column]) -> tuple[Ints, Floats]:
@@ -89,37 +76,21 @@ def _occupied_cells(x: Column, y: Column, given: Sequence[Column]) -> tuple[Ints
     return cells, counts.astype(np.float64)
 
 
-def _calibrated(summary: Summary, shuffling: Shuffling) -> tuple[str, float, str]:
+def _calibrated(
+    summary: Summary, null: Cumulants, spread: float, shuffling: Shuffling
+) -> tuple[str, float, str]:
     """The method that suits the margins, its p-value, and a note."""
-    if summary.is_partitioned:
-        mean, variance, third, spread = summary.cumulants.tolist()
-        is_unbiased = abs(mean - summary.dof) <= _TOLERATED_BIAS * sqrt(2 * summary.dof)
-        if summary.least_expected >= _WELL_FILLED and is_unbiased:
-            return "g", float(chdtrc(summary.dof, summary.g)), ""
-        p_value = Cumulants(mean, variance, third).tail(summary.g)
-        is_smooth = spread >= _SMOOTH_COUNT or variance >= _SMOOTH_G
-        # Permutations could not resolve a tiny p-value, and would not change a large one's verdict.
-        if is_smooth or not 0.1 / shuffling.permutations < p_value < _CLEARLY_LARGE_P:
-            note = "Counts are too small for chi-square, so G is judged by its own null moments."
-            return "g_moments", p_value, note
+    is_unbiased = abs(null.mean - summary.dof) <= _TOLERATED_BIAS * sqrt(2 * summary.dof)
+    if summary.least_expected >= _WELL_FILLED and is_unbiased:
+        return "g", float(chdtrc(summary.dof, summary.g)), ""
+    p_value = null.tail(summary.g)
+    is_smooth = spread >= _SMOOTH_COUNT or null.variance >= _SMOOTH_G
+    affordable = max(PERMUTATIONS, _MOST_ROWS_SHUFFLED // max(summary.n, 100))
+    permutations = min(shuffling.permutations, affordable)
+    # Permutations could not resolve a tiny p-value, and would not change a large one's verdict.
+    if is_smooth or not 0.1 / permutations < p_value < _CLEARLY_LARGE_P:
+        note = "Counts are too small for chi-square, so G is judged by its own null moments."
+        return "g_moments", p_value, note
+    p_value = permutation_p_value(summary, shuffling._replace(permutations=permutations))
     note = "Counts are too small for chi-square, so G is judged by permutations within strata."
-    return "permutation", _permutation_p_value(summary, shuffling), note
-
-
-def _permutation_p_value(summary: Summary, shuffling: Shuffling) -> float:
-    """The share of shuffles that reach G. Stopping early keeps it valid (Besag and Clifford)."""
-    rng = generator(shuffling.seed)
-    reach = summary.g - 1e-7 * (1 + summary.g)  # Ties count, whatever the order of summation.
-    largest_batch = 1 + int(_DRAWS_PER_BATCH / min(draws(summary.rows), draws(summary.columns)))
-    done = reached = 0
-    with progress("permuting", shuffling.permutations) as bar:
-        while done < shuffling.permutations:
-            batch = min(max(done, 250), largest_batch, shuffling.permutations - done)
-            hits = np.flatnonzero(shuffled_gs(summary, rng, batch) >= reach)
-            if shuffling.stops_early and reached + len(hits) >= _ENOUGH_EXCEEDANCES:
-                return _ENOUGH_EXCEEDANCES / (
-                    done + int(hits[_ENOUGH_EXCEEDANCES - reached - 1]) + 1
-                )
-            done, reached = done + batch, reached + len(hits)
-            bar.update(batch)
-    return (reached + 1) / (done + 1)
+    return "permutation", p_value, note

@@ -22,6 +22,7 @@ from bnet.data.counting import strata
 from bnet.errors import TooLargeError
 from bnet.independence.continuous import basis, centred, residuals, scaled
 from bnet.independence.discrete import summary_of
+from bnet.independence.moments import null_moments
 from bnet.independence.result import Cumulants, Outcome, bits_per_row
 
 _METHOD = "conditional_gaussian"
@@ -114,15 +115,15 @@ def _logistic_test(
             statistic += 2 * max(after - before, 0.0) * in_doubt / (in_doubt + coefficients)
     # The ratio is G where the Gaussian columns tell nothing, and is as sensitive to small counts.
     x, y, *given = (column.take(is_used) for column in [response, other, *discrete])
-    used, summary = summary_of(x, y, given, partition=True)
-    if summary.dof == 0 or not summary.is_partitioned:
+    summary = summary_of(x, y, given)
+    if summary.dof == 0:
         return Outcome(_METHOD, len(response), note=_UNTESTABLE)
-    null = Cumulants(*summary.cumulants[:3].tolist())
+    used, (null, _) = summary.n, null_moments(summary)
     left_out = len(response) - used
     note = f"{left_out:,} rows in strata too small for a model are left out." if left_out else ""
     effect, information = sqrt(-expm1(-statistic / used)), bits_per_row(statistic, null.mean, used)
     p_value = null.tail(statistic)
-    return Outcome(_METHOD, used, statistic, int(summary.dof), p_value, effect, information, note)
+    return Outcome(_METHOD, used, statistic, summary.dof, p_value, effect, information, note)
 
 
 def _indicators(column: Column, rows: Any, classes: int) -> Floats:

@@ -82,10 +82,12 @@ class Cumulants(NamedTuple):
 
         It is the chi-square distribution itself where the cumulants are those of one.
         """
-        if self.variance < 1e-12:
+        rounding = 1e-9 * (1 + self.mean)
+        if self.variance < rounding and statistic < self.mean + rounding:
             return 1.0
-        score = (statistic - self.mean) / sqrt(self.variance)
-        skewness = self.third / self.variance**1.5
+        variance = max(self.variance, 1e-12)
+        score = (statistic - self.mean) / sqrt(variance)
+        skewness = self.third / variance**1.5
         if skewness < 1e-3:
             return float(ndtr(-score))
         shape = 4 / skewness**2

@@ -1,29 +1,89 @@
 """The null distribution of G by simulation: random tables with the margins of the observed ones."""
 
+from itertools import chain, pairwise
+from typing import NamedTuple
+
 import numpy as np
 
 from bnet._jit import Floats, Kernel
+from bnet.budget import current_limits, progress
+from bnet.errors import TooLargeError
 from bnet.independence.tables import Margins, Summary, g_term
+from bnet.model.sampling import generator
+
+_ENOUGH_EXCEEDANCES = 50
+_STEPS_PER_BATCH = 1_000_000
+_OPERATIONS_PER_STEP = 10
 
 
-def shuffled_gs(summary: Summary, rng: np.random.Generator, permutations: int) -> Floats:
-    """The G of this many shuffles of y within each stratum."""
-    rows, columns = sorted([summary.rows, summary.columns], key=draws)
-    gs = np.zeros(permutations)
-    _SHUFFLE.for_work(10 * permutations * draws(rows))(rows, columns, rng, gs)
-    return gs
+class Shuffling(NamedTuple):
+    """How to permute. With `stops_early`, a large p-value is settled by fewer permutations."""
+
+    permutations: int
+    seed: int | None
+    stops_early: bool
 
 
-def draws(margins: Margins) -> int:
-    """The random draws in one shuffle along this side."""
-    return int(margins.totals.sum() - margins.totals[margins.starts[:-1]].sum())
+def permutation_p_value(summary: Summary, shuffling: Shuffling) -> float:
+    """The share of shuffles that reach G. Stopping early keeps it valid (Besag and Clifford)."""
+    rng, (rows, columns) = generator(shuffling.seed), _in_standard_order(summary)
+    draws = int(rows.totals.sum() - rows.totals[rows.starts[:-1]].sum())
+    steps = draws + len(columns.totals)
+    operations = _OPERATIONS_PER_STEP * steps
+    reach = summary.g - 1e-7 * (1 + summary.g)  # Ties count, whatever the order of summation.
+    done = reached = 0
+    if not shuffling.stops_early:
+        _check_limit(shuffling.permutations * operations)
+    with progress("permuting", shuffling.permutations) as bar:
+        while done < shuffling.permutations:
+            _check_limit(done * operations)
+            batch = min(
+                max(done, 250), 1 + _STEPS_PER_BATCH // steps, shuffling.permutations - done
+            )
+            gs = np.zeros(batch)
+            _SHUFFLE.for_work(batch * operations)(rows, columns, rng.random(batch * draws), gs)
+            hits = np.flatnonzero(gs >= reach)
+            if shuffling.stops_early and reached + len(hits) >= _ENOUGH_EXCEEDANCES:
+                last = int(hits[_ENOUGH_EXCEEDANCES - reached - 1])
+                return _ENOUGH_EXCEEDANCES / (done + last + 1)
+            done, reached = done + batch, reached + len(hits)
+            bar.update(batch)
+    return (reached + 1) / (done + 1)
 
 
-def _shuffle(rows: Margins, columns: Margins, rng: np.random.Generator, gs: Floats) -> None:
+def _check_limit(operations: int) -> None:
+    if operations > current_limits().operations:
+        raise TooLargeError(
+            "So many permutations of these rows are past the limit on operations. Ask for fewer "
+            'permutations or a larger alpha, use method="auto", or raise '
+            "bnet.limits(operations=...)."
+        )
+
+
+def _in_standard_order(summary: Summary) -> list[Margins]:
+    """The same tables in an order that no naming of states or order of columns can change.
+
+    The rows of each are the side that takes fewer draws, which has the largest total.
+    """
+    sides = []
+    for margins in summary.rows, summary.columns:
+        totals = margins.totals.tolist()
+        sides.append([totals[start:end] for start, end in pairwise(margins.starts.tolist())])
+    tables = sorted((max(pair), min(pair)) for pair in zip(*sides, strict=True))
+    return [
+        Margins(
+            np.array([*chain(*side)], np.int64), np.cumsum([0, *map(len, side)], dtype=np.int64)
+        )
+        for side in zip(*tables, strict=True)
+    ]
+
+
+def _shuffle(rows: Margins, columns: Margins, uniforms: Floats, gs: Floats) -> None:
     """Add to each of `gs` the G of tables drawn at random with these margins.
 
     Each row but the largest draws its cells from the pool of y's, and the largest takes the rest.
     """
+    draw = 0
     for table in range(len(rows.starts) - 1):
         row_totals = rows.totals[rows.starts[table] : rows.starts[table + 1]]
         column_totals = columns.totals[columns.starts[table] : columns.starts[table + 1]]
@@ -40,7 +100,8 @@ def _shuffle(rows: Margins, columns: Margins, rng: np.random.Generator, gs: Floa
             half, start = 0.0, 0
             for size in row_totals[1:]:
                 for place in range(start, start + size):
-                    other = place + int(rng.random() * (total - place))
+                    other = place + int(uniforms[draw] * (total - place))
+                    draw += 1
                     pool[place], pool[other] = pool[other], pool[place]
                     drawn[pool[place]] += 1
                 for index in range(min(size, width)):

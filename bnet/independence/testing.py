@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,26 @@ import numpy as np
 from bnet._jit import Floats
 from bnet.data.column import Column, Kind, complete_rows
 from bnet.data.dataset import Kinds, as_dataset
-from bnet.errors import DataError, ModelError, UnknownNameError, checked_count, listing
+from bnet.errors import (
+    DataError,
+    ModelError,
+    TooLargeError,
+    UnknownNameError,
+    checked_count,
+    listing,
+)
 from bnet.independence.continuous import centred, partial_correlation, scaled
-from bnet.independence.discrete import Shuffling, discrete_test
+from bnet.independence.discrete import PERMUTATIONS, discrete_test
 from bnet.independence.mixed import mixed_test
 from bnet.independence.result import IndependenceResult, Outcome
+from bnet.independence.shuffles import Shuffling
 from bnet.labels import Name, as_names, plain
-
-PERMUTATIONS = 2000
 
 _DISCRETE_METHODS = ("g", "chi_square", "permutation")
 _CORRELATION_METHODS = ("partial_correlation", "fisher_z")
 _METHODS = ("auto", *_DISCRETE_METHODS, *_CORRELATION_METHODS, "conditional_gaussian")
 _TOO_FEW_TO_SPLIT = 30
+_MOST_PERMUTATIONS = 10**9
 
 
 def independence_test(
@@ -83,6 +91,18 @@ def checked_level(alpha: Any) -> float:
     if not isinstance(plain(alpha), int | float) or not 0 < alpha < 1:
         raise ModelError(f"alpha must lie between 0 and 1, not {alpha!r}.")
     return float(alpha)
+
+
+def permutations_to_reach(level: float, method: str) -> int:
+    """Enough permutations for a p-value below a level. The default needs none for a tiny one."""
+    if level * _MOST_PERMUTATIONS >= 2:
+        return max(PERMUTATIONS, ceil(2 / level))
+    if method == "permutation":
+        raise TooLargeError(
+            f"A test at the level {level:.3g} would take more than {_MOST_PERMUTATIONS:,} "
+            'permutations. Raise alpha, or use the default test, "auto".'
+        )
+    return _MOST_PERMUTATIONS
 
 
 class Tester:

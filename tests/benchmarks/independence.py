@@ -1,16 +1,19 @@
 """Independence tests: time beside the peers, growth, and false-positive rate and power."""
 
 import tracemalloc
-from collections import Counter
+from functools import cache
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
+from scipy.stats import binom
 
 import bnet
 from tests.benchmarks import harness
 from tests.benchmarks.harness import best_time, duration, print_header, print_row
 
 LEVEL = 0.05
+LEVELS = np.array([LEVEL, 0.01, 0.001, 0.0001])
 
 
 def speed(rng, tests=100):
@@ -80,82 +83,126 @@ def growth(rng):
         print_row(f"{rows:,}", given, duration(seconds), f"{peak / 1e6:.1f} MB")
 
 
-def categorical(rows, strata, states, evenness, copied):
-    """x and y have their own shares in each stratum. If dependent, y sometimes copies x."""
-
-    def simulate(rng, dependent):
-        z = rng.integers(strata, size=rows)
-        shares = rng.dirichlet([evenness] * states, (2, strata)).cumsum(axis=-1)[:, z, :-1]
-        x, y = (rng.random((2, rows, 1)) > shares).sum(axis=-1)
-        y = np.where(rng.random(rows) < copied * dependent, x, y)
-        return bnet.Dataset(np.column_stack([x, y, z]), "categorical")
-
-    return simulate
+def random_margin(rng, levels, given, kind):
+    """The cumulative shares of a column's levels in each row."""
+    logits = np.zeros((given.shape[1], levels)) + (kind != "even") * rng.normal(0, 1.5, levels)
+    for column in given if kind == "dependent" else []:
+        logits += rng.normal(0, 1.5 / len(given) ** 0.5, (12, levels))[column]
+    return softmax(logits, axis=1).cumsum(axis=1).T[:-1].copy()
 
 
-def mixed(rows, strata, discrete, strength):
-    """x and y depend on a Gaussian column, with slopes of their own in each stratum.
-
-    The last `discrete` of them are made binary by a logistic model.
-    """
-
-    def simulate(rng, dependent):
-        z, w = rng.integers(strata, size=rows), rng.normal(size=rows)
-        slopes, offsets = rng.normal(size=(2, 2, strata))[:, :, z]
-        shared = strength * dependent * rng.normal(size=rows)
-        pair = list(offsets + slopes * w + shared)
-        for index, mean in enumerate(pair):
-            is_binary = index >= 2 - discrete
-            pair[index] = mean > rng.logistic(size=rows) if is_binary else rng.normal(mean)
-        columns = dict(enumerate([*pair, w, pd.Categorical(z)][: 3 + (strata > 1)]))
-        return bnet.Dataset(columns)
-
-    return simulate
+def random_size(rng, most):
+    return round(np.exp(rng.uniform(np.log(20), np.log(most))))
 
 
-DISCRETE = ["auto", "g", "chi_square", "permutation"]
-CORRELATION = ["auto", "fisher_z"]
-SCENARIOS = [
-    ("dense: 3 x 3, 3 strata, 1,000 rows", categorical(1000, 3, 3, 50, 0.1), DISCRETE),
-    ("sparse: 4 x 4, 81 strata, 1,000 rows", categorical(1000, 81, 4, 50, 0.2), DISCRETE),
-    ("sparse: 2 x 2, 200 strata, 300 rows", categorical(300, 200, 2, 5, 0.5), DISCRETE),
-    ("rare states: 3 x 3, 9 strata, 500 rows", categorical(500, 9, 3, 0.2, 0.04), DISCRETE),
-    ("tiny: 2 x 2, 16 rows", categorical(16, 1, 2, 50, 0.7), DISCRETE),
-    ("Gaussian, 500 rows", mixed(500, 1, 0, 0.35), CORRELATION),
-    ("Gaussian, 12 rows", mixed(12, 1, 0, 1.5), CORRELATION),
-    ("Gaussian pair, 3 strata, 500 rows", mixed(500, 3, 0, 0.4), ["auto"]),
-    ("Gaussian pair, 40 strata, 200 rows", mixed(200, 40, 0, 1.5), ["auto"]),
-    ("Gaussian and binary, 3 strata, 500 rows", mixed(500, 3, 1, 0.7), ["auto"]),
-    ("Gaussian and binary, 40 strata, 200 rows", mixed(200, 40, 1, 3), ["auto"]),
-    ("binary pair given a Gaussian, 2 strata, 500 rows", mixed(500, 2, 2, 0.9), ["auto"]),
-    ("binary pair given a Gaussian, 10 strata, 200 rows", mixed(200, 10, 2, 2.5), ["auto"]),
-]
+def random_design(rng):
+    """A title, the columns given, and a function that draws independent x and y for them."""
+    rows, levels = random_size(rng, 20_000), rng.integers(2, 13, 2 + rng.integers(6)).tolist()
+    kind = rng.choice(["even", "uneven", "dependent"][: 2 + (len(levels) > 2)])
+
+    def draw(margin):
+        return (rng.random(rows) > margin).sum(axis=0)
+
+    given = np.zeros((0, rows), int)
+    for size in levels[2:]:
+        given = np.vstack([given, draw(random_margin(rng, size, given, kind))])
+    margins = [random_margin(rng, size, given, kind) for size in levels[:2]]
+    title = f"{levels[0]} x {levels[1]} given {levels[2:]}, {kind}, {rows:,} rows"
+    return title, given, lambda: [draw(margin) for margin in margins]
 
 
-def calibration(rng, repeats):
-    error = (LEVEL * (1 - LEVEL) / repeats) ** 0.5
-    print(f"\nRejections at level {LEVEL} in {repeats:,} data sets (standard error {error:.3f}).")
-    print_header("data", "method", "false positives", "power")
-    for title, simulate, methods in SCENARIOS:
-        rejections = Counter()
-        for dependent in [False] * repeats + [True] * (repeats // 4):
-            data = simulate(rng, dependent)
-            for method in methods:
-                options = {"permutations": 199} if method == "permutation" else {}
-                result = bnet.independence_test(
-                    data, 0, 1, data.columns[2:], method=method, **options
-                )
-                rejections[method, dependent] += result.p_value <= LEVEL
+@cache
+def real_table(path):
+    """The codes of the columns that have at most 50 values. A blank cell counts as one more."""
+    frame = pd.read_csv(path)
+    frame = frame.loc[:, frame.nunique().between(2, 50)]
+    return frame.apply(lambda column: pd.factorize(column)[0] + 1)
+
+
+def real_design(rng):
+    """The same for some rows and columns of a real table, with y shuffled within strata."""
+    paths = sorted(harness.data_folder().glob("tables/*.csv.gz"))
+    path = rng.choice([path for path in paths if real_table(path).shape[1] >= 7])
+    frame = real_table(path)
+    frame = frame.sample(random_size(rng, min(len(frame), 20_000)), random_state=rng)
+    frame = frame.sample(2 + rng.integers(6), axis=1, random_state=rng)
+    names = list(frame.columns)
+    values = frame.sort_values(names[2:]).to_numpy().T
+    x, y, given = values[0], values[1], values[2:]
+    strata = np.diff(given, prepend=-1).any(axis=0).cumsum()
+    title = f"{path.name.split('.')[0]}: {names[0]}, {names[1]} given {names[2:]}, {len(x):,} rows"
+    return title, given, lambda: [x, y[np.argsort(strata + rng.random(len(y)))]]
+
+
+def p_values(rng, given, draw, copied, repeats, methods=("auto",)):
+    """A row for each data set and a column for each method. A share of y copies x."""
+    found = []
+    for _ in range(repeats):
+        x, y = draw()
+        y = np.where(rng.random(len(y)) < copied, x % (y.max() + 1), y) if copied else y
+        data = bnet.Dataset(np.vstack([x, y, given]).astype(np.int8).T, "categorical")
         for method in methods:
-            level, power = (
-                rejections[method, False] / repeats,
-                rejections[method, True] / (repeats // 4),
-            )
-            print_row(title, method, f"{level:.3f}", f"{power:.2f}")
+            options = {"permutations": 199, "seed": rng} if method == "permutation" else {}
+            result = bnet.independence_test(data, 0, 1, data.columns[2:], method=method, **options)
+            found.append(result.p_value)
+    return np.reshape(found, (repeats, len(methods)))
+
+
+def categorical(rng, new_design, designs, repeats):
+    """Power is at about the weakest dependence that is found half of the time."""
+    print_header("design", *(f"false positives at {a}" for a in LEVELS), "power", "by permutation")
+    counts, powers = [], []
+    for own in rng.spawn(designs):
+        title, *design = new_design(own)
+        counts.append((p_values(own, *design, 0, repeats) <= LEVELS).sum(axis=0))
+        for copied in np.geomspace(0.01, 1, 14):
+            if np.median(p_values(own, *design, copied, 5)) <= LEVEL:
+                break
+        found = p_values(own, *design, copied, repeats // 20, ["auto", "permutation"])
+        powers.append((found <= LEVEL).mean(axis=0))
+        rates = [f"{count / repeats:.4f}" for count in counts[-1]]
+        print_row(title, *rates, *(f"{power:.2f}" for power in powers[-1]))
+
+    print_header("level", "mean rate", "highest rate", "designs significantly above 1.4 x level")
+    for level, count in zip(LEVELS, np.transpose(counts), strict=True):
+        above = binom.sf(count - 1, repeats, 1.4 * level) < 0.05 / designs
+        print_row(level, f"{count.mean() / repeats:.5f}", count.max() / repeats, above.sum())
+    print("\nMean power: {:.3f}, and by permutation {:.3f}.".format(*np.mean(powers, axis=0)))
+
+
+def mixed_design(rng):
+    """A title, and a function that draws x and y with slopes of their own in each stratum."""
+    rows, strata = random_size(rng, 2000), random_size(rng, 800) // 20
+    levels = [int(rng.integers(2, 7)) * (rng.random() < 0.5) for _ in "xy"]  # 0 is Gaussian.
+    z, w = rng.integers(strata, size=rows), rng.normal(size=rows)
+    slopes, offsets = rng.normal(size=(2, 2, strata, 6))[:, :, z]
+    means = offsets + slopes * w[:, None]
+
+    def draw():
+        pair = [
+            pd.Categorical(rng.gumbel(mean[:, :size]).argmax(axis=1))
+            if size
+            else rng.normal(mean[:, 0])
+            for mean, size in zip(means, levels, strict=True)
+        ]
+        return dict(enumerate([*pair, w, pd.Categorical(z)][: 3 + (strata > 1)]))
+
+    kinds = " and ".join(f"{size} levels" if size else "Gaussian" for size in levels)
+    return f"{kinds}, {strata} strata, {rows:,} rows", draw
+
+
+def mixed(rng, designs, repeats):
+    print_header("design, given a Gaussian column", *(f"false positives at {a}" for a in LEVELS))
+    for own in rng.spawn(designs):
+        title, draw = mixed_design(own)
+        frames = (draw() for _ in range(repeats))
+        found = [[bnet.independence_test(each, 0, 1, list(each)[2:]).p_value] for each in frames]
+        print_row(title, *(f"{rate:.4f}" for rate in (np.array(found) <= LEVELS).mean(axis=0)))
 
 
 def main():
-    options = harness.arguments(__doc__, repeats=1000, parts=["speed", "growth", "calibration"])
+    parts = ["speed", "growth", "calibration", "real", "mixed"]
+    options = harness.arguments(__doc__, designs=120, repeats=1000, parts=parts)
     rng = np.random.default_rng(options.seed)
     bnet.warmup()
     if "speed" in options.parts:
@@ -163,7 +210,11 @@ def main():
     if "growth" in options.parts:
         growth(rng)
     if "calibration" in options.parts:
-        calibration(rng, options.repeats)
+        categorical(rng, random_design, options.designs, options.repeats)
+    if "real" in options.parts:
+        categorical(rng, real_design, options.designs, options.repeats)
+    if "mixed" in options.parts:
+        mixed(rng, options.designs // 4, options.repeats)
 
 
 if __name__ == "__main__":

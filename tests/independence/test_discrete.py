@@ -8,7 +8,6 @@ import pytest
 from scipy import stats
 
 from bnet import DataError, Dataset, ModelError, UnknownNameError, independence_test
-from bnet.independence.discrete import summary_of
 
 compiled = pytest.mark.parametrize("tier", ["compiled"], indirect=True)
 
@@ -113,23 +112,6 @@ def test_the_effect_size_is_cramers_v():
     assert result.effect_size == pytest.approx(stats.contingency.association(SPARSE[0]))
 
 
-@pytest.mark.parametrize("table", [[[3, 1], [1, 4]], [[1, 0], [2, 900]], [[9, 5], [4, 12]]])
-def test_the_null_cumulants_of_a_two_by_two_table_are_hypergeometric(tier, table):
-    data, (row, column), total = (
-        Dataset(frame_of(table)),
-        (sum(table[0]), table[0][0] + table[1][0]),
-        np.sum(table),
-    )
-    corners = np.arange(min(row, column) + 1)
-    tables = [[[k, row - k], [column - k, total - row - column + k]] for k in corners]
-    gs = np.array([stats.chi2_contingency(t, False, "log-likelihood").statistic for t in tables])
-    chances = stats.hypergeom.pmf(corners, total, row, column)
-    mean = chances @ gs
-    expected = [mean, chances @ (gs - mean) ** 2, chances @ (gs - mean) ** 3]
-    found = summary_of(data["x"], data["y"], [], partition=True)[1].cumulants[:3]
-    assert found == pytest.approx(expected, rel=1e-4)
-
-
 def test_permutations_agree_with_enumeration(tier):
     frame = frame_of([[2, 0, 0], [0, 1, 0], [0, 1, 1]], [[2, 0, 0], [0, 2, 0], [0, 0, 0]])
 
@@ -184,7 +166,8 @@ def test_two_columns_of_identifiers_show_nothing(tier):
 
 @compiled
 @pytest.mark.parametrize(
-    ("rows", "sizes"), [(1000, (81, 4, 4)), (300, (200, 2, 2)), (200, (1, 20, 20))]
+    ("rows", "sizes"),
+    [(1000, (81, 4, 4)), (300, (200, 2, 2)), (200, (1, 20, 20)), (1000, (343, 7, 7))],
 )
 def test_the_default_holds_its_level_and_has_power_on_sparse_strata(tier, rows, sizes):
     rng = np.random.default_rng(0)

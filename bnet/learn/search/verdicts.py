@@ -7,7 +7,7 @@ run in full.
 
 from collections.abc import Sequence
 from functools import lru_cache
-from math import ceil, log
+from math import log
 
 import numpy as np
 from scipy.special import chdtrc
@@ -17,7 +17,7 @@ from bnet.data.column import Column
 from bnet.data.counting import count
 from bnet.errors import TooLargeError
 from bnet.independence.result import bits_per_row
-from bnet.independence.testing import PERMUTATIONS, Tester, checked_level
+from bnet.independence.testing import Tester, checked_level, permutations_to_reach
 from bnet.learn.search.criteria import Prior
 from bnet.learn.search.discrete import DiscreteFamilies
 from bnet.learn.search.pc import Verdict
@@ -27,6 +27,7 @@ _OPERATIONS_PER_TEST = 50_000  # Besides one for each row
 # With fewer, a test given many columns would drop a true edge for want of power.
 _ROWS_PER_DOF = 20
 _MOST_KEPT = 2**16
+_MOST_G_PER_DOF = 4 * log(2)  # The null mean in a stratum of two rows that differ in both columns
 
 
 class Verdicts:
@@ -36,15 +37,14 @@ class Verdicts:
         self._columns = columns
         self._names = [column.name for column in columns]
         self._alpha = checked_level(alpha)
-        # A permutation test must be able to reach the level.
-        permutations = max(PERMUTATIONS, ceil(2 / alpha))
+        permutations = permutations_to_reach(self._alpha, method)
         self._tester = Tester({c.name: c for c in columns}, method, permutations)
         self._sizes = [len(column.states) or 1 for column in columns]
         self._dofs = [max(size - 1, 1) for size in self._sizes]
         complete = {at for at, c in enumerate(columns) if c.is_discrete and not c.has_gaps}
         self._countable = set() if method == "chi_square" else complete
-        # With twice the degrees of freedom added, this G has a p-value far below the level.
-        self._beyond_chance = 5 - 5 * log(alpha)
+        # With the largest null mean added, this G has a p-value far below the level.
+        self._beyond_chance = 5 - 5 * log(self._alpha)
         self._rows = len(columns[0])
         self._families = DiscreteFamilies(columns, Prior())
         self._joint_value = lru_cache(_MOST_KEPT)(self._families.joint_value)
@@ -63,7 +63,7 @@ class Verdicts:
             self._spend(len(given))
         if dof < self._rows and self._countable.issuperset((x, y, *given)):
             g = self._g(x, y, given)
-            if g > 2 * dof + self._beyond_chance:
+            if g > _MOST_G_PER_DOF * dof + self._beyond_chance:
                 return Verdict(False, bits_per_row(g, dof, self._rows))
             if not given and self._is_plainly_chance(x, y, g, dof):
                 return Verdict(True, bits_per_row(g, dof, self._rows))
