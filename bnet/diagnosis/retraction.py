@@ -4,10 +4,11 @@ One query for each finding does that. With many findings there is a shorter way:
 table of weights. The probability of the evidence is linear in that table, so the sum of its
 derivatives is the probability without the finding, and one pass for each state of the target
 serves them all. But such findings no longer cut loops, so the cheaper of the two ways is taken.
+A Gaussian finding is such a table unless it is linked to other Gaussian variables.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from math import inf
+from math import inf, log
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +16,9 @@ import numpy as np
 from bnet._jit import Floats
 from bnet.budget import current_limits
 from bnet.diagnosis.target import Target, with_tables
-from bnet.engine.model import GRADIENT, TOTAL, Evidence, pack_evidence
-from bnet.labels import Name, state_index
-from bnet.model.evidence import SOFT
+from bnet.engine.model import GRADIENT, NO_EVIDENCE, TOTAL, Evidence, pack_evidence
+from bnet.labels import Name
+from bnet.model.inference import LogTable
 
 _SMALLEST = 1e-200  # A posterior below this may have lost digits, or be no true zero.
 _FEW = 16  # findings, for which comparing plans costs more than it saves
@@ -59,8 +60,8 @@ def retract_each(
     ruled_out = np.flatnonzero(posterior == -inf).tolist()
     decisive = _decisive(target, findings, list(findings), ruled_out) if ruled_out else set()
     # Zero has no logarithm, so derivatives cannot tell how a state comes back from it.
-    names = [name for name in findings if name in inference.encoding.index and name not in decisive]
-    found = _by_derivatives(target, findings, names, posterior) if len(names) > _FEW else {}
+    tables = _without(inference.own_tables(findings), decisive) if len(findings) > _FEW else {}
+    found = _by_derivatives(target, findings, tables, posterior) if len(tables) > _FEW else {}
     total = inference.log_probability(findings)
     for name, finding in findings.items():
         if name not in found:
@@ -87,19 +88,19 @@ def _decisive(
 def _without(findings: Mapping[Name, Any], names: Iterable[Name]) -> dict[Name, Any]:
     others = dict(findings)
     for name in names:
-        del others[name]
+        others.pop(name, None)
     return others
 
 
 def _by_derivatives(
-    target: Target, findings: Mapping[Name, Any], names: list[Name], posterior: Floats
+    target: Target, findings: Mapping[Name, Any], tables: dict[Name, LogTable], posterior: Floats
 ) -> dict[Name, Retracted]:
-    """Retract many findings on discrete variables at once, or none if that costs more."""
-    inference = target.inference
-    engine, index = inference.engine, inference.encoding.index
-    log_weights = [_log_weights(target, name, findings[name]) for name in names]
-    tables = [([index[name]], logs) for name, logs in zip(names, log_weights, strict=True)]
-    weights = pack_evidence(engine.model, {}, tables).extras
+    """Retract many findings at once, given their tables, or none if that costs more."""
+    inference, engine, names = target.inference, target.inference.engine, list(tables)
+    # The engine's tables have been divided by their peaks.
+    weights = pack_evidence(engine.model, {}, list(tables.values())).extras
+    starts = weights.value_start[:-1]
+    peaks = np.maximum.reduceat(np.concatenate([logs for _, logs in tables.values()]), starts)
     rest = inference.evidence(_without(findings, names))
     evidence = with_tables(rest, weights)
     states = np.flatnonzero(posterior > -inf).tolist()
@@ -112,31 +113,24 @@ def _by_derivatives(
             engine.log_gradient(target.in_state(evidence, state))[1], findings
         )
         slopes = gradient.extras[len(rest.extras.values) : len(evidence.extras.values)]
-        ratios[:, state] = posterior[state] + np.logaddexp.reduceat(
-            slopes, weights.value_start[:-1]
-        )
+        ratios[:, state] = posterior[state] + np.logaddexp.reduceat(slopes, starts)
     totals = np.logaddexp.reduce(ratios, axis=1)
 
-    priors = inference.possible(engine.marginals(inference.evidence(None), weights.scope), None)
-    found = {}
-    for name, logs, ratio, total in zip(names, log_weights, ratios, totals.tolist(), strict=True):
-        peak = float(logs.max())  # The engine's table has been divided by it.
-        chance = priors[inference.encoding.spans[index[name]]] @ np.exp(logs - peak)
-        if chance > _SMALLEST:
-            alone = float(np.log(chance))
-            found[name] = Retracted(ratio - total, alone + total, alone + peak)
-    return found
-
-
-def _log_weights(target: Target, name: Name, finding: Any) -> Floats:
-    encoding = target.inference.encoding
-    states = encoding.states[encoding.index[name]]
-    if isinstance(finding, SOFT):
-        with np.errstate(divide="ignore"):
-            return np.log(finding.weights(name, states))
-    logs = np.full(len(states), -inf)
-    logs[state_index(name, states, finding)] = 0
-    return logs
+    # The derivatives in tables of ones are the priors of their variables.
+    ones = Evidence(NO_EVIDENCE.findings, weights._replace(values=np.zeros(len(weights.values))))
+    priors = inference.possible(engine.log_gradient(ones)[1], None).extras
+    chances = np.logaddexp.reduceat(priors + weights.values, starts)
+    rows = zip(
+        ratios - totals[:, None],
+        (chances + totals).tolist(),
+        (chances + peaks).tolist(),
+        strict=True,
+    )
+    return {
+        name: Retracted(*row)
+        for name, row, chance in zip(names, rows, chances.tolist(), strict=True)
+        if chance > log(_SMALLEST)
+    }
 
 
 def _is_cheaper(

@@ -79,7 +79,7 @@ def is_hidden(role: int) -> bool:
     return HIDDEN <= role <= WANTED
 
 
-def eliminate(equations: Equations, roles: Ints, widest: int) -> tuple[Tree, Ints, int]:
+def eliminate(equations: Equations, roles: Ints, widest: int, stop: Ints) -> tuple[Tree, Ints, int]:
     """The tree, its order, and NONE or else the node at which a clique grew past `widest`."""
     size = len(roles)
     start, end = np.zeros(2 * size, np.int64), np.zeros(2 * size, np.int64)
@@ -129,7 +129,7 @@ def eliminate(equations: Equations, roles: Ints, widest: int) -> tuple[Tree, Int
         add_mentions(clique, nodes, element_of, earlier, latest, degrees, 1)
         for at in range(start[clique] + 1, end[clique]):
             heappush(queue, degrees[nodes[at]] * size + nodes[at])
-        if end[clique] - start[clique] > widest:
+        if end[clique] - start[clique] > widest or stop[0]:
             stopped_at = node
     tree = Tree(start, end, np.array(nodes), taken_by, first_input, next_input)
     sort_cliques(tree, order[:done], element_of, earlier, latest)

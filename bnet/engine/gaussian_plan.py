@@ -1,10 +1,11 @@
 """Plan a question about Gaussian nodes: their groups, what solving costs, and where results go."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Ints, Kernel
+from bnet._jit import Floats, Ints, Kernel
 from bnet.engine.gaussian_groups import (
     NONE,
     Equations,
@@ -14,6 +15,7 @@ from bnet.engine.gaussian_groups import (
     eliminate,
     mark_ancestors,
 )
+from bnet.engine.stoppable import run_stoppable
 
 _TURNS_PER_NODE = 600  # Setting up a small front takes as long as this many multiply-adds.
 _BEYOND_ANY_MEMORY = 1e18
@@ -50,20 +52,60 @@ class GroupPlan(NamedTuple):
     """NONE, or the node whose clique grew too wide. Then the plan is empty."""
 
 
+class _Packed(NamedTuple):
+    """A plan as the kernel hands it back."""
+
+    entries: Ints
+    """The arrays of the tree, the groups and the layout, end to end, if there is room for all."""
+    starts: Ints
+    figures: Floats
+    """The costs, then `stopped_at`."""
+
+
+_GROUPS_FROM = len(Tree._fields)
+_LAYOUT_FROM = _GROUPS_FROM + len(Groups._fields)
+_ARRAYS = _LAYOUT_FROM + len(Layout._fields)
+
+
 def plan_groups(equations: Equations, roles: Ints, states: Ints, widest: int) -> GroupPlan:
     """Plan for these `roles`, which get changed, and `states`: NONE where a variable is free."""
     turns = 20 * (len(roles) + len(equations.parents))
-    return _find_plan.for_work(turns)(equations, roles, states, widest)
+    kernel, room = _find_plan.for_work(turns), 2 * turns + len(equations.switches) + 2**12
+    while True:  # A second time only for wide cliques, which cost far more to solve than to plan.
+        packed = _Packed(np.empty(room, np.int64), np.zeros(_ARRAYS + 1, np.int64), np.empty(4))
+        stop = np.zeros(1, np.int64)
+        run_stoppable(turns, stop, kernel, equations, roles, states, widest, packed, stop)
+        starts = packed.starts.tolist()
+        if starts[-1] <= room:
+            break
+        room = starts[-1]
+    arrays = [packed.entries[start:end] for start, end in pairwise(starts)]
+    fixed_turns, turns_per_row, costliest_group, stopped_at = packed.figures.tolist()
+    return GroupPlan(
+        Tree._make(arrays[:_GROUPS_FROM]),
+        Groups._make(arrays[_GROUPS_FROM:_LAYOUT_FROM]),
+        Layout._make(arrays[_LAYOUT_FROM:]),
+        Costs(fixed_turns, turns_per_row, int(costliest_group)),
+        int(stopped_at),
+    )
 
 
-def find_plan(equations: Equations, roles: Ints, states: Ints, widest: int) -> GroupPlan:
+def find_plan(
+    equations: Equations, roles: Ints, states: Ints, widest: int, packed: _Packed, stop: Ints
+) -> None:
     mark_ancestors(equations, roles)
-    tree, order, stopped_at = eliminate(equations, roles, widest)
+    tree, order, stopped_at = eliminate(equations, roles, widest, stop)
     if stopped_at != NONE:
         order, roles = order[:0], np.zeros(len(roles), np.int64)
     groups = collect_groups(equations, tree, order, roles, states)
-    layout, costs = lay_out(equations, tree, groups), count_costs(equations, tree, groups)
-    return GroupPlan(tree, groups, layout, costs, stopped_at)
+    figures = packed.figures
+    figures[0], figures[1], figures[2] = count_costs(equations, tree, groups)
+    figures[3] = stopped_at
+    for number, array in enumerate(tree[:] + groups[:] + lay_out(equations, tree, groups)[:]):
+        start = packed.starts[number]
+        packed.starts[number + 1] = start + len(array)
+        for at in range(min(len(array), len(packed.entries) - start)):
+            packed.entries[start + at] = array[at]
 
 
 # These return slices, because a function that returns a view has to count references.

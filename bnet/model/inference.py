@@ -1,6 +1,6 @@
 """Questions about a network, from names to the engine and back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
@@ -15,9 +15,12 @@ from bnet.model.conflict import impossible
 from bnet.model.cpt import CPT
 from bnet.model.distribution import Distribution
 from bnet.model.encoding import Encoding
-from bnet.model.evidence import Findings, encode
+from bnet.model.evidence import Findings, encode, sort_findings
 from bnet.model.node import DiscreteNode, Node
 from bnet.model.query_plan import QueryPlan, name_plan
+
+LogTable = tuple[Sequence[int], Floats]
+"""Some discrete variables, and a logarithm for each combination of their states."""
 
 _Answer = TypeVar("_Answer")
 _MOST_AXES = 64  # NumPy's limit
@@ -25,14 +28,6 @@ _MOST_AXES = 64  # NumPy's limit
 
 class Inference:
     """The methods of `BayesianNetwork` that ask one question. See there for what they mean."""
-
-    def __new__(cls, nodes: Mapping[Name, Node] | None = None) -> "Inference":
-        # A discrete network neither imports nor passes through the code for other nodes.
-        if nodes is None or all(isinstance(node, DiscreteNode) for node in nodes.values()):
-            return super().__new__(cls)
-        from bnet.model.continuous.hybrid import HybridInference
-
-        return super().__new__(HybridInference)
 
     def __init__(self, nodes: Mapping[Name, Node]) -> None:
         self.encoding = Encoding(nodes)
@@ -42,6 +37,17 @@ class Inference:
     def evidence(self, findings: Findings | None) -> Evidence:
         """The engine's form of findings on variables of any kind."""
         return encode(self.encoding, findings)
+
+    def own_tables(self, findings: Findings) -> dict[Name, LogTable]:
+        """The likelihood of each finding that can be taken back by dropping just that table."""
+        encoding = self.encoding
+        discrete = {name: each for name, each in findings.items() if name in encoding.index}
+        states, tables = sort_findings(encoding, discrete)
+        for variable, state in states.items():
+            logs = np.full(len(encoding.states[variable]), -np.inf)
+            logs[state] = 0
+            tables.append(([variable], logs))
+        return {encoding.names[scope[0]]: (scope, logs) for scope, logs in tables}
 
     def query(self, variables: Name | Iterable[Name], findings: Findings | None) -> Any:
         encoding = self.encoding

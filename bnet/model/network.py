@@ -287,7 +287,12 @@ class BayesianNetwork:
     @cached_property
     def _inference(self) -> Inference:
         """The network as the engine sees it, made on first use. For any module of bnet."""
-        return Inference(self._nodes)
+        if all(isinstance(node, DiscreteNode) for node in self._nodes.values()):
+            return Inference(self._nodes)
+        # A discrete network neither imports nor passes through the code for other nodes.
+        from bnet.model.continuous.hybrid import HybridInference
+
+        return HybridInference(self._nodes)
 
     @cached_property
     def _scorer(self) -> "Scorer":

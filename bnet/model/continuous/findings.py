@@ -1,16 +1,16 @@
 """Findings on a hybrid network, checked and sorted by the kind of their variable."""
 
-from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.engine.gaussian_density import LOG_ROOT_TWO_PI
 from bnet.model.continuous.system import GaussianSystem
 from bnet.model.encoding import Encoding
 from bnet.model.evidence import Findings, as_findings, sort_findings
-from bnet.model.gaussian import checked_value
+from bnet.model.gaussian import GaussianCPD, checked_value
+from bnet.model.inference import LogTable
 from bnet.model.multinomial import MultinomialCPD, log_orderings
 
 Scope = tuple[int, ...]
@@ -20,7 +20,7 @@ class Sorted(NamedTuple):
     """Observed discrete states, other findings as log tables, and observed Gaussian values."""
 
     states: dict[int, int]
-    log_tables: list[tuple[Sequence[int], Floats]]
+    log_tables: list[LogTable]
     observed: dict[int, float]
 
 
@@ -31,7 +31,7 @@ def sort_hybrid(encoding: Encoding, system: GaussianSystem, findings: Findings |
         if name in positions:
             found.observed[positions[name]] = checked_value(name, value)
         elif isinstance(node := encoding.nodes.get(name), MultinomialCPD):
-            found.log_tables.append((encoding.numbers(node.parents).tolist(), _logs(node, value)))
+            found.log_tables.append(count_table(encoding, node, value))
         else:
             discrete[name] = value
     if discrete:
@@ -43,6 +43,16 @@ def sort_hybrid(encoding: Encoding, system: GaussianSystem, findings: Findings |
     return found
 
 
-def _logs(node: MultinomialCPD, value: object) -> Floats:
+def count_table(encoding: Encoding, node: MultinomialCPD, value: object) -> LogTable:
+    """The probability of some counts, for each combination of the node's parents."""
     positions, counts = node.coded(value)
-    return np.asarray(node.log_likelihood(counts[None], positions)[0] + log_orderings(counts))
+    logs = node.log_likelihood(counts[None], positions)[0] + log_orderings(counts)
+    return [encoding.index[parent] for parent in node.parents], logs
+
+
+def density_table(encoding: Encoding, node: GaussianCPD, value: float) -> LogTable:
+    """The density of a value, for each combination of the node's parents, which are discrete."""
+    with np.errstate(over="ignore"):
+        misfits = ((value - node.intercepts) / node.stds) ** 2
+    logs = -0.5 * misfits - np.log(node.stds) - LOG_ROOT_TWO_PI
+    return [encoding.index[parent] for parent in node.parents], logs

@@ -19,7 +19,7 @@ from bnet.errors import ModelError, TooLargeError, listing
 from bnet.labels import Name
 from bnet.model.answers import Assignment, Marginals
 from bnet.model.continuous import posteriors
-from bnet.model.continuous.findings import Scope, Sorted, sort_hybrid
+from bnet.model.continuous.findings import Scope, Sorted, count_table, density_table, sort_hybrid
 from bnet.model.continuous.mixture import Mixture
 from bnet.model.continuous.outline import with_gaussian_steps
 from bnet.model.continuous.solved import Solved
@@ -28,7 +28,7 @@ from bnet.model.distribution import Distribution
 from bnet.model.encoding import asked_names
 from bnet.model.evidence import Findings
 from bnet.model.gaussian import GaussianCPD
-from bnet.model.inference import Inference
+from bnet.model.inference import Inference, LogTable
 from bnet.model.multinomial import MultinomialCPD
 from bnet.model.node import Node
 from bnet.model.query_plan import QueryPlan, name_plan
@@ -61,6 +61,24 @@ class HybridInference(Inference):
             return pack_evidence(self.engine.model, found.states, found.log_tables)
         return self.conditioned(found, self.grouped(found)).evidence
 
+    def own_tables(self, findings: Findings) -> dict[Name, LogTable]:
+        system, nodes = self.system, self.encoding.nodes
+        found = self.sort({name: findings[name] for name in findings if name in system.positions})
+        # A Gaussian finding also bears on the equation of any child that is not barren.
+        in_groups = self.grouped(found).plan.groups.members.tolist()
+        linked = {parent for node in in_groups for parent in system.nodes[node].continuous_parents}
+        tables = super().own_tables(findings)
+        for name, value in findings.items():
+            node = nodes[name]
+            if isinstance(node, MultinomialCPD):
+                tables[name] = count_table(self.encoding, node, value)
+            elif isinstance(node, GaussianCPD) and not (
+                name in linked or node.continuous_parents or node.is_constant
+            ):
+                value = found.observed[system.positions[name]]
+                tables[name] = density_table(self.encoding, node, value)
+        return tables
+
     def sort(self, findings: Findings | None) -> Sorted:
         """The findings, checked and sorted by kind."""
         return sort_hybrid(self.encoding, self.system, findings)
@@ -71,7 +89,7 @@ class HybridInference(Inference):
 
     def conditioned(self, found: Sorted, grouped: Grouped) -> Conditioned:
         """Solve the groups, and add their tables to the other findings."""
-        solved = grouped.solved(np.array(list(found.observed.values()))[:, None])
+        solved = Solved(grouped, np.array(list(found.observed.values()))[:, None])
         tables, offsets = solved.evidence_tables()
         log_tables = [*found.log_tables, *tables.items()]
         findings, extras, log_scale = pack_evidence(self.engine.model, found.states, log_tables)
@@ -92,7 +110,7 @@ class HybridInference(Inference):
         hidden = [node for node in range(len(self.system.nodes)) if node not in known]
         grouped = self.grouped(found, hidden)
         if self._are_cheaper_apart(found, hidden, grouped):
-            return self._marginals_apart(found, findings)
+            return self._marginals_apart(found, hidden, findings)
         conditioned = self.conditioned(found, grouped)
         try:
             states = self.possible(self.engine.marginals(conditioned.evidence), findings)
@@ -101,7 +119,7 @@ class HybridInference(Inference):
             # Unobserved nodes tie their discrete parents together, which single queries avoid.
             if conditioned.solved.scopes == self.grouped(found).scopes():
                 raise
-            return self._marginals_apart(found, findings)
+            return self._marginals_apart(found, hidden, findings)
         mixtures = posteriors.mixtures(conditioned.solved, weights)
         return self._all_marginals(conditioned.evidence, states, mixtures, findings)
 
@@ -202,13 +220,18 @@ class HybridInference(Inference):
             if left <= 0:
                 break
             left -= self.grouped(found, [node]).operations()
-        return left > 0
+        return bool(hidden) and left > 0
 
-    def _marginals_apart(self, found: Sorted, findings: Findings | None) -> Marginals:
-        evidence = self.evidence(findings)
+    def _marginals_apart(
+        self, found: Sorted, hidden: list[int], findings: Findings | None
+    ) -> Marginals:
+        evidence, _, solved = self.conditioned(found, self.grouped(found))
         states = self.possible(self.engine.marginals(evidence), findings)
-        nodes = range(len(self.system.nodes))
-        mixtures = [self._gaussian_query([node], found, findings) for node in nodes]
+        queried = {node: self._gaussian_query([node], found, findings) for node in hidden}
+        mixtures = [
+            queried[node] if node in queried else posteriors.point_mass(solved, node)
+            for node in range(len(self.system.nodes))
+        ]
         return self._all_marginals(evidence, states, mixtures, findings)
 
     def _scope_weights(self, conditioned: Conditioned, states: Floats) -> dict[Scope, Floats]:

@@ -12,11 +12,17 @@ from bnet.model.continuous.solved import Solved, beyond_doubles
 _CERTAIN, _NO_VARIANCE = np.ones(1), np.zeros(1)
 
 
+def point_mass(solved: Solved, node: int) -> Mixture:
+    """The posterior of a node that is observed or constant."""
+    name = solved.grouped.system.nodes[node].variable
+    return Mixture(name, _CERTAIN, solved.known[node].copy(), _NO_VARIANCE)
+
+
 def mixture(solved: Solved, node: int, weights: Floats) -> Mixture:
     """One node's posterior."""
-    name = solved.grouped.system.nodes[node].variable
     if not solved.grouped.is_hidden(node):
-        return Mixture(name, _CERTAIN, solved.known[node].copy(), _NO_VARIANCE)
+        return point_mass(solved, node)
+    name = solved.grouped.system.nodes[node].variable
     possible = weights.nonzero()[0]
     means, variances = solved.means(node)[possible, 0], solved.covariance([node])[possible, 0, 0]
     _check_range(solved, [node], means, variances)

@@ -5,7 +5,7 @@ Everything here is *per combination* of a group's scope, in the order of `Groupe
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +13,9 @@ from bnet._jit import Floats, Ints
 from bnet.engine.gaussian_covariance import all_covariances, covariance_of
 from bnet.engine.gaussian_groups import NONE
 from bnet.engine.gaussian_plan import clique_span, clique_width
-from bnet.engine.gaussian_solve import Solution
+from bnet.engine.gaussian_solve import solve
 from bnet.errors import ModelError
-
-if TYPE_CHECKING:
-    from bnet.model.continuous.system import Grouped
+from bnet.model.continuous.system import Grouped
 
 # Log densities below this have rounding errors that could reach a posterior's sixth digit.
 _FAR_OUT = -1e9
@@ -34,14 +32,22 @@ class EvidenceTables(NamedTuple):
 
 
 class Solved:
-    """The result of `Grouped.solved`. Moments and draws exist for wanted groups only."""
+    """Groups conditioned on `values`: a line for each observed node, with a column for each row.
 
-    def __init__(self, grouped: "Grouped", known: Floats, solution: Solution) -> None:
+    Rows are fastest in blocks of a few hundred. Moments and draws exist for wanted groups only.
+    """
+
+    def __init__(self, grouped: Grouped, values: Floats) -> None:
+        system, rows = grouped.system, values.shape[1]
+        grouped.check_limits(rows)
         self.grouped = grouped
         self.scopes = grouped.scopes()
-        self.known = known
+        self.known = np.zeros((len(system.nodes), rows))
         """Nodes x rows: the values of the nodes that are observed or constant."""
-        self.solution = solution
+        self.known[grouped.observed] = values
+        for node, value in system.constants.items():
+            self.known[node] = value
+        self.solution = solve(system.equations, grouped.plan, grouped.states, self.known)
         self._tree, self._layout = grouped.plan.tree, grouped.plan.layout
 
     def evidence_tables(self) -> EvidenceTables:

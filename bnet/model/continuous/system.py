@@ -4,7 +4,7 @@ The discrete engine does not know these nodes. It is handed their evidence as lo
 their discrete parents, and its posterior over those parents weighs the groups' Gaussians::
 
     groups = system.grouped(observed, wanted, states)    # depends on the pattern alone
-    solved = groups.solved(values)                       # any number of rows
+    solved = Solved(groups, values)                      # any number of rows
     solved.evidence_tables()
 """
 
@@ -19,10 +19,8 @@ from bnet._jit import Floats, Ints
 from bnet.budget import current_limits, format_bytes
 from bnet.engine.gaussian_groups import CONSTANT, NONE, OBSERVED, WANTED, Equations
 from bnet.engine.gaussian_plan import GroupPlan, plan_groups
-from bnet.engine.gaussian_solve import solve
 from bnet.errors import ModelError, TooLargeError, listing
 from bnet.labels import Name, States
-from bnet.model.continuous.solved import Solved
 from bnet.model.gaussian import GaussianCPD
 
 Positions = Sequence[int] | Ints
@@ -129,19 +127,6 @@ class Grouped:
         tables, means, factors, squares, widths = (start.item(-1) for start in self.plan.layout)
         per_row = 3 * tables + means + widths + 3 * len(self.system.nodes)
         return 8.0 * (2 * factors + squares + rows * per_row)
-
-    def solved(self, values: Floats) -> Solved:
-        """Condition on `values`: a line for each observed node, with a column for each row.
-
-        Rows are fastest in blocks of a few hundred.
-        """
-        rows = values.shape[1]
-        self.check_limits(rows)
-        known = np.zeros((len(self.system.nodes), rows))
-        known[self.observed] = values
-        for node, value in self.system.constants.items():
-            known[node] = value
-        return Solved(self, known, solve(self.system.equations, self.plan, self.states, known))
 
     def check_limits(self, rows: int = 1) -> None:
         """Raise `TooLargeError` if so many rows cannot be solved at once."""

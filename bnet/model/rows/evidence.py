@@ -60,7 +60,7 @@ class LoneGaussians:
         for pattern in _by_pattern(values[far]) if len(far) else ():
             rows = far[pattern]
             seen = np.flatnonzero(~np.isnan(values[rows[0]]))
-            solved = self._system.grouped(seen).solved(values[rows][:, seen].T)
+            solved = Solved(self._system.grouped(seen), values[rows][:, seen].T)
             tables, offsets[rows] = solved.evidence_tables()
             table[:, rows] = sum(tables.values())
         return table, offsets
@@ -163,7 +163,7 @@ class Sources:
             offsets += own_offsets
         if grouped is not None:
             columns = [self._column_of[node] for node in grouped.observed.tolist()]
-            solved = grouped.solved(values.T[columns])
+            solved = Solved(grouped, values.T[columns])
             linked_tables, linked_offsets = solved.evidence_tables()
             parts += linked_tables.items()
             offsets += linked_offsets

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from bnet.model.continuous.solved import Solved
 from bnet.model.continuous.system import GaussianSystem
 from tests.model.continuous.hybrids import (
     dense_posterior,
@@ -22,7 +23,7 @@ def solved_case(seed, rows=3):
     system = GaussianSystem([net[name] for name in names], states)
     observed = np.flatnonzero(rng.random(len(names)) < 0.4)
     values = rng.normal(size=(len(observed), rows))
-    solved = system.grouped(observed, range(len(names)), {0: 0}).solved(values)
+    solved = Solved(system.grouped(observed, range(len(names)), {0: 0}), values)
     evidence = [{names[at]: v for at, v in zip(observed, row, strict=True)} for row in values.T]
     for codes in product([0], *(range(len(each)) for each in list(states.values())[1:])):
         labels = {v: states[v][code] for v, code in zip(states, codes, strict=True)}
