@@ -44,7 +44,7 @@ class Parameters:
             for parent, effect in zip(node.parents, node.effects, strict=True):
                 parts.insert(-1, CPT(next(spare), node.states, effect, [parent]))
             copies = {part.variable: np.eye(len(node.states)) for part in parts}
-            nodes += [*parts, NoisyMax(node.variable, node.states, copies)]
+            nodes += [*parts, NoisyMax(node.variable, node.states, copies, absent=node.absent)]
             owners |= dict.fromkeys(copies, node.variable)
         self.equivalent = BayesianNetwork(nodes) if len(nodes) > len(net) else None
 

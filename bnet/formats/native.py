@@ -91,11 +91,14 @@ def _node(entry: Any) -> Node:
     if not isinstance(kind, str) or kind not in _FIELDS:
         raise FormatError(f'A node is an object whose "kind" is one of {listing(_FIELDS)}.')
     required = {"variable": str | int, "kind": str, **_FIELDS[kind]}
-    _check_fields(entry, required, {"parents": list, "position": list})
+    optional = {"absent": str | int} if kind == "noisy_max" else {}
+    _check_fields(entry, required, {"parents": list, "position": list, **optional})
     variable, parents = entry["variable"], entry.get("parents", [])
     if kind == "noisy_max":
         effects = _by_name(parents, [_numbers(effect, 2) for effect in entry["effects"]], "effect")
-        return NoisyMax(variable, entry["states"], effects, _numbers(entry["leak"], 1))
+        states, leak = entry["states"], _numbers(entry["leak"], 1)
+        absent = entry.get("absent", states[-1] if states else None)
+        return NoisyMax(variable, states, effects, leak, absent=absent)
     rows = _numbers(entry["rows"], 2)
     if kind == "table":
         return CPT(variable, entry["states"], rows, parents)
@@ -161,7 +164,8 @@ def _fields(node: Node) -> dict[str, Any]:
             return {"kind": "table", "states": node.states, **parents, "rows": node.rows}
         case NoisyMax():
             noise = {"effects": node.effects, "leak": node.leak.tolist()}
-            return {"kind": "noisy_max", "states": node.states, **parents, **noise}
+            absent = {} if node.absent == node.states[-1] else {"absent": node.absent}
+            return {"kind": "noisy_max", "states": node.states, **absent, **parents, **noise}
         case GaussianCPD():
             linear = {"continuous_parents": node.continuous_parents, "rows": node.parameters}
             return {"kind": "gaussian", **parents, **linear}

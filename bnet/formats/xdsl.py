@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -112,7 +113,8 @@ def _read_noisy_max(draft: Draft, element: Element, variable: str, parents: list
                 "chance node, or put the parent's states in the order of their strength.",
             )
         effects[parent], start = rows[own][order], own.stop
-    draft.add_node(table.line, NoisyMax, variable, effects, rows[-1], known)
+    noisy_max = partial(NoisyMax, absent=draft.states[variable][-1])
+    draft.add_node(table.line, noisy_max, variable, effects, rows[-1], known)
 
 
 def write(network: BayesianNetwork) -> Iterator[str]:
@@ -173,8 +175,15 @@ def _bounds(node: DiscreteNode) -> list[str]:
 
 
 def _is_noisy(node: DiscreteNode) -> bool:
-    """Whether SMILE can hold the node as a noisy-MAX: each parent needs a state of no effect."""
-    return isinstance(node, NoisyMax) and all(map(_strengths, node.effects))
+    """Whether SMILE can hold the node as a noisy-MAX.
+
+    The absent state must be the last, and each parent needs a state of no effect.
+    """
+    return (
+        isinstance(node, NoisyMax)
+        and node.absent == node.states[-1]
+        and all(map(_strengths, node.effects))
+    )
 
 
 def _strengths(effect: Floats) -> list[int]:

@@ -87,9 +87,9 @@ class Encoding:
                 families.append((parents, node.rows))
                 continue
             helpers.append(([], node.leak[None]))
-            for parent, effect in zip(parents, node.effects, strict=True):
+            for parent, rows in zip(parents, node.links(), strict=True):
                 previous = len(nodes) + len(helpers) - 1
-                helpers.append(([previous, parent], _stronger_of_two(effect)))
+                helpers.append(([previous, parent], rows))
             families.append(helpers.pop())
         families += helpers
         return [parents for parents, _ in families], [rows for _, rows in families]
@@ -110,13 +110,3 @@ def _is_worth_chaining(node: DiscreteNode) -> TypeGuard[NoisyMax]:
         return False
     counts = [len(effect) for effect in node.effects]
     return prod(counts) > max(_SMALL_TABLE, sum(counts) * len(node.states))
-
-
-def _stronger_of_two(effect: Floats) -> Floats:
-    """The rows, by the state so far and one more cause, of the state after that cause."""
-    states = effect.shape[1]
-    rows = np.zeros((states, *effect.shape))
-    for so_far in range(states):
-        rows[so_far, :, :so_far] = effect[:, :so_far]
-        rows[so_far, :, so_far] = effect[:, so_far:].sum(axis=1)
-    return rows.reshape(-1, states)

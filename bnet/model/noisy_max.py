@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bnet._jit import Floats
-from bnet.budget import current_limits
-from bnet.errors import ModelError, TooLargeError, UnknownNameError, listing
+from bnet.budget import check_memory
+from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Label, Name, States, checked_states, state_index
 from bnet.model.cpt import CPT
 from bnet.model.node import DiscreteNode, frozen, state_order
+from bnet.model.presence import active_state, is_absent_first, named_absent
 from bnet.model.text_table import TextTable
 
 _BYTES_TO_BUILD_AN_ENTRY = 24  # the table, and the two products that are added to make it
@@ -33,7 +34,7 @@ class NoisyMax(DiscreteNode):
     variable
         The variable's name.
     states
-        Its labels, from the strongest to the last, which means "absent".
+        Its labels in order of strength, from "absent" up or down to it.
     effects
         For each parent, a mapping from a state to the distribution that this cause alone
         produces. States left out have no effect. Or an array with a row for each of its states.
@@ -41,6 +42,9 @@ class NoisyMax(DiscreteNode):
         The distribution when no parent has an effect. By default the variable is then absent.
     parent_states
         Each parent's states. Only needed for a table outside a network.
+    absent
+        The first state or the last. By default the one with a name such as "none", "no" or 0,
+        or else the last.
 
     Examples
     --------
@@ -52,6 +56,10 @@ class NoisyMax(DiscreteNode):
     (leak)             0        0.01        0.99
     """
 
+    _is_absent_first = False
+    _bare: frozenset[Name] = frozenset()
+    """The parents with one row, for whichever of their states turns out to mean "present"."""
+
     def __init__(
         self,
         variable: Name,
@@ -59,10 +67,13 @@ class NoisyMax(DiscreteNode):
         effects: Mapping[Name, ArrayLike | Mapping[Any, Any]],
         leak: ArrayLike | Mapping[Any, float] | None = None,
         parent_states: Mapping[Name, Sequence[Label]] | None = None,
+        *,
+        absent: Label | None = None,
     ) -> None:
         if not isinstance(effects, Mapping):
             raise ModelError(f"The effects on {variable!r} must be a mapping from each parent.")
         super().__init__(variable, states, list(effects))
+        self._is_absent_first = is_absent_first(variable, self._states, absent)
         self._listed: dict[Name, States] = {}  # the states that label a parent's rows, if any
         tables = []
         for parent in self._parents:
@@ -72,11 +83,7 @@ class NoisyMax(DiscreteNode):
         tables.append(self._checked("the leak", self._none() if leak is None else leak).rows)
         self._sizes = tuple(map(len, tables[:-1]))
         self._parameters = frozen(np.concatenate(tables))
-        if parent_states is not None:
-            if missing := [parent for parent in self._parents if parent not in parent_states]:
-                raise ModelError(f"The parent_states of {variable!r} lack {listing(missing)}.")
-            known = {name: checked_states(name, parent_states[name]) for name in self._parents}
-            self.__dict__ = self.lined_up(known).__dict__
+        self.__dict__ = self._knowing(parent_states).__dict__
 
     @classmethod
     def noisy_or(
@@ -86,6 +93,8 @@ class NoisyMax(DiscreteNode):
         leak: float = 0.0,
         states: Sequence[Label] = ("yes", "no"),
         parent_states: Mapping[Name, Sequence[Label]] | None = None,
+        *,
+        present: Label | None = None,
     ) -> Self:
         """A variable that is present if any cause, or the leak, brings it about.
 
@@ -93,11 +102,14 @@ class NoisyMax(DiscreteNode):
         ----------
         causes
             For each parent, the chance that it alone brings the variable about: a mapping from
-            its active states, or one number if it is active in the state called ``states[0]``.
+            its active states, or one number if it has two states, such as "yes" and "no".
         leak
             The chance that the variable is present without any of them.
         states
-            The labels for present and absent, in that order.
+            The two labels, in either order.
+        present
+            The state that the causes bring about. Only needed where the labels do not say, as
+            yes and no, true and false, 1 and 0, on and off, or present and absent do.
 
         Examples
         --------
@@ -111,18 +123,35 @@ class NoisyMax(DiscreteNode):
             raise ModelError(f"A noisy-OR has two states, but {variable!r} has {listing(labels)}.")
         if not isinstance(causes, Mapping):
             raise ModelError(f"The causes of {variable!r} must be a mapping from each parent.")
+        if present is not None:
+            position = state_index(variable, labels, present)
+        elif (absent := named_absent(labels)) is not None:
+            position = 1 - labels.index(absent)
+        else:
+            raise ModelError(
+                f"Which of {listing(labels)} do the causes of {variable!r} bring about? "
+                "Name it with present=."
+            )
+        present, absent = labels[position], labels[1 - position]
 
-        def row(chance: float) -> list[float]:
+        def row(chance: float) -> dict[Label, float]:
             try:
-                return [chance, 1 - chance]
+                return {present: chance, absent: 1 - chance}
             except TypeError:
                 raise ModelError(f"A chance of {variable!r} is {chance!r}, not a number.") from None
 
         effects = {}
         for parent, cause in causes.items():
-            chances = cause if isinstance(cause, Mapping) else {labels[0]: cause}
+            chances = cause if isinstance(cause, Mapping) else {present: cause}
             effects[parent] = {state: row(chance) for state, chance in chances.items()}
-        return cls(variable, labels, effects, row(leak), parent_states)
+        node = cls(variable, labels, effects, row(leak), absent=absent)
+        node._bare = frozenset(name for name in causes if not isinstance(causes[name], Mapping))
+        return node._knowing(parent_states)
+
+    @property
+    def absent(self) -> Label:
+        """The state that the variable has when nothing has an effect: its first or its last."""
+        return self._states[0 if self._is_absent_first else -1]
 
     @property
     def effects(self) -> tuple[Floats, ...]:
@@ -144,12 +173,25 @@ class NoisyMax(DiscreteNode):
         """The full table, built anew each time, with one row per parent combination."""
         self._require_parent_states()
         entries = prod(self._sizes) * len(self._states)
-        if entries * _BYTES_TO_BUILD_AN_ENTRY > current_limits().memory:
-            raise TooLargeError(
-                f"The full table of {self._variable!r} has about 2^{entries.bit_length() - 1} "
-                "entries, more than bnet.limits(memory=...) allows. Use its .effects and .leak."
-            )
-        return frozen(_strongest(self.leak, self.effects))
+        check_memory(
+            entries * _BYTES_TO_BUILD_AN_ENTRY,
+            f"The full table of {self._variable!r}, of about 2^{entries.bit_length() - 1} entries,",
+            "Use its .effects and .leak",
+        )
+        return frozen(self._strongest(self.leak[None], self.effects))
+
+    def links(self) -> list[Floats]:
+        """For each parent, rows by the strongest effect before it and by its own state.
+
+        As a chain that starts with the leak, these stand in for the full table.
+        """
+        states = len(self._states)
+        check_memory(
+            sum(self._sizes) * states**2 * _BYTES_TO_BUILD_AN_ENTRY,
+            f"Combining the causes of {self._variable!r}, which has {states:,} states,",
+            "Merge some of its states",
+        )
+        return [self._strongest(np.eye(states), [effect]) for effect in self.effects]
 
     def lined_up(self, states: Mapping[Name, States]) -> Self:
         declared = self._declared_parent_states(states)
@@ -157,20 +199,42 @@ class NoisyMax(DiscreteNode):
         return self._changed(
             _parent_states=declared,
             _listed=declared,
+            _bare=frozenset(),
             _sizes=tuple(map(len, effects)),
             _parameters=frozen(np.vstack([*effects, self.leak])),
         )
+
+    def _knowing(self, parent_states: Mapping[Name, Sequence[Label]] | None) -> Self:
+        if parent_states is None:
+            return self
+        if missing := [parent for parent in self._parents if parent not in parent_states]:
+            raise ModelError(f"The parent_states of {self._variable!r} lack {listing(missing)}.")
+        return self.lined_up({p: checked_states(p, parent_states[p]) for p in self._parents})
+
+    def _strongest(self, rows: Floats, effects: Sequence[Floats]) -> Floats:
+        """The distribution of the strongest effect, for each of `rows` and a row of each effect.
+
+        The strongest of two is y if the first is y and the second no stronger, or the second is y
+        and the first weaker. Nothing is subtracted, so tiny probabilities keep their digits.
+        """
+        downwards = np.s_[:, :: -1 if self._is_absent_first else 1]
+        rows = rows[downwards].copy()
+        for effect in (each[downwards] for each in effects):
+            combined = rows[:, None] * (effect + _weaker(effect))
+            combined += _weaker(rows)[:, None] * effect
+            rows = combined.reshape(-1, len(self._states))
+        return np.ascontiguousarray(rows[downwards])
 
     def _row(self, index: int) -> Floats:
         chosen = []
         for effect in reversed(self.effects):
             index, state = divmod(index, len(effect))
             chosen.append(effect[state : state + 1])
-        row: Floats = _strongest(self.leak, chosen[::-1])[0]
+        row: Floats = self._strongest(self.leak[None], chosen[::-1])[0]
         return row
 
     def _labels(self) -> object:
-        return super()._labels(), repr(self._listed), self._sizes
+        return super()._labels(), repr(self._listed), self._sizes, self._is_absent_first
 
     def _checked(self, part: str, rows: ArrayLike | Mapping[Any, Any], *parent: Name) -> CPT:
         try:
@@ -180,16 +244,19 @@ class NoisyMax(DiscreteNode):
 
     def _none(self) -> Floats:
         """The row of a cause that has no effect."""
-        return np.eye(1, len(self._states), len(self._states) - 1).ravel()
+        return np.eye(1, len(self._states), self._states.index(self.absent)).ravel()
 
     def _in_order(self, parent: Name, declared: States, effect: Floats) -> Floats:
         """A parent's effect, with a row for each of its declared states."""
-        if repr(self._listed.get(parent)) == repr(declared):  # == would take True for 1
+        listed = self._listed.get(parent)
+        if listed and parent in self._bare:
+            listed = (active_state(self._variable, listed[0], parent, declared),)
+        if repr(listed) == repr(declared):  # == would take True for 1
             return effect
         if self._parent_states:
             order = state_order(self._variable, parent, self._listed[parent], declared)
             return effect.take(order, axis=0)
-        if parent not in self._listed:
+        if listed is None:
             if len(effect) != len(declared):
                 raise ModelError(
                     f"The effect of {parent!r} on {self._variable!r} needs a row for each of "
@@ -198,14 +265,14 @@ class NoisyMax(DiscreteNode):
             return effect
         rows = np.tile(self._none(), (len(declared), 1))
         try:
-            rows[[state_index(parent, declared, state) for state in self._listed[parent]]] = effect
+            rows[[state_index(parent, declared, state) for state in listed]] = effect
         except UnknownNameError as error:
             raise ModelError(f"Among the causes of {self._variable!r}: {error}") from None
         return rows
 
     def _text_table(self) -> TextTable:
         causes = [
-            f"{parent}={state}"
+            f"{parent} (present)" if parent in self._bare else f"{parent}={state}"
             for parent, size in zip(self._parents, self._sizes, strict=True)
             for state in self._listed.get(parent) or (f"(state {i + 1})" for i in range(size))
         ]
@@ -214,20 +281,6 @@ class NoisyMax(DiscreteNode):
             header=["cause", *(f"{self._variable}={state}" for state in self._states)],
             rows=[[cause, *row] for cause, row in rows],
         )
-
-
-def _strongest(leak: Floats, effects: Sequence[Floats]) -> Floats:
-    """The distribution of the strongest effect, for each choice of one row from each of `effects`.
-
-    The strongest of two is y if the first is y and the second no stronger, or the second is y and
-    the first weaker. Nothing is subtracted, so tiny probabilities keep their digits.
-    """
-    rows = np.array([leak])
-    for effect in effects:
-        combined = rows[:, None] * (effect + _weaker(effect))
-        combined += _weaker(rows)[:, None] * effect
-        rows = combined.reshape(-1, len(leak))
-    return rows
 
 
 def _weaker(rows: Floats) -> Floats:
