@@ -55,6 +55,8 @@ def checked_count(count: Any, name: str, least: int) -> int:
     is_number = isinstance(count, Real) and not isinstance(count, bool)
     if not is_number or count % 1 or count < least:
         raise ModelError(f"{name} must be a whole number of at least {least}, not {count!r}.")
+    if count > 1e100:
+        raise TooLargeError(f"{name} is over 1e100, which no computer can count to. Ask for fewer.")
     return int(count)
 
 

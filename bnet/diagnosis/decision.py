@@ -148,7 +148,7 @@ def _row(target: Name, states: States, action: object, losses: Any) -> Floats:
         losses = [placed[at] for at in range(len(states))]
     try:
         row = np.array(losses, np.float64)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         row = np.empty(0)
     if row.shape != (len(states),) or not np.isfinite(row).all():
         raise ModelError(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet._jit import Floats
+from bnet.budget import check_memory
 from bnet.diagnosis.report import Ranking, rank
 from bnet.diagnosis.retraction import log_posterior, retract_each
 from bnet.diagnosis.target import Target
@@ -113,6 +114,11 @@ def influence(
     """
     asked = Target.of(net, target)
     findings = as_findings(net, evidence)
+    check_memory(
+        32 * len(findings) * len(asked.states),
+        f"A posterior of {target!r} without each of {len(findings):,} findings",
+        "Merge some of its states",
+    )
     logs = log_posterior(asked, findings)
     posterior, prior = np.exp(logs), net.query(target)
     if state is None:

@@ -4,13 +4,15 @@ It needs each candidate's joint posterior with the target. Supposing a state of 
 asking for all marginals gives one column of them all, so the cost is one pass for each state.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import inf
+from sys import float_info
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bnet._jit import Floats, Ints
+from bnet.budget import check_memory, current_limits
 from bnet.diagnosis.decision import Loss, LossTable
 from bnet.diagnosis.report import Ranking, rank
 from bnet.diagnosis.target import Target
@@ -19,6 +21,9 @@ from bnet.errors import ModelError, listing
 from bnet.labels import Name, as_names, plain
 from bnet.model.evidence import Findings, as_findings
 from bnet.model.network import BayesianNetwork
+
+_BLOCK_BYTES = 2**22
+_COPIES = 8  # of a block of joint probabilities, while it is weighed
 
 
 class Candidate(NamedTuple):
@@ -140,14 +145,9 @@ def value_of_information(
     numbers = numbers[~np.isin(numbers, inference.engine.model.owner[known.findings])]
 
     posterior = inference.possible(inference.engine.marginal(known, asked.number), evidence)
-    joints, starts = _joints(asked, known, posterior, numbers)
-    # Observing the target is one more candidate, whose joint with it is diagonal.
-    joints = np.vstack([joints, np.diag(posterior)])
-    if losses is None:
-        gains = _bits_gained(joints, posterior)
-    else:
-        gains = _loss_saved(joints, posterior, losses)
-    *values, perfect = np.add.reduceat(gains, starts).tolist()
+    outcomes = _Outcomes(asked, known, posterior, numbers)
+    gains = _bits_gained(outcomes) if losses is None else _loss_saved(outcomes, losses)
+    *values, perfect = np.add.reduceat(gains, outcomes.starts).tolist()
     now = perfect if losses is None else float(losses.expected(posterior).min())
 
     rows = []
@@ -161,43 +161,76 @@ def value_of_information(
     return InformationValues(rows, target, measure, now, perfect, unranked)
 
 
-def _joints(
-    target: Target, evidence: Evidence, posterior: Floats, candidates: Ints
-) -> tuple[Floats, Ints]:
-    """A row for each state of each candidate, with its joint posterior with each of the target's.
+class _Outcomes:
+    """What observing could show: each state of each candidate, and then each of the target's."""
 
-    Also where each candidate's rows start, and where the last end.
-    """
-    engine = target.inference.engine
-    first_state = engine.model.first_state
-    sizes = first_state[candidates + 1] - first_state[candidates]
-    starts = np.concatenate(([0], sizes.cumsum()))
-    states = np.repeat(first_state[candidates] - starts[:-1], sizes) + np.arange(starts[-1])
-    joints = np.zeros((len(states), len(posterior)))
-    for state in np.flatnonzero(posterior).tolist():
-        supposed = engine.marginals(target.in_state(evidence, state), candidates)
-        assert supposed is not None
-        joints[:, state] = posterior[state] * supposed[states]
-    return joints, starts
+    def __init__(
+        self, target: Target, evidence: Evidence, posterior: Floats, candidates: Ints
+    ) -> None:
+        self._target, self._evidence, self._candidates = target, evidence, candidates
+        self.posterior = posterior
+        first_state = target.inference.engine.model.first_state
+        sizes = first_state[candidates + 1] - first_state[candidates]
+        self.starts = np.concatenate(([0], sizes.cumsum()))
+        """Of each candidate's outcomes, and of the target's."""
+        offsets = np.repeat(first_state[candidates] - self.starts[:-1], sizes)
+        self._states = offsets + np.arange(self.starts[-1])
+        self.count = len(self._states) + len(posterior)
+
+    def chances(self) -> Floats:
+        """The probability of each outcome."""
+        return np.concatenate((self._given(self._evidence), self.posterior))
+
+    def joints(self) -> Iterator[tuple[Ints, Floats]]:
+        """A few of the target's possible states at a time, and their joint with each outcome."""
+        possible = np.flatnonzero(self.posterior)
+        room = min(_BLOCK_BYTES, current_limits().memory / _COPIES)
+        width = max(1, int(room / (8 * self.count)))
+        for start in range(0, len(possible), width):
+            states = possible[start : start + width]
+            joints = np.zeros((self.count, len(states)))
+            for column, state in enumerate(states.tolist()):
+                supposed = self._target.in_state(self._evidence, state)
+                joints[: len(self._states), column] = self._given(supposed)
+                joints[len(self._states) + state, column] = 1
+            joints *= self.posterior[states]
+            yield states, joints
+
+    def _given(self, evidence: Evidence) -> Floats:
+        marginals = self._target.inference.engine.marginals(evidence, self._candidates)
+        assert marginals is not None
+        return marginals[self._states]
 
 
-def _bits_gained(joints: Floats, posterior: Floats) -> Floats:
+def _bits_gained(outcomes: _Outcomes) -> Floats:
     """For each outcome, its probability times the divergence of the posterior that it leaves."""
-    chances = joints.sum(axis=1, keepdims=True)
-    before = chances * posterior
-    with np.errstate(all="ignore"):
-        log_ratio = np.log(joints / chances) - np.log(posterior)
-        # The added terms cancel in each row, and keep each term from being negative.
-        terms = np.where(joints > 0, joints * log_ratio, 0) - joints + before
-    terms[abs(joints - before) <= 1e-7 * before] = 0  # Second order, so below rounding error.
-    gains: Floats = terms.sum(axis=1) / np.log(2)
+    gains, chances = np.zeros(outcomes.count), None
+    for states, joints in outcomes.joints():
+        if chances is None:
+            is_whole = len(states) == np.count_nonzero(outcomes.posterior)
+            chances = (joints.sum(axis=1) if is_whole else outcomes.chances())[:, None]
+        before = chances * outcomes.posterior[states]
+        with np.errstate(all="ignore"):
+            log_ratio = np.log(joints / chances) - np.log(outcomes.posterior[states])
+            # The added terms cancel in each row, and keep each term from being negative.
+            terms = np.where(np.isfinite(log_ratio), joints * log_ratio, 0) - joints + before
+        terms[abs(joints - before) <= 1e-7 * before] = 0  # Second order, so below rounding error.
+        gains += terms.sum(axis=1) / np.log(2)
     return gains
 
 
-def _loss_saved(joints: Floats, posterior: Floats, losses: LossTable) -> Floats:
+def _loss_saved(outcomes: _Outcomes, losses: LossTable) -> Floats:
     """For each outcome, its probability times the loss saved by changing the action."""
-    expected = losses.expected(joints)
-    kept = expected[:, losses.best(posterior)]
+    actions = len(losses.actions)
+    check_memory(
+        16 * outcomes.count * actions,
+        f"Weighing {actions:,} actions after each of {outcomes.count:,} outcomes",
+        "Name fewer candidates or actions",
+    )
+    expected = np.zeros((outcomes.count, actions))
+    for states, joints in outcomes.joints():
+        expected += joints @ losses.table[:, states].T
+    kept = expected[:, losses.best(outcomes.posterior)]
     saved = kept - expected.min(axis=1)
     return np.where(saved > TIE * abs(kept), saved, 0.0)
 
@@ -215,6 +248,6 @@ def _checked_costs(target: Target, costs: Mapping[Any, float]) -> dict[Name, flo
         raise ModelError(f"costs is a mapping from each candidate to a number, not {costs!r}.")
     for name, cost in costs.items():
         target.inference.encoding.number(name)
-        if not (isinstance(plain(cost), int | float) and 0 <= cost < inf):
+        if not (isinstance(plain(cost), int | float) and 0 <= cost <= float_info.max):
             raise ModelError(f"The cost of {name!r} must be finite and not negative, not {cost!r}.")
     return {name: float(cost) for name, cost in costs.items()}

@@ -124,12 +124,12 @@ def approximate(
     samples, random = checked_count(samples, "samples", 1), generator(seed)
     encoding = checked_network(net)._inference.encoding
     model, coded = encoding.engine.model, net._inference.evidence(evidence)
-    asked = encoding.numbers(variables).tolist()
+    asked = net._inference.joint_variables(variables).tolist()
     axes = {encoding.names[each]: encoding.states[each] for each in asked}
     shape = tuple(map(len, axes.values()))
-    if not asked or prod(shape) > _MOST_CELLS:
+    if prod(shape) > _MOST_CELLS:
         raise ModelError(
-            f"An estimate is of one or more variables with at most {_MOST_CELLS:,} combinations of "
+            f"An estimate is of variables with at most {_MOST_CELLS:,} combinations of "
             f"states, which {listing(axes)} are not. Ask for each variable separately."
         )
     sums = _weigh(model, coded, asked, samples, random)

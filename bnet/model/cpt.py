@@ -13,19 +13,22 @@ from numpy.typing import ArrayLike
 
 from bnet._jit import Floats
 from bnet.errors import ModelError, listing
-from bnet.labels import Label, Name, States, checked_states, state_index
+from bnet.labels import Label, Name, States, state_index
 from bnet.model.node import (
     DiscreteNode,
     Parents,
     by_label,
+    check_size,
     describe_row,
     frozen,
+    listed_states,
     row_order,
 )
 from bnet.model.text_table import TextTable
 
 _TYPED_SLACK = 0.01 + 1e-9  # .33, .33, .33 is a row that people type
 _ROUNDING_SLACK = 1e-12
+_BYTES_PER_LABELLED_ROW = 600
 
 
 class CPT(DiscreteNode):
@@ -98,8 +101,12 @@ class CPT(DiscreteNode):
         """
         if not isinstance(parents, Mapping):
             raise ModelError(f"The parents of {variable!r} must be a mapping to their states.")
+        states = listed_states(variable, states)
+        parents = {parent: listed_states(parent, parents[parent]) for parent in parents}
+        row_bytes = _BYTES_PER_LABELLED_ROW + 8 * len(parents) + 48 * len(states)
+        check_size(variable, prod(map(len, parents.values())) * row_bytes)
         rows = {}
-        for combination in product(*map(checked_states, parents, parents.values())):
+        for combination in product(*parents.values()):
             row = function(*combination)
             if not isinstance(row, Mapping) and np.ndim(row) == 0:
                 row = {row: 1.0}

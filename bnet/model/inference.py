@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from math import prod
 from typing import Any, TypeVar
 
 import numpy as np
 
 from bnet._jit import Floats, Ints
+from bnet.budget import check_memory
 from bnet.engine.model import JOINT, Evidence
 from bnet.errors import ModelError
 from bnet.labels import Name, state_index
@@ -24,6 +26,7 @@ LogTable = tuple[Sequence[int], Floats]
 
 _Answer = TypeVar("_Answer")
 _MOST_AXES = 64  # NumPy's limit
+_BYTES_PER_ASSIGNMENT, _BYTES_PER_ASSIGNED = 1000, 100
 
 
 class Inference:
@@ -56,7 +59,7 @@ class Inference:
             variable = encoding.index[variables]
             axes, table = encoding.axes[variable], self.engine.marginal(evidence, variable)
         else:
-            asked = self._joint_variables(variables)
+            asked = self.joint_variables(variables)
             axes = {encoding.names[each]: encoding.states[each] for each in asked.tolist()}
             table = self.engine.joint(evidence, asked)
         if table is None:
@@ -83,7 +86,7 @@ class Inference:
 
     def plan(self, variables: Name | Iterable[Name], findings: Findings | None) -> QueryPlan:
         evidence = self.evidence(findings)
-        outline = self.engine.outline(evidence, JOINT, self._joint_variables(variables))
+        outline = self.engine.outline(evidence, JOINT, self.joint_variables(variables))
         return name_plan(self.encoding, evidence, outline)
 
     def possible(self, answer: _Answer | None, findings: Findings | None) -> _Answer:
@@ -106,6 +109,8 @@ class Inference:
     ) -> list[Assignment]:
         encoding = self.encoding
         asked = self._unobserved(evidence) if variables is None else encoding.numbers(variables)
+        if most > 1:
+            self._check_ranking(asked, most)
         maxima = self.possible(self.engine.maxima(evidence, asked, most), findings)
         total = partial(self.engine.log_probability, evidence)
         log_evidence = total if most == 1 else total()
@@ -114,7 +119,15 @@ class Inference:
             for states, log_joint in maxima
         ]
 
-    def _joint_variables(self, variables: Name | Iterable[Name]) -> Ints:
+    def _check_ranking(self, asked: Ints, most: int) -> None:
+        counts = [len(self.encoding.states[each]) for each in asked.tolist()]
+        # So many of the variables with a choice are enough to reach `most`.
+        found = min(most, prod([count for count in counts if count > 1][: most.bit_length()]))
+        needed = found * (_BYTES_PER_ASSIGNMENT + _BYTES_PER_ASSIGNED * len(asked))
+        check_memory(needed, f"A list of {found:,} explanations", "Ask for fewer")
+
+    def joint_variables(self, variables: Name | Iterable[Name]) -> Ints:
+        """The numbers of the variables of one table."""
         asked = self.encoding.numbers(variables)
         if not 0 < len(asked) <= _MOST_AXES:
             raise ModelError(

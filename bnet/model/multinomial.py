@@ -12,12 +12,12 @@ from bnet.errors import DataError, ModelError, UnknownNameError
 from bnet.labels import Label, Name, States, checked_states, indexed, plain
 from bnet.model.continuous.row_node import RowNode
 from bnet.model.cpt import normalised
-from bnet.model.node import Parents, by_label
+from bnet.model.node import Parents, by_label, check_range
 from bnet.model.text_table import TextTable
 
 _WORDS_SHOWN = 8
 _WORDS_COMPARED = 10_000
-_MOST_COUNTED = 1e15
+MOST_COUNTED = 1e15
 
 
 class MultinomialCPD(RowNode):
@@ -107,10 +107,10 @@ class MultinomialCPD(RowNode):
                 f"collections.Counter(words), not a {type(counts).__name__}."
             )
         for word, count in counts.items():
-            if not (isinstance(plain(count), int | float) and 0 <= count <= _MOST_COUNTED):
+            if not (isinstance(plain(count), int | float) and 0 <= count <= MOST_COUNTED):
                 raise ModelError(
                     f"The count of {word!r} in {self._variable!r} must be a number from 0 to "
-                    f"{_MOST_COUNTED:g}, not {count!r}."
+                    f"{MOST_COUNTED:g}, not {count!r}."
                 )
         positions = np.array([self._position(word) for word in counts], np.int64)
         return positions, np.array(list(counts.values()), np.float64)
@@ -194,6 +194,7 @@ def log_orderings(counts: Iterable[float]) -> float:
 
 def _checked_words(variable: Name, words: Iterable[Label]) -> States:
     """As `checked_states`, without a Python loop over a large vocabulary that is in order."""
+    check_range(variable, words)
     if isinstance(words, range) and words:
         return tuple(words)
     listed = words.tolist() if isinstance(words, np.ndarray) else words

@@ -12,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from bnet._jit import Floats, Ints
+from bnet.budget import check_memory
 from bnet.errors import ModelError, TooLargeError, UnknownNameError, listing
 from bnet.labels import Label, Name, States, as_names, checked_name, checked_states, state_index
 from bnet.model.distribution import Distribution
@@ -21,6 +22,8 @@ Parents = Name | Sequence[Name] | Mapping[Name, Sequence[Label]]
 """The parents in order, or a mapping from each to its states."""
 
 _MOST_AXES = 64  # NumPy's limit
+_ALWAYS_BUILT = 2**24  # bytes. A tight limit is meant for questions, not for ordinary nodes.
+_BYTES_PER_LABEL = 150
 
 
 class Node(ABC):
@@ -38,7 +41,7 @@ class Node(ABC):
         self._parent_states: dict[Name, States] = {}
         if isinstance(parents, Mapping):
             self._parent_states = {
-                parent: checked_states(parent, parents[parent]) for parent in self._parents
+                parent: listed_states(parent, parents[parent]) for parent in self._parents
             }
 
     @property
@@ -102,6 +105,7 @@ class Node(ABC):
         rows, self._parent_states = in_row_order(
             self._variable, table, self._parents, self._parent_states
         )
+        check_size(self._variable, 16 * len(rows) * width)
         return [laid_out(row) if isinstance(row, Mapping) else row for row in map(by_label, rows)]
 
     def _changed(self, **attributes: Any) -> Self:
@@ -125,7 +129,7 @@ class DiscreteNode(Node):
 
     def __init__(self, variable: Name, states: Iterable[Label], parents: Parents) -> None:
         super().__init__(variable, parents)
-        self._states = checked_states(variable, states)
+        self._states = listed_states(variable, states)
 
     @property
     def states(self) -> States:
@@ -180,6 +184,24 @@ class DiscreteNode(Node):
                     f"which is not discrete. Cut {parent!r} into bins, or reverse the edge."
                 )
         return {parent: states[parent] for parent in self._parents}
+
+
+def check_size(variable: Name, needed: float) -> None:
+    """Refuse a node whose short description would spell out to more bytes than the limit."""
+    if needed > _ALWAYS_BUILT:
+        check_memory(needed, f"The table of {variable!r}", "Give it fewer parents or states")
+
+
+def check_range(variable: Name, labels: object) -> None:
+    """Refuse a range of labels that is too long to list."""
+    if isinstance(labels, range):
+        check_size(variable, _BYTES_PER_LABEL * ((labels.stop - labels.start) // labels.step))
+
+
+def listed_states(variable: Name, states: Iterable[Label]) -> States:
+    """`checked_states`, for states that may be a range of any length."""
+    check_range(variable, states)
+    return checked_states(variable, states)
 
 
 def frozen(array: Floats) -> Floats:

@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike
 from bnet._jit import Floats
 from bnet.budget import check_memory
 from bnet.errors import ModelError, UnknownNameError, listing
-from bnet.labels import Label, Name, States, checked_states, state_index
+from bnet.labels import Label, Name, States, state_index
 from bnet.model.cpt import CPT
-from bnet.model.node import DiscreteNode, frozen, state_order
+from bnet.model.node import DiscreteNode, check_size, frozen, listed_states, state_order
 from bnet.model.presence import active_state, is_absent_first, named_absent
 from bnet.model.text_table import TextTable
 
@@ -118,7 +118,7 @@ class NoisyMax(DiscreteNode):
         >>> NoisyMax.noisy_or("cough", causes, parent_states=known)["yes", "smoky"]["yes"]
         0.9
         """
-        labels = checked_states(variable, states)
+        labels = listed_states(variable, states)
         if len(labels) != 2:
             raise ModelError(f"A noisy-OR has two states, but {variable!r} has {listing(labels)}.")
         if not isinstance(causes, Mapping):
@@ -186,11 +186,7 @@ class NoisyMax(DiscreteNode):
         As a chain that starts with the leak, these stand in for the full table.
         """
         states = len(self._states)
-        check_memory(
-            sum(self._sizes) * states**2 * _BYTES_TO_BUILD_AN_ENTRY,
-            f"Combining the causes of {self._variable!r}, which has {states:,} states,",
-            "Merge some of its states",
-        )
+        check_size(self._variable, sum(self._sizes) * states**2 * _BYTES_TO_BUILD_AN_ENTRY)
         return [self._strongest(np.eye(states), [effect]) for effect in self.effects]
 
     def lined_up(self, states: Mapping[Name, States]) -> Self:
@@ -209,7 +205,7 @@ class NoisyMax(DiscreteNode):
             return self
         if missing := [parent for parent in self._parents if parent not in parent_states]:
             raise ModelError(f"The parent_states of {self._variable!r} lack {listing(missing)}.")
-        return self.lined_up({p: checked_states(p, parent_states[p]) for p in self._parents})
+        return self.lined_up({p: listed_states(p, parent_states[p]) for p in self._parents})
 
     def _strongest(self, rows: Floats, effects: Sequence[Floats]) -> Floats:
         """The distribution of the strongest effect, for each of `rows` and a row of each effect.
@@ -263,6 +259,7 @@ class NoisyMax(DiscreteNode):
                     f"{listing(declared)}, but has {len(effect)}."
                 )
             return effect
+        check_size(self._variable, 16 * len(declared) * len(self._states))
         rows = np.tile(self._none(), (len(declared), 1))
         try:
             rows[[state_index(parent, declared, state) for state in listed]] = effect

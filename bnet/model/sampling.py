@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet.budget import current_limits, format_bytes
+from bnet.budget import check_memory
 from bnet.data.column import code_type
 from bnet.engine.model import Evidence
 from bnet.engine.sampling import Drawn, Sampler, in_blocks
-from bnet.errors import ModelError, TooLargeError, checked_count
+from bnet.errors import ModelError, checked_count
 from bnet.labels import Label, Name
 from bnet.model.continuous.hybrid import HybridInference
 from bnet.model.continuous.solved import Solved, beyond_doubles
 from bnet.model.evidence import Findings, as_findings
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference import Inference
-from bnet.model.multinomial import MultinomialCPD
+from bnet.model.multinomial import MOST_COUNTED, MultinomialCPD
 from bnet.model.node import DiscreteNode, Node
 
 if TYPE_CHECKING:
@@ -91,13 +91,19 @@ def generator(seed: Seed) -> np.random.Generator:
 
 def _empty_columns(net: "BayesianNetwork", rows: int) -> Columns:
     types = {node.variable: np.dtype(_cell_type(node)) for node in net.nodes}
-    needed = rows * sum(each.itemsize for each in types.values())
-    if needed > current_limits().memory:
-        raise TooLargeError(
-            f"A sample of {rows:,} rows needs {format_bytes(needed)}, but the limit is "
-            f"{format_bytes(current_limits().memory)}. Draw it in parts, or raise bnet.limits."
-        )
+    row_bytes = sum(each.itemsize for each in types.values())
+    row_bytes += sum(_text_bytes(node) for node in net.nodes if isinstance(node, MultinomialCPD))
+    check_memory(rows * max(row_bytes, 1), f"A sample of {rows:,} rows", "Draw it in parts")
     return {name: np.empty(rows, each) for name, each in types.items()}
+
+
+def _text_bytes(node: MultinomialCPD) -> int:
+    """The most that one sampled mapping from word to count takes."""
+    if node.length > MOST_COUNTED:
+        raise ModelError(
+            f"The length of {node.variable!r} is too great to sample. The most is {MOST_COUNTED:g}."
+        )
+    return 200 + 70 * min(node.length, len(node.words))
 
 
 def _cell_type(node: Node) -> type:

@@ -85,6 +85,30 @@ def test_gaussian_and_count_findings_weigh_their_likelihood_ratios(way):
         bnet.influence(net, "x", {"f0": "on"})
 
 
+def test_gaussian_findings_of_every_shape_are_retracted_as_by_a_query(way):
+    net = bnet.BayesianNetwork(
+        [
+            *star(2, 0.8, 0.4).nodes,
+            bnet.GaussianCPD("root", 0, 1),
+            bnet.GaussianCPD("constant", 2, 0),
+            bnet.GaussianCPD("of two", [[0, 1], [2, -1]], [[1, 2], [3, 1]], ["f1", "K"]),
+            bnet.GaussianCPD("of a finding", [[0, 1], [2, -1]], 1, ["K", "f0"]),
+            bnet.GaussianCPD("barren", 0, 1, (), {"of two": 1}),
+            bnet.GaussianCPD("outlier", [0, 1], [1, 1.01], ["f1"]),
+            bnet.GaussianCPD("upper", [1, -1], 1, ["K"]),
+            bnet.GaussianCPD("lower", [0, 1], 1, ["f1"], {"upper": 2}),
+        ]
+    )
+    evidence = {"f0": "on", "root": 1, "constant": 2, "of two": 0.3, "of a finding": 1.2}
+    evidence |= {"outlier": 60, "upper": 0.5, "lower": 2}
+    found, total = bnet.influence(net, "K", evidence), net.log_probability(evidence)
+    for name, value in evidence.items():
+        others = {other: each for other, each in evidence.items() if other != name}
+        apart = net.log_probability({name: value}) + net.log_probability(others)
+        assert found[name].without.table == pytest.approx(net.query("K", others).table)
+        assert found[name].conflict == pytest.approx((apart - total) / np.log(2), abs=1e-9)
+
+
 @pytest.mark.parametrize(
     "ask",
     [

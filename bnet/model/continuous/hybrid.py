@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet._jit import Floats, Ints
-from bnet.budget import current_limits
+from bnet.budget import check_memory, current_limits
 from bnet.engine.model import JOINT, Evidence, pack_evidence
 from bnet.errors import ModelError, TooLargeError, listing
 from bnet.labels import Name
@@ -139,9 +139,9 @@ class HybridInference(Inference):
         if targets:
             asked = self._switches(grouped, targets)
         elif node := self._count_target(names):
-            asked = self.encoding.numbers(node.parents)
+            asked = self._varying_parents(node)
         else:
-            asked = self._joint_variables(names)
+            asked = self.joint_variables(names)
         scopes = dict.fromkeys(filter(None, grouped.scopes()))
         blanks = [(scope, np.zeros(self._combinations(scope))) for scope in scopes]
         evidence = pack_evidence(self.engine.model, found.states, [*found.log_tables, *blanks])
@@ -188,11 +188,12 @@ class HybridInference(Inference):
         groups = {grouped.group_of(node) for node in targets if grouped.is_hidden(node)}
         switches = sorted({switch for group in groups for switch in scopes[group]})
         components = self._combinations(switches)
-        if 24 * components * len(targets) ** 2 > current_limits().memory and len(targets) > 1:
-            raise TooLargeError(
-                f"The posterior of {grouped.names(targets)} is a mixture over {len(switches):,} "
-                "discrete parents, whose covariances do not fit in memory. Ask for fewer "
-                "variables at once, use marginals(), or raise bnet.limits."
+        if len(targets) > 1:
+            check_memory(
+                (24 * components * len(targets) + 8 * len(self.system.nodes)) * len(targets),
+                f"The posterior of {grouped.names(targets)}, a mixture over {len(switches):,} "
+                "discrete parents,",
+                "Ask for fewer variables at once, use marginals()",
             )
         return np.array(switches, np.int64)
 
@@ -206,10 +207,14 @@ class HybridInference(Inference):
         is_possible = is_empty or self.engine.log_probability(evidence) > -inf
         return self.possible(np.ones(1) if is_possible else None, findings)
 
+    def _varying_parents(self, node: MultinomialCPD) -> Ints:
+        """Parents with one state choose no row, and could outnumber the axes of an array."""
+        return self.encoding.numbers(p for p, each in node.parent_states.items() if len(each) > 1)
+
     def _next_word(
         self, node: MultinomialCPD, evidence: Evidence, findings: Findings | None
     ) -> Distribution:
-        weights = self._joint(evidence, self.encoding.numbers(node.parents), findings)
+        weights = self._joint(evidence, self._varying_parents(node), findings)
         return Distribution({node.variable: node.words}, weights.ravel() @ node.rows)
 
     def _are_cheaper_apart(self, found: Sorted, hidden: list[int], together: Grouped) -> bool:

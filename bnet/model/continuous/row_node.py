@@ -11,7 +11,7 @@ import numpy as np
 from bnet._jit import Floats
 from bnet.errors import ModelError, listing
 from bnet.labels import Name, States
-from bnet.model.node import Node, frozen, row_order
+from bnet.model.node import Node, check_size, frozen, row_order
 from bnet.model.text_table import TextTable
 
 
@@ -58,6 +58,7 @@ class RowNode(Node):
             )
         if len(self._parameters) == prod(full):
             return self._parameters
+        check_size(self._variable, self._parameters.nbytes * prod(full))
         return frozen(self._parameters.repeat(prod(full), axis=0))
 
     def _row_labels(self) -> tuple[list[Name], Iterator[tuple[Any, ...]]]:
