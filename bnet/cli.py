@@ -180,7 +180,7 @@ def _finding(network: bnet.BayesianNetwork, text: str) -> tuple[Any, Any]:
         return node.variable, _label(value, node.states)
     try:
         parsed = json.loads(value) if value.startswith("{") else float(value)
-    except ValueError:
+    except (ValueError, RecursionError):
         kind = "counts in JSON" if isinstance(node, bnet.MultinomialCPD) else "a number"
         raise _UsageError(f"{name!r} takes {kind}, not {value!r}.") from None
     if isinstance(node, bnet.MultinomialCPD) and isinstance(parsed, dict):

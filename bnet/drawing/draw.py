@@ -1,5 +1,6 @@
 """`bnet.draw`: one call for every kind of picture."""
 
+import sys
 from typing import Any
 
 from bnet.drawing import cards, charts, paths, structure
@@ -70,7 +71,7 @@ def draw(
     <Picture of 5 nodes and 4 edges>
     """
     most_states = checked_count(most_states, "most_states", 1)
-    most_bars = checked_count(most_bars, "most_bars", 1)
+    most_bars = min(checked_count(most_bars, "most_bars", 1), sys.maxsize)
     steps = checked_count(steps, "steps", 0)
     is_classifier = hasattr(thing, "network_") and hasattr(thing, "target_")
     net = thing.network_ if is_classifier else thing

@@ -35,7 +35,7 @@ def write_text(stream: Any, text: str) -> None:
 
 
 def _send(stream: Any, data: bytes) -> None:
-    if isinstance(stream, io.RawIOBase) or "b" in str(getattr(stream, "mode", "")):
+    if isinstance(getattr(stream, "file", stream), io.RawIOBase):  # `tempfile` wraps its files.
         rest = memoryview(data)
         while rest:  # An unbuffered file may take only a part, and says how much.
             if not (taken := stream.write(rest)):
@@ -61,7 +61,8 @@ def _write_path(path: str, data: bytes) -> None:
     if descriptor is None and stat.S_ISREG(old.st_mode):
         _replace(path, data, old)
         return
-    _flush(sys.stdout)  # What was printed before comes first.
+    if descriptor == 1:
+        _flush(sys.stdout)  # What was printed before comes first.
     with open(path if descriptor is None else os.dup(descriptor), "wb") as stream:
         stream.write(data)
 

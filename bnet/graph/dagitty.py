@@ -28,6 +28,7 @@ _BARE = r"[A-Za-z0-9_.]+"
 _HEADER = r"""(?xi) [\s\ufeff]*+ (?:strict\s++)? (dag|digraph|pdag|mag|pag|graph)
     (?:[ \t]++ (?:[\w.]++|"[^"]*+"))? \s*+ (?=\{)"""
 _SUBGRAPH = re.compile(r'(?i)subgraph\b\s*+([\w.]++|"[^"]*+")?\s*+(?=\{)')
+_ASSIGNS = re.compile(r"\s*+=")
 _ARROWS = {"→": "->", "←": "<-", "↔": "<->"}
 _DEEPEST = 50
 _MOST_FROM_GROUPS = 1_000_000  # edges
@@ -102,14 +103,16 @@ class _Reader(Tokens):
     def _setting(self, scope: _Scope) -> bool:
         """Read a statement about the graph, or about the nodes or edges to come, if one is next."""
         first = self.next
-        if first.kind != "name":
+        word = first.text.lower() if self._kind == "digraph" else first.text
+        assigns = first.kind == "name" and _ASSIGNS.match(self._text, first.start + len(first.text))
+        if self._kind and assigns:
+            key = self.name("a setting").lower()
+            self._of_no_node([_Attribute(first, key, self.value())], "A graph")
+            return True
+        if word not in ("graph", "node", "edge"):
             return False
         self.take()
-        word = first.text.lower() if self._kind == "digraph" else first.text
-        if self._kind and self.next.text == "=":
-            self._of_no_node([_Attribute(first, first.text.lower(), self.value())], "A graph")
-            return True
-        if word in ("graph", "node", "edge") and (attributes := self._attributes()):
+        if attributes := self._attributes():
             if word == "graph" and self._kind:
                 self._of_no_node(attributes, "A graph")
                 return True

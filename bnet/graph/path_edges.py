@@ -40,15 +40,16 @@ def _on_paths(
 
     steps = [*edges, *((child, parent) for parent, child in edges if child in two_way)]
     onward = [step for step in steps if step[0] not in sides]  # A route ends at its first side.
-    routes = nx.DiGraph([*onward, *sides.items(), (_X, _END), (_Y, _END)])
-    bottleneck = _bottlenecks(nx.immediate_dominators(routes.reverse(copy=False), _END))
+    backward = nx.DiGraph()
+    backward.add_edges_from((b, a) for a, b in [*onward, *sides.items(), (_X, _END), (_Y, _END)])
+    bottleneck = _bottlenecks(nx.immediate_dominators(backward, _END))
 
     def parts(a: Name, b: Name) -> bool:
         return a in bottleneck and b in bottleneck and bottleneck[a] != bottleneck[b]
 
     # Where two routes have parted, either may go on down any edge that leads to its side.
-    turns = [after for before, after in steps if parts(before, after)]
-    past_turn = {*turns, *nearest(routes, turns)}.difference(sides)
+    turns = {after for before, after in steps if parts(before, after)}
+    past_turn = {*turns, *nearest(backward.pred, turns)}.difference(sides)
     return [
         (parent, child)
         for parent, child in edges

@@ -53,10 +53,17 @@ def open_path(
 
 
 def first_met(
-    graph: Structure, x: Sequence[Name], y: Sequence[Name], given: Sequence[Name]
+    graph: Structure,
+    x: Sequence[Name],
+    y: Sequence[Name],
+    given: Sequence[Name],
+    fixed: Sequence[Name] = (),
 ) -> list[Name] | None:
-    """The given nodes at which open paths from `x` arrive, or None if one arrives at `y`."""
-    state, came_from = _run(graph, x, y, given)
+    """The `given` nodes at which open paths from `x` arrive, or None if one arrives at `y`.
+
+    The `fixed` nodes are given too, but not listed.
+    """
+    state, came_from = _run(graph, x, y, (*given, *fixed))
     if state != _NOWHERE:
         return None
     states = [2 * graph.index[node] for node in given]

@@ -49,14 +49,14 @@ def separator(
     ancestors = [node for node in nearest(graph.parents, [*x, *y, *fixed]) if node not in taken]
     found = allowed = [node for node in ancestors if node not in barred]
     for start, end in (x, y), (y, x):
-        met = first_met(graph, start, end, [*found, *fixed])
+        met = first_met(graph, start, end, found, fixed)
         if met is None:
             return None
-        if not (found := [node for node in met if node not in taken]):
+        if not (found := met):
             break
     if smallest and len(found) > 1:
         found = _minimum_cut(graph, x, y, ancestors, allowed, fixed)
-    return frozenset([*found, *(node for node in fixed if node not in barred)])
+    return frozenset(found + [node for node in fixed if node not in barred])
 
 
 def is_minimal(

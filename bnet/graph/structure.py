@@ -97,7 +97,9 @@ class Structure:
         self, x: Names, y: Names, given: Names, fixed: Sequence[Name], role: str
     ) -> list[tuple[Name, ...]]:
         """As `disjoint`, and with the `fixed` nodes, which have this role, among the given."""
-        x, y, given = self.disjoint(x, y, given)
+        x, y, given = checked = self.disjoint(x, y, given)
+        if not fixed:
+            return checked
         if sides := set(fixed).intersection(x + y):
             raise ModelError(
                 f"{self.in_order(sides)[0]!r} is marked as {role}, so it is always given and "

@@ -57,3 +57,8 @@ def test_a_tornado_reaches_the_exact_range_on_each_side():
 )
 def test_an_empty_ranking_says_so(result):
     assert "There is nothing to rank." in rendered(bnet.draw(result())).lines()
+
+
+def test_any_number_of_bars_may_be_asked_for():
+    found = bnet.influence(bnet.example("asia"), "lung", {"xray": "yes", "smoke": "no"})
+    assert bnet.draw(found, most_bars=10**400).source == bnet.draw(found, most_bars=2).source
