@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.testing import assert_allclose
 
-from bnet import CPT, BayesianNetwork, GaussianCPD, _jit
+from bnet import CPT, BayesianNetwork, GaussianCPD, _jit, influence
 from tests.benchmarks.harness import (
     arguments,
     best_time,
@@ -111,6 +111,21 @@ def growth(rng, build, size):
     )
 
 
+def smoothing(rng, steps):
+    """With every reading observed, which is checked against taking one back by hand."""
+    nodes, evidence = hidden_markov(rng, 2 * steps)
+    net, evidence = BayesianNetwork(nodes), evidence | {0: 0.5}
+    every, answers = best_time(lambda: net.marginals(evidence))
+    why, effects = best_time(lambda: influence(net, "s1", evidence), 1)
+    assert_allclose(answers["s1"].table, net.query("s1", evidence).table, rtol=1e-7)
+    del evidence[0]
+    assert_allclose(effects[0].without.table, net.query("s1", evidence).table, rtol=1e-7)
+    print_row(
+        f"{steps:,}",
+        *(f"{duration(each)} ({duration(each / steps)} a step)" for each in (every, why)),
+    )
+
+
 def main():
     options = arguments(__doc__, cases=30, sizes=[1000, 10_000, 100_000])
     rng = np.random.default_rng(options.seed)
@@ -122,6 +137,9 @@ def main():
         for build in (random_walk, switched_walk, hidden_markov):
             for size in options.sizes:
                 growth(rng, build, size)
+        print_header("Steps, each with a Gaussian reading", "marginals", "influence")
+        for size in options.sizes:
+            smoothing(rng, size)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,9 @@
 """Long Gaussian questions, which run in another thread so that Ctrl-C can stop them."""
 
 import _thread
+import signal
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -34,3 +37,24 @@ def test_ctrl_c_stops_an_hour_of_solving():
         with pytest.raises(KeyboardInterrupt):
             net.log_probability({"x5000": 0.0})
         assert net.query("x2").mean == pytest.approx(1)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
+def test_real_signals_never_crash_a_gaussian_query():
+    code = """
+import signal, bnet
+steps = [bnet.GaussianCPD(i, 0, 1, (), {i - 1: 1}) for i in range(1, 300)]
+net = bnet.BayesianNetwork([bnet.GaussianCPD(0, 0, 1), *steps])
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+with bnet._jit.forced("compiled"):
+    net.query(149, {299: 2.0})
+    for trial in range(500):
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 1e-3 + 1e-6 * trial)
+            while True:
+                net.query(149, {299: 2.0})
+        except KeyboardInterrupt:
+            pass
+    print(net.query(149, {299: 2.0}).mean)
+"""
+    assert float(subprocess.check_output([sys.executable, "-c", code])) == pytest.approx(1)
