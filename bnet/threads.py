@@ -1,14 +1,17 @@
 """The one module that starts threads.
 
-Threads live for one question, so a fork inherits none. They are daemons, so they never delay the
+Threads live for one question, so a fork inherits none. They are daemons, so they cannot hold up the
 exit. Where none can be started, as in an `atexit` handler, the caller does the work itself. A task
 runs under the `limits` of the thread that handed it over.
 
 Python takes a signal only between its own instructions, so the caller is what answers Ctrl-C: it
-stops waiting, and no further task starts. A task that is running finishes unheard.
+stops waiting, and no further task starts. A running task goes on unheard, until it ends or calls
+`stop_if_abandoned`.
 """
 
+import atexit
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -16,6 +19,7 @@ from contextvars import ContextVar, copy_context
 from functools import partial
 from queue import SimpleQueue
 from typing import Generic, Self, TypeVar
+from weakref import WeakSet
 
 from bnet.budget import current_limits
 
@@ -23,7 +27,9 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 _PATIENCE = 0.1  # seconds; on Windows, a wait without an end takes no signal
+_GRACE = 2.0  # seconds, at most, that the exit waits for interrupted tasks
 
+_dismissed: WeakSet[threading.Thread] = WeakSet()
 _employer: ContextVar["Workers | None"] = ContextVar("bnet.employer", default=None)
 
 
@@ -39,7 +45,7 @@ class Workers:
 
     def __init__(self) -> None:
         self.count = current_limits().threads
-        self._started = 0
+        self._threads: list[threading.Thread] = []
         self._is_closed = False
         self._tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
 
@@ -53,6 +59,7 @@ class Workers:
         """Drop the tasks that have not started, and let the threads end."""
         self._is_closed = True
         self._tasks.put(None)
+        _dismissed.update(self._threads)
 
     def call(self, function: Callable[[], _Result]) -> _Result:
         """Make a long call in another thread, so that this one can take a Ctrl-C."""
@@ -65,7 +72,7 @@ class Workers:
         pending: deque[Callable[[], _Result]] = deque()
         for item in items:
             if self.count == 1:
-                _stop_if_abandoned()
+                stop_if_abandoned()
                 yield function(item)
                 continue
             pending.append(self._submit(partial(function, item), len(pending) + 1))
@@ -76,12 +83,13 @@ class Workers:
 
     def _submit(self, function: Callable[[], _Result], unfinished: int) -> Callable[[], _Result]:
         """Hand over a task, and return the call that waits for its result."""
-        _stop_if_abandoned()
-        if self._started < min(unfinished, self.count):
+        stop_if_abandoned()
+        if len(self._threads) < min(unfinished, self.count):
             with suppress(RuntimeError):  # The system has no more threads, or Python is exiting.
-                threading.Thread(target=self._serve, name="bnet", daemon=True).start()
-                self._started += 1
-        if not self._started:
+                thread = threading.Thread(target=self._serve, name="bnet", daemon=True)
+                thread.start()
+                self._threads.append(thread)
+        if not self._threads:
             return function
         task = _Task(function, self)
         self._tasks.put(task.run)
@@ -113,13 +121,21 @@ class _Task(Generic[_Result]):
 
     def result(self) -> _Result:
         while not self._unfinished.acquire(timeout=_PATIENCE):
-            _stop_if_abandoned()
+            stop_if_abandoned()
         if self._error is not None:
             raise self._error
         return self._result
 
 
-def _stop_if_abandoned() -> None:
-    """End a task that hands out tasks of its own, once nobody waits for it."""
+def stop_if_abandoned() -> None:
+    """End the task that calls this, if nobody waits for it any more."""
     if (employer := _employer.get()) and employer._is_closed:
         raise KeyboardInterrupt
+
+
+@atexit.register
+def _let_dismissed_threads_stop() -> None:
+    """OpenBLAS hangs if the process exits while a thread is in one of its matrix products."""
+    deadline = time.monotonic() + _GRACE
+    for thread in list(_dismissed):
+        thread.join(max(deadline - time.monotonic(), 0))

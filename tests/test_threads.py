@@ -6,10 +6,12 @@ import subprocess
 import sys
 import threading
 
+import numpy as np
 import pytest
 
 import bnet
 from bnet.budget import current_limits
+from bnet.engine import matrices
 from bnet.threads import Workers
 
 WORK = """
@@ -49,7 +51,7 @@ def test_a_forked_child_starts_threads_of_its_own():
     assert run(WORK + "work()\nos.wait() if os.fork() else work()")[0] == 2 * DONE
 
 
-def test_a_task_that_never_ends_does_not_delay_the_exit():
+def test_a_task_that_never_ends_does_not_prevent_the_exit():
     code = """
 import _thread, threading
 from bnet.threads import Workers
@@ -60,6 +62,38 @@ except KeyboardInterrupt:
     print("stopped")
 """
     assert run(code) == ("stopped\n", "")
+
+
+TRIANGLE = """
+import numpy as np, bnet
+rows = np.random.default_rng(0).dirichlet([1, 1], (size, size))
+sides = [bnet.CPT(pair, [0, 1], rows, list(pair)) for pair in ("ab", "bc", "ca")]
+corners = [bnet.CPT(name, range(size), np.full(size, 1 / size)) for name in "abc"]
+net, evidence = bnet.BayesianNetwork(corners + sides), {"ab": 1, "bc": 1, "ca": 1}
+"""
+
+
+def test_a_matrix_product_is_the_same_a_few_rows_at_a_time(monkeypatch):
+    monkeypatch.setattr(matrices, "_AT_A_TIME", 7 * 150**2)
+    monkeypatch.setattr(matrices, "stop_if_abandoned", lambda: pieces.append(1))
+    made, pieces = {"size": 150}, []
+    exec(TRIANGLE, made)
+    expected = np.trace(np.linalg.matrix_power(made["rows"][:, :, 1] / 150, 3))
+    assert made["net"].probability(made["evidence"]) == pytest.approx(expected)
+    assert len(pieces) == 22
+
+
+def test_the_process_exits_after_ctrl_c_in_a_matrix_product():
+    code = """
+import _thread
+matmul = np.matmul
+np.matmul = lambda *operands, out: (_thread.interrupt_main(), matmul(*operands, out=out))
+try:
+    net.probability(evidence)
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    assert run(f"size = 1600{TRIANGLE}{code}")[0] == "stopped\n"
 
 
 def test_tasks_run_side_by_side_under_the_callers_limits_and_come_back_in_order():

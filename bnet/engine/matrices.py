@@ -17,10 +17,12 @@ from bnet.engine.leaves import PROBABILITIES
 from bnet.engine.plan import step_axes
 from bnet.engine.slicing import answer_entries
 from bnet.engine.workspace import Workspace
+from bnet.threads import stop_if_abandoned
 
 _LEAST_WORK = 100_000  # multiply-adds
 _LEAST_REUSE = 6  # multiply-adds for each entry of the three tables
 _MOST_COPIED = 2**26  # entries
+_AT_A_TIME = 2**32  # multiply-adds, which nothing can interrupt
 
 
 def worth_matrices(space: Workspace, work: Floats) -> NDArray[np.bool_]:
@@ -60,8 +62,12 @@ def multiply_matrices(space: Workspace, step: int) -> None:
 
     batch, inner = axes(table & left & right), axes(left & ~table)
     rows, columns = axes(table & ~right), axes(table & ~left)
-    product = matrices(plan.left[step], left, batch, rows, inner) @ matrices(
-        plan.right[step], right, batch, inner, columns
-    )
+    first = matrices(plan.left[step], left, batch, rows, inner)
+    second = matrices(plan.right[step], right, batch, inner, columns)
+    product = np.empty((*first.shape[:2], second.shape[2]))
+    height = max(1, _AT_A_TIME // second.size)
+    for start in range(0, first.shape[1], height):
+        stop_if_abandoned()
+        np.matmul(first[:, start : start + height], second, out=product[:, start : start + height])
     result = arranged(step, table, batch, rows, columns)
     result[...] = product.reshape(result.shape)
