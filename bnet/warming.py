@@ -5,7 +5,6 @@ from itertools import product
 import numpy as np
 
 from bnet import _jit
-from bnet.data.distinct import distinct_in_array
 from bnet.diagnosis.sensitivity import sensitivity
 from bnet.engine.annealing import annealed_order
 from bnet.engine.rows_words import WordLogs
@@ -61,7 +60,6 @@ def _use_data(net: BayesianNetwork) -> None:
     score(net.dag, frame)
     learn_structure(frame)
     learn_structure(frame, "pc")
-    distinct_in_array(np.array(["yes", "no"] * _ROWS))  # pandas may keep its text as objects.
     frame["number"] = np.arange(_ROWS) % 2
     independence_test(frame, "smoke", "number", method="permutation", permutations=1)
 

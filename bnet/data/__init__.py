@@ -1,10 +1,8 @@
-"""Data frames in, coded columns out.
+"""Any frame, array or sparse matrix in, coded rows out.
 
-- `dataset`: ``as_dataset(frame)`` takes whatever a user passes as data. ``data[name]`` is a
-  `Column`, coded on first use, of the kind and with the states that the data shows.
-  ``data.frame`` names rows for errors and builds results of the user's own kind of frame.
-- `schema`: ``Schema(variables)`` pairs columns with a model's variables and recodes them to the
-  declared states: `for_fitting` gives columns, and `matrices` two arrays for prediction.
+- `dataset`: ``as_dataset(frame)`` takes whatever a user passes as data, and codes each column once.
+- `schema`: the reader. ``Schema(domains)`` pairs columns with a model's variables, infers what its
+  domains leave open, and reads a dataset into `coded.CodedRows`.
 - `counting`: ``count(columns, weights)`` is the table of a family of columns.
 
 The other modules serve these three. Importing any of them loads NumPy alone.

@@ -2,41 +2,37 @@
 
 Whatever takes data starts with ``data = as_dataset(frame)``. Then::
 
-    data.columns, len(data)             # the names of the columns, the number of rows
-    data[name]                          # a Column: .values, .states, .is_discrete, .has_gaps
-    data.column(name, "categorical")    # the same, of a kind that the caller chooses
-    data.kind(name), data.kinds         # "categorical" or "gaussian"
-    data.matrix(names)                  # numbers, rows by columns; no copy of a whole float array
-    data.weights(name_or_values)        # checked row weights, or None for None
-    data.frame.row_name(row)            # for an error
-    data.frame.table(array, names)      # results in the user's kind of frame, with its index,
-    data.frame.series(array, name)      # ... as one number a row,
-    data.frame.labels(codes, states, name)  # ... or as one state a row
+    data[name]                          # a Column of the kind, and with the states, that it shows
+    data.at(position, "categorical")    # the same by position, of a kind that the caller chooses
+    data.numbers(positions)             # a block: no copy of a whole array or sparse matrix
+    data.weighted(name_or_values)       # the rows that have weight, and their `weights`
+    data.frame                          # names rows for errors, and builds results of its kind
 
-To read columns as the variables of a model, with declared states, see `bnet.data.schema`.
+To read columns as the variables of a model, see `bnet.data.schema`.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet._jit import Floats, Ints
 from bnet.data.column import MISSING, Column, Kind, recoded
 from bnet.data.distinct import Distinct
-from bnet.data.frames import ArrayFrame, Frame, as_frame
-from bnet.data.spelling import Spellings, as_label, found_states, is_blank, is_number, spoiler
-from bnet.data.totals import ends_in_a_caption, ends_in_its_sum
+from bnet.data.frames import Frame, SomeRows, as_frame
+from bnet.data.kinds import MOST_NUMBERED_STATES, checked_kind, found_kind
+from bnet.data.matrices import cells_of, computable, with_cells
+from bnet.data.spelling import Spellings, as_label, as_number, found_states
+from bnet.data.totals import captioned_rows, is_total, rows_of_sums
 from bnet.errors import DataError, UnknownNameError, listing
 from bnet.labels import Name
 
 Kinds = str | Mapping[Any, str] | None
 """One kind for all columns, or a kind for some of them."""
 
-_KINDS: dict[str, Kind] = {"categorical": "categorical", "gaussian": "gaussian"}
-_MOST_NUMBERED_STATES = 10
-_GLANCE = 200  # Rows that are enough to show that most Gaussian columns are Gaussian.
+MOST_WEIGHT = 1e200
+"""Of a row or a prior. It leaves room for sums over rows, of squares and of logarithms."""
 
 
 class Dataset:
@@ -45,8 +41,8 @@ class Dataset:
     Parameters
     ----------
     frame
-        A pandas, Polars or Arrow frame, a mapping from names to columns, or a 2-D array, whose
-        columns are named 0, 1, and so on.
+        A pandas, Polars or Arrow frame, a mapping from names to columns, or a 2-D array or
+        sparse matrix, whose columns are named 0, 1, and so on.
     kinds
         "categorical" or "gaussian", for all columns or as a mapping for some. Elsewhere a column
         is categorical if it is not numeric, or if it holds at most 10 different whole numbers and
@@ -61,86 +57,122 @@ class Dataset:
     ('dry', 'wet')
     """
 
-    def __init__(self, frame: Any, kinds: Kinds = None) -> None:
-        source = frame if isinstance(frame, Dataset) else None
-        self.frame: Frame = as_frame(frame) if source is None else source.frame
-        self._distinct: dict[int, Distinct] = {} if source is None else source._distinct
-        self._coded: dict[tuple[int, Kind], Column] = {} if source is None else source._coded
-        self._kinds: dict[int, Kind] = {} if source is None else dict(source._kinds)
-        self._by_name: dict[Any, Column] = {}
-        if isinstance(kinds, Mapping):
-            self._kinds |= {self.position(name): _checked(kind) for name, kind in kinds.items()}
-        elif kinds is not None:
-            self._kinds = dict.fromkeys(range(len(self.columns)), _checked(kinds))
+    weights: Floats | None = None
+    """One for each row, above zero, if the dataset is `weighted`."""
+    kept: Ints | None = None
+    """The numbers that its rows had before, if some have gone for want of weight."""
 
-    @property
+    def __init__(self, frame: Any, kinds: Kinds = None) -> None:
+        self._distinct: dict[int, Distinct] = {}
+        self._given: dict[int, Kind] = {}
+        self._found: dict[int, Kind] = {}
+        self.coded: dict[tuple[int, Kind], Column] = {}
+        if isinstance(frame, Dataset):
+            vars(self).update(vars(frame))
+        else:
+            self.frame: Frame = as_frame(frame)
+        if kinds is None:
+            return
+        if isinstance(kinds, Mapping):
+            given = {self.position(name): checked_kind(kind) for name, kind in kinds.items()}
+        else:
+            given = dict.fromkeys(range(len(self.columns)), checked_kind(kinds))
+        self._given = self._given | given
+
+    @cached_property
     def columns(self) -> tuple[Name, ...]:
         """The columns' names."""
-        return self.frame.names
+        return tuple(self.frame.names)
 
     @property
     def kinds(self) -> dict[Name, Kind]:
         """The kind of each column."""
         return {name: self.kind(name) for name in self.columns}
 
-    @property
-    def known_kinds(self) -> dict[Name, Kind]:
-        """The kinds that were given, or have been found so far."""
-        return {self.columns[position]: kind for position, kind in self._kinds.items()}
-
     def kind(self, name: Name) -> Kind:
         """A column's kind: the one given in `kinds`, or else the one that its values show."""
-        position = self.position(name)
-        if position not in self._kinds:
-            kind: Kind = "gaussian" if self._is_gaussian(position) else "categorical"
-            self._refuse_totals(position, kind)
-            self._kinds[position] = kind
-        return self._kinds[position]
+        return self.kind_at(self.position(name))
+
+    def kind_at(self, position: int) -> Kind:
+        """The `kind` of the column at a position."""
+        if (kind := self._given.get(position) or self._found.get(position)) is None:
+            numbers, distinct = self.frame.numbers(position), partial(self.distinct, position)
+            kind = found_kind(self.columns[position], numbers, distinct, self._cases)
+            self._refuse_totals(position, kind, numbers)
+            self._found[position] = kind
+        return kind
 
     def __getitem__(self, name: Name) -> Column:
         """A coded column. A categorical type keeps its levels; other values are sorted."""
-        if name not in self._by_name:
-            self._by_name[name] = self.column(name, self.kind(name))
-        return self._by_name[name]
+        position = self.position(name)
+        return self.at(position, self.kind_at(position))
 
     def column(self, name: Name, kind: Kind) -> Column:
         """A coded column of the given kind, whatever its own."""
-        key = (self.position(name), kind)
-        if key not in self._coded:
+        return self.at(self.position(name), kind)
+
+    def at(self, position: int, kind: Kind) -> Column:
+        """The `column` at a position."""
+        if (position, kind) not in self.coded:
             code = self._categorical if kind == "categorical" else self._gaussian
-            self._coded[key] = code(key[0])
-        return self._coded[key]
+            self.coded[position, kind] = code(position)
+        return self.coded[position, kind]
 
-    def matrix(self, names: Sequence[Name]) -> Floats:
-        """Columns of numbers side by side, with NaN for missing cells. Not to be written to."""
-        if self.is_array_of_numbers:
-            whole = self.frame.native
-            if names is not self.columns and tuple(names) != self.columns:
-                whole = whole[:, [self.position(name) for name in names]]
-            return np.asarray(whole, np.float64)
-        columns = [self.column(name, "gaussian").values for name in names]
-        return np.array(columns, np.float64).reshape(len(names), len(self)).T
-
-    def weights(self, weights: Name | Iterable[float] | None) -> Floats | None:
-        """One checked weight for each row, from the name of a column or from the numbers."""
-        if weights is None:
-            return None
-        if isinstance(weights, str) or not isinstance(weights, Iterable):
-            values = self.column(weights, "gaussian").values
-        else:
-            try:
-                values = np.asarray(weights, np.float64)
-            except (TypeError, ValueError) as error:
-                raise DataError(f"Weights must be numbers: {error}") from None
-        if values.shape != (len(self),):
-            raise DataError(f"{len(self):,} rows need a weight each, not the shape {values.shape}.")
-        if not (is_valid := (values >= 0) & (values < np.inf)).all():
-            row = int(is_valid.argmin())
+    def numbers(self, positions: Sequence[int]) -> Any:
+        """Some columns as an array or a CSR matrix, with NaN in gaps. Position -1 is all gaps."""
+        is_present = isinstance(positions, range) or -1 not in positions
+        if is_present and (matrix := self.frame.matrix(positions)) is not None:
+            return computable(matrix)
+        if self.frame.is_sparse:
             raise DataError(
-                f"The weight of {self.frame.row_name(row)} is {values[row]}, "
-                "but weights must be finite and not negative."
+                "A sparse frame needs a column for every feature. Add the others with "
+                "X.reindex(columns=clf.feature_names_in_, fill_value=0)."
             )
-        return np.ascontiguousarray(values)
+        gaps = np.full(len(self), np.nan)
+        columns = [self.at(at, "gaussian").values if at >= 0 else gaps for at in positions]
+        return np.array(columns, np.float64).reshape(len(positions), len(self)).T
+
+    def values(self, positions: Sequence[int]) -> Any:
+        """Gaussian columns: an array, rows by columns, if they lie in one, and otherwise a list."""
+        matrix = self.frame.dense(positions) if positions else None
+        if matrix is None or (matrix.dtype.kind == "f" and np.isinf(matrix).any()):
+            return [self.at(position, "gaussian").values for position in positions]
+        return computable(matrix)
+
+    def counts(self, positions: Sequence[int]) -> Any:
+        """The `numbers` of some columns of counts, in which a gap counts nothing."""
+        matrix = self.numbers(positions)
+        cells = cells_of(matrix)
+        if cells.min(initial=0) >= 0:
+            return matrix
+        if (cells < 0).any():
+            why = "Negative values in data are no counts"
+            raise self.refusal(matrix, cells < 0, positions, why)
+        return with_cells(matrix, np.where(np.isnan(cells), 0.0, cells))
+
+    def refusal(self, matrix: Any, is_bad: Any, positions: Sequence[int], why: str) -> DataError:
+        """The error for the first of the cells of `numbers` that `is_bad` marks."""
+        row, column = (int(each[0]) for each in with_cells(matrix, is_bad).nonzero())
+        name, where = self.frame.names[positions[column]], self.frame.row_name(row)
+        return DataError(f"{why}: the column {name!r} has {matrix[row, column]:g} in {where}.")
+
+    def weighted(self, weights: Name | Iterable[float] | None) -> "Dataset":
+        """The dataset with `weights`, from a column or as numbers, and without the rows of none."""
+        if weights is None:
+            return self
+        values = self._checked_weights(weights)
+        data = Dataset(self)
+        if not values.all():
+            kept = np.flatnonzero(values)
+            data, values = Dataset(SomeRows(self.frame, kept)), values[kept]
+            data._given, data.kept = self._given, kept
+        data._found, data.weights = {}, np.ascontiguousarray(values)
+        return data
+
+    def refuse_totals(self) -> None:
+        """Refuse a row of totals, as finding the kinds of all columns would."""
+        for position in range(len(self.frame.names) if self._rows_of_sums else 0):
+            self._refuse_totals(position, "gaussian", self.frame.numbers(position))
 
     def position(self, name: Name) -> int:
         """Where the column of this name is, ignoring case, outer spaces and type if need be."""
@@ -180,45 +212,48 @@ class Dataset:
         """The look-up of columns by name."""
         return Spellings(self.columns)
 
+    @property
+    def _cases(self) -> float:
+        """How many rows there are, as far as it matters to kinds. One of weight 3 is three."""
+        if self.weights is None or len(self) >= 2 * MOST_NUMBERED_STATES:
+            return len(self)
+        return float(np.maximum(self.weights, 1).sum())
+
     @cached_property
-    def is_array_of_numbers(self) -> bool:
-        """Whether this is an array without infinities: one pass tells it for all columns."""
-        if not isinstance(self.frame, ArrayFrame) or self.frame.native.dtype.kind not in "biuf":
-            return False
-        return self.frame.native.dtype.kind != "f" or not np.isinf(self.frame.native).any()
+    def _rows_of_sums(self) -> list[int]:
+        return rows_of_sums(map(self.frame.numbers, range(len(self.frame.names))), len(self))
 
-    def _is_gaussian(self, position: int) -> bool:
-        if position not in self._distinct and (numbers := self.frame.numbers(position)) is not None:
-            glance = numbers[:_GLANCE]
-            glance = np.unique(glance[glance == glance])
-            if len(glance) > _MOST_NUMBERED_STATES or (glance != glance.round()).any():
-                return True
-        _, values, is_declared = self.distinct(position)
-        present = [value for value in values if not is_blank(value)]
-        if is_declared:
-            return False
-        if not all(map(is_number, present)):
-            if (shown := spoiler(values, _MOST_NUMBERED_STATES)) is None:
-                return False
-            name = self.columns[position]
-            what = f"text such as {shown!r}" if shown else "blank text for its gaps"
-            raise DataError(
-                f"The column {name!r} looks like numbers, but holds {what}. "
-                "Convert it with pandas.to_numeric, or read the file with na_values= or decimal=. "
-                f'If its values are labels, pass kinds={{{name!r}: "categorical"}}.'
-            )
-        labels = set(map(as_label, present))
-        is_few = len(labels) <= min(_MOST_NUMBERED_STATES, len(self) / 2)
-        return not (is_few and all(isinstance(label, int) for label in labels))
+    def _refuse_totals(self, position: int, kind: Kind, numbers: Any) -> None:
+        if numbers is None:
+            rows, proofs = captioned_rows(self.distinct(position)), range(len(self.columns))
+        else:
+            rows, proofs = self._rows_of_sums, range(position, position + 1)
+        for row in rows:
+            if any(is_total(self.frame.numbers(at), row) for at in proofs):
+                name = self.columns[position]
+                raise DataError(
+                    f"By its cell in the column {name!r}, {self.frame.row_name(row)} looks like a "
+                    f"row of totals. Drop that row, or if it is a case, pass "
+                    f'kinds={{{name!r}: "{kind}"}}.'
+                )
 
-    def _refuse_totals(self, position: int, kind: Kind) -> None:
-        has_caption = kind == "categorical" and ends_in_a_caption(self.distinct(position))
-        if has_caption or ends_in_its_sum(self.frame.numbers(position)):
-            name = self.columns[position]
+    def _checked_weights(self, weights: Name | Iterable[float]) -> Floats:
+        if isinstance(weights, str) or not isinstance(weights, Iterable):
+            values = self.column(weights, "gaussian").values
+        else:
+            try:
+                values = np.asarray(weights, np.float64)
+            except (TypeError, ValueError, OverflowError) as error:
+                raise DataError(f"Weights must be numbers: {error}") from None
+        if values.shape != (len(self),):
+            raise DataError(f"{len(self):,} rows need a weight each, not the shape {values.shape}.")
+        if not (is_valid := (values >= 0) & (values <= MOST_WEIGHT)).all():
+            row = int(is_valid.argmin())
             raise DataError(
-                f"The last row looks like a row of totals, by its cell in the column {name!r}. "
-                f'Drop that row, or if it is a case, pass kinds={{{name!r}: "{kind}"}}.'
+                f"The weight of {self.frame.row_name(row)} is {values[row]}, but weights must be "
+                f"numbers from 0 to {MOST_WEIGHT:g}."
             )
+        return values
 
     def _categorical(self, position: int) -> Column:
         name = self.columns[position]
@@ -230,7 +265,7 @@ class Dataset:
         name = self.columns[position]
         numbers = self.frame.numbers(position)
         numbers = self._parsed(position) if numbers is None else np.asarray(numbers, np.float64)
-        if not self.is_array_of_numbers and (infinite := np.flatnonzero(np.isinf(numbers))).size:
+        if (infinite := np.flatnonzero(np.isinf(numbers))).size:
             raise DataError(
                 f"The column {name!r} is infinite in {self.frame.row_name(int(infinite[0]))}"
                 ". Replace the value with a number, or with NaN if it is unknown."
@@ -241,14 +276,13 @@ class Dataset:
         codes, values, _ = self.distinct(position)
         numbers = np.full(len(values) + 1, np.nan)
         for code, value in enumerate(values):
-            try:
-                numbers[code] = np.nan if is_blank(value) else float(value)
-            except (TypeError, ValueError):
-                if (rows := np.flatnonzero(codes == code)).size:
-                    raise DataError(
-                        f"The column {self.columns[position]!r} must hold numbers, but "
-                        f"{self.frame.row_name(int(rows[0]))} has {as_label(value)!r}."
-                    ) from None
+            if (number := as_number(value)) is not None:
+                numbers[code] = number
+            elif (rows := np.flatnonzero(codes == code)).size:
+                raise DataError(
+                    f"The column {self.columns[position]!r} must hold numbers, but "
+                    f"{self.frame.row_name(int(rows[0]))} has {as_label(value)!r}."
+                )
         return numbers[codes]
 
     def __len__(self) -> int:
@@ -261,9 +295,3 @@ class Dataset:
 def as_dataset(frame: Any, kinds: Kinds = None) -> Dataset:
     """A `Dataset` as it is, or one made from a frame. Further `kinds` share the coding done."""
     return frame if isinstance(frame, Dataset) and kinds is None else Dataset(frame, kinds)
-
-
-def _checked(kind: object) -> Kind:
-    if not isinstance(kind, str) or kind.casefold() not in _KINDS:
-        raise UnknownNameError.among(kind, _KINDS, "a kind of column")
-    return _KINDS[kind.casefold()]

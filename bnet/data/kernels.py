@@ -1,9 +1,9 @@
-"""Compiled loops for coding and counting, five to twenty times as fast as the library calls.
+"""Compiled loops for coding numbers and counting rows, many times as fast as library calls.
 
 A column of a network's data has a handful of distinct values, so a tiny hash table stays in the
 fastest cache and almost never collides. A column with more than `MOST_VALUES` is given up. Unlike
-other kernels these are never run as plain Python: until compiling pays, pandas, Arrow and NumPy
-do the same jobs.
+other kernels these are never run as plain Python: until compiling pays, pandas and NumPy do
+the same jobs.
 """
 
 from collections.abc import Callable
@@ -84,91 +84,6 @@ def _code_run(cells: Ints, start: int, seen: Seen, column: int, codes: NDArray[n
                 return
 
 
-def _code_text(
-    words: Ints, offsets: Ints, is_null: NDArray[np.bool_], seen: Seen, codes: NDArray[np.int8]
-) -> None:
-    """Code one column of text. `words` has the eight bytes at each of the text's positions.
-
-    `is_null` may be empty. `seen` has three tables: the other two are for long texts' details.
-    """
-    if not _code_short_text(words, offsets, is_null, seen, codes):
-        seen.counts[0] = _code_long_text(words, offsets, is_null, seen, codes)
-
-
-def _code_short_text(
-    words: Ints, offsets: Ints, is_null: NDArray[np.bool_], seen: Seen, codes: NDArray[np.int8]
-) -> bool:
-    """The usual case, in which each text fits in a key with its length. False if one does not."""
-    keys, known = seen.keys[0], seen.codes[0]
-    for row in range(len(codes)):
-        start, length = offsets[row], offsets[row + 1] - offsets[row]
-        if length > 7:
-            return False
-        key = (_word(words, start) & ~(-1 << 8 * length)) << 8 | length
-        if len(is_null):
-            key |= -np.int64(is_null[row])  # All ones or none: a branch would be mispredicted.
-        slot = _home(key)
-        if keys[slot] == key:
-            codes[row] = known[slot]
-        else:
-            codes[row] = _probe(seen, 0, key, row)
-            if codes[row] < 0:
-                break
-    return True
-
-
-def _code_long_text(
-    words: Ints, offsets: Ints, is_null: NDArray[np.bool_], seen: Seen, codes: NDArray[np.int8]
-) -> int:
-    """Texts are known by their length and their first and last eight bytes. Returns the count."""
-    known, first_rows = seen.codes[1], seen.first_rows[0]
-    heads, tails, lengths = seen.keys[0], seen.keys[1], seen.keys[2]
-    count = 0
-    for row in range(len(codes)):
-        start, length = offsets[row], offsets[row + 1] - offsets[row]
-        used = min(length, 8)
-        mask = ~(-1 << 4 * used << 4 * used)  # Two shifts, because one by 64 is undefined.
-        head, tail = _word(words, start) & mask, _word(words, start + length - used) & mask
-        if len(is_null):
-            kept = np.int64(is_null[row]) - 1
-            head, tail, length = head & kept, tail & kept, length | ~kept
-        slot = _home(head + 2 * tail + length)
-        code = known[slot]
-        while code >= 0:
-            at = np.uint8(code)
-            is_alike = (heads[at] ^ head) | (tails[at] ^ tail) | (lengths[at] ^ length) == 0
-            if is_alike and (
-                length <= 16 or _is_same_middle(words, start, offsets[first_rows[at]], length)
-            ):
-                break
-            slot = (slot + np.uint64(1)) % np.uint64(_SLOTS)
-            code = known[slot]
-        if code < 0:
-            code, count = count, count + 1
-            if count > MOST_VALUES:
-                break
-            known[slot], first_rows[code] = code, row
-            heads[code], tails[code], lengths[code] = head, tail, length
-        codes[row] = code
-    return count
-
-
-def _word(words: Ints, position: Any) -> Any:
-    """The eight bytes from a position on. Those past the end of the text mean nothing."""
-    last = len(words) - 1
-    if position <= last:
-        return words[np.uint64(position)]
-    return words[last] >> 8 * min(position - last, 7)
-
-
-def _is_same_middle(words: Ints, one: Any, other: Any, length: Any) -> bool:
-    """Whether two texts of one length agree between their first and their last eight bytes."""
-    difference = 0
-    for step in range(8, length - 8, 8):
-        difference |= words[one + step] ^ words[other + step]
-    return difference == 0
-
-
 def _tally(groups: NDArray[np.int16], counts: Ints) -> None:
     """Count group g in row g + 1. Neighbours use different lanes, so none waits for another."""
     whole = len(groups) // LANES
@@ -181,7 +96,6 @@ def _tally(groups: NDArray[np.int16], counts: Ints) -> None:
 
 
 _KEYS = Kernel(_code_keys, "the coding of numbers", allocates=False)
-_TEXT = Kernel(_code_text, "the coding of text", allocates=False)
 _TALLY = Kernel(_tally, "the counting of rows")
 
 
@@ -193,11 +107,6 @@ def _if_compiled(kernel: Kernel[_P, _R], cells: int) -> Callable[_P, _R] | None:
 def key_coder(cells: int) -> Callable[..., None] | None:
     """`_code_keys`, if compiling it has paid after this many more cells."""
     return _if_compiled(_KEYS, cells)
-
-
-def text_coder(cells: int) -> Callable[..., None] | None:
-    """`_code_text`, if compiling it has paid after this many more cells."""
-    return _if_compiled(_TEXT, cells)
 
 
 def tallier(cells: int) -> Callable[..., None] | None:

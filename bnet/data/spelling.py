@@ -123,6 +123,25 @@ def found_states(name: Name, values: Sequence[Any], ordered: bool) -> tuple[Stat
     return tuple(label_of.values()), lookup
 
 
+def joined_states(
+    name: Name, old: States, new: States, spare: States, ordered: bool
+) -> tuple[States, list[int]]:
+    """`found_states` of the states of two batches of rows, and of some that neither need have."""
+    return found_states(name, [*_respelt(old, new), *_respelt(new, old), *spare], ordered)
+
+
+def _respelt(states: States, others: States) -> States:
+    """Numbers and booleans as the text that they are in other batches: 1234 may be "01234".
+
+    A chunk of a CSV file has such a column as text only if one of its cells is no number.
+    """
+    texts = Spellings([other for other in others if isinstance(other, str)])
+    if not texts.labels or any(isinstance(state, str) for state in states):
+        return states
+    found = zip(states, map(texts.matches, states), strict=True)
+    return tuple(texts.labels[at[0]] if len(at) == 1 else state for state, at in found)
+
+
 def _are_distinct_integers(values: Sequence[Any]) -> bool:
     """Such values need no tidying, which would take most of the time where there are many."""
     types = set(map(type, values))

@@ -11,8 +11,9 @@ from bnet._jit import Floats
 from bnet.budget import progress
 from bnet.data.column import Column
 from bnet.data.dataset import Kinds, as_dataset
+from bnet.data.kinds import Domain
 from bnet.data.pairing import Columns
-from bnet.data.schema import Declared, Missing, Schema
+from bnet.data.schema import Missing, Schema
 from bnet.errors import ModelError, UnknownNameError
 from bnet.graph.dag import DAG
 from bnet.independence.result import Outcome
@@ -21,7 +22,7 @@ from bnet.labels import Name
 from bnet.model.multinomial import MultinomialCPD
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
-from bnet.model.rows.coded import declared, refuse_kinds
+from bnet.model.rows.coded import domain_of, refuse_kinds
 
 _CORRECTIONS = ("holm", "fdr", "none")
 _SHOWN = ["violated", "adjusted_p_value", "p_value", "edge_gain", "effect_size"]
@@ -76,11 +77,12 @@ def check_dag(
         raise UnknownNameError.among(correction, _CORRECTIONS, "a correction for multiple tests")
     alpha = checked_level(alpha)
     graph = DAG(dag.dag if isinstance(dag, BayesianNetwork) else dag, unobserved=hidden)
-    variables: dict[Name, Declared] = dict.fromkeys(graph.nodes, kind_for(method))
+    kind = kind_for(method)
+    variables: dict[Name, Domain | None] = dict.fromkeys(graph.nodes, kind and Domain(kind))
     if isinstance(dag, BayesianNetwork):
         refuse_kinds(kinds)
-        if kind_for(method) is None:
-            variables |= {v: declared(_testable(dag[v])) for v in dag if v not in graph.unobserved}
+        if kind is None:
+            variables |= {v: domain_of(_testable(dag[v])) for v in dag if v not in graph.unobserved}
     schema = Schema(variables, columns=columns, unknown=unknown, missing=missing)
     coded = schema.for_fitting(as_dataset(frame, kinds), graph.unobserved)
 

@@ -14,11 +14,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from bnet.budget import progress
+from bnet.data.kinds import Domain
 from bnet.errors import DataError, listing
 from bnet.labels import Name
 from bnet.learn import starts
 from bnet.learn.estimation import variance_floor
-from bnet.learn.families import Domain, Family, family_of
+from bnet.learn.families import Family, family_of
 from bnet.learn.fitted import FittedNetwork
 from bnet.learn.priors import Prior, log_likelihood_of
 from bnet.learn.rows import Sums

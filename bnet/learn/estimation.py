@@ -3,7 +3,6 @@
 import numpy as np
 
 from bnet._jit import Floats
-from bnet.errors import DataError
 from bnet.learn.moments import Moments, Regression
 from bnet.learn.statistics import Counts, Statistics
 from bnet.model.cpt import CPT
@@ -73,12 +72,6 @@ def gaussian_nodes(
 ) -> list[GaussianCPD]:
     """`gaussian_node` for each of the `variables`. Floors may be variables by combinations."""
     pooled, variables = moments.pooled(), moments.variables
-    if not (is_finite := np.isfinite(pooled.roots).all(axis=(1, 2))).all():
-        variable = variables[int(is_finite.argmin())]
-        raise DataError(
-            f"The values of {variable!r} or of its parents are too large to square. "
-            "Change their units."
-        )
     spreads, fitted = pooled.spreads()[:, None], moments.least_squares()
     is_seen = moments.weights.reshape(len(variables), -1) > 0
     rows = _as_rows(fitted).reshape(*is_seen.shape, -1)

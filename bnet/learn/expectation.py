@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet._jit import Floats, Ints
+from bnet.data.coded import CodedRows
 from bnet.engine.model import GRADIENT
 from bnet.engine.rows import RowEngine
 from bnet.engine.rows_moments import Posteriors, Sums, add_rows, new_sums, sums_of
 from bnet.labels import Name
 from bnet.learn.families import Family
 from bnet.learn.moments import Moments, moments_by_share
-from bnet.learn.statistics import Cells, Counts, Statistics, added
+from bnet.learn.statistics import Counts, Statistics, added
 from bnet.model.cpt import CPT
 from bnet.model.encoding import Encoding
 from bnet.model.gaussian import GaussianCPD
@@ -20,7 +21,6 @@ from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
 from bnet.model.noisy_max import NoisyMax
 from bnet.model.rows.batches import Batch, Batcher, Job
-from bnet.model.rows.coded import from_columns
 from bnet.model.rows.evidence import Sources, log_orderings_by_row, positions
 
 
@@ -41,18 +41,18 @@ class Expectation:
     ----------
     families
         Those to count. A noisy-MAX node among them is counted as a full table.
-    columns
+    data
         With the network's states, for each variable that is not hidden.
     weights
         One for each row, finite and not negative. None means ones.
     """
 
     def __init__(
-        self, families: Sequence[Family], columns: Cells, weights: Floats | None = None
+        self, families: Sequence[Family], data: CodedRows, weights: Floats | None = None
     ) -> None:
         self.families = families
         self._by_name = {family.variable: family for family in families}
-        self._data = from_columns(columns)
+        self._data = data
         self._weights = np.ones(self._data.rows) if weights is None else weights
         self._log_orderings = log_orderings_by_row(self._data)
         self._batcher = Batcher()

@@ -2,28 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from math import prod
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from bnet._jit import Ints
 from bnet.budget import current_limits, format_bytes
+from bnet.data.kinds import Domain, NodeKind
 from bnet.errors import ModelError, TooLargeError
 from bnet.labels import Name, States
-from bnet.model.gaussian import GaussianCPD
-from bnet.model.multinomial import MultinomialCPD
-from bnet.model.node import DiscreteNode, Node
-
-NodeKind = Literal["categorical", "gaussian", "multinomial"]
 
 _BYTES_PER_CELL = 40  # The statistics, the estimate and the copies between them.
-
-
-class Domain(NamedTuple):
-    """What values a variable takes: its kind, and its states or words."""
-
-    kind: NodeKind
-    states: States = ()
 
 
 class Family(NamedTuple):
@@ -62,16 +51,6 @@ def places_in(known: States, wanted: States) -> Ints:
         return np.arange(len(known))
     places = {label: place for place, label in enumerate(known)}
     return np.array([places.get(label, -1) for label in wanted], np.int64)
-
-
-def domain_of(node: Node) -> Domain:
-    """The domain that a node declares."""
-    if isinstance(node, DiscreteNode):
-        return Domain("categorical", node.states)
-    if isinstance(node, MultinomialCPD):
-        return Domain("multinomial", node.words)
-    assert isinstance(node, GaussianCPD)
-    return Domain("gaussian")
 
 
 def family_of(variable: Name, parents: Sequence[Name], domains: Mapping[Name, Domain]) -> Family:

@@ -1,8 +1,9 @@
 """A network that remembers how it was fitted."""
 
+from bnet.data.kinds import NodeKind
 from bnet.labels import Name
-from bnet.learn.families import NodeKind, domain_of
 from bnet.model.network import BayesianNetwork
+from bnet.model.rows.coded import domain_of
 
 
 class FittedNetwork(BayesianNetwork):

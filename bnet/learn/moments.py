@@ -14,6 +14,7 @@ import numpy as np
 
 from bnet._jit import Floats
 from bnet.data.column import Codes
+from bnet.errors import DataError
 from bnet.labels import Name, States
 from bnet.learn.families import Family
 
@@ -79,6 +80,7 @@ class Moments:
         blocks = (part.reshape(len(families), -1, *part.shape[1:]) for part in parts)
         return list(map(Moments, families, *blocks))
 
+    @np.errstate(over="ignore", invalid="ignore")
     def pooled(self) -> "Moments":
         """The moments of all combinations together: a row for each of the `variables`."""
         siblings = len(self.variables)
@@ -89,8 +91,15 @@ class Moments:
         between = np.sqrt(weights)[:, :, None] * (means - mean)
         stacks = np.concatenate([self.roots.reshape(siblings, -1, width), between], axis=1)
         family = self.family._replace(parent_states={_WHICH: tuple(self.variables)})
-        return Moments(family, totals, mean[:, 0], _triangle(stacks))
+        roots = _triangle(stacks)
+        if not (is_finite := np.isfinite(roots).all(axis=(1, 2))).all():
+            raise DataError(
+                f"The values of {self.variables[int(is_finite.argmin())]!r} or of its parents are "
+                "too large to square. Change their units."
+            )
+        return Moments(family, totals, mean[:, 0], roots)
 
+    @np.errstate(over="ignore", invalid="ignore")  # `pooled` names the variable.
     def spreads(self) -> Floats:
         """The variable's own variance in each combination, or 0 if that is only rounding."""
         squares = np.square(self.roots[:, :, -1]).sum(axis=1)

@@ -4,22 +4,25 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from bnet.data.dataset import Kinds
+from bnet.data.kinds import Domain
 from bnet.data.pairing import Columns
-from bnet.data.schema import Missing
-from bnet.errors import ModelError, UnknownNameError, checked_count
+from bnet.data.schema import Missing, Schema
+from bnet.errors import ModelError, TooLargeError, UnknownNameError, checked_count
 from bnet.graph.dag import DAG
 from bnet.labels import Name, as_names, checked_states, plain
 from bnet.learn.em import Effort, Problem, Source, solve
-from bnet.learn.families import Domain, Family, domain_of, family_of
+from bnet.learn.families import Family, family_of
 from bnet.learn.fitted import FittedNetwork
 from bnet.learn.priors import Alpha, checked_amount, imagined_rows, pseudo_counts
 from bnet.learn.rows import Reading, read
 from bnet.model.network import BayesianNetwork, checked_network
-from bnet.model.rows.coded import refuse_kinds
+from bnet.model.rows.coded import domain_of, refuse_kinds
 from bnet.model.rows.partitions import is_partitioned
 from bnet.model.sampling import Seed, generator
 
 Names = Name | Iterable[Name]
+
+_MOST_HIDDEN_STATES = _MOST_RESTARTS = 100_000
 
 
 def fit(
@@ -85,6 +88,7 @@ def fit(
     wet   0.333333   0.666667
     """
     effort = _effort(max_iterations, tolerance, restarts, seed)
+    hidden = hidden if isinstance(hidden, Mapping) else as_names(hidden)
     given = model if isinstance(model, BayesianNetwork) else None
     structure = model if isinstance(model, BayesianNetwork | DAG) else DAG(model)
     if isinstance(structure, BayesianNetwork):
@@ -94,12 +98,13 @@ def fit(
                 "A network declares its own states, so it takes only names in hidden=. To choose "
                 "them anew, fit its .dag."
             )
-        reading = _reading_of_network(structure, hidden)
+        declared = _declared_by_network(structure)
     elif as_names(fixed):
         raise ModelError("A DAG has no nodes to keep. To use fixed=, fit a network.")
     else:
-        reading = _reading_of_dag(structure, hidden, kinds)
-    reading = reading._replace(weights=weights, columns=columns, unknown=unknown, missing=missing)
+        declared, kinds = _declared_beside_dag(structure, hidden, kinds)
+    schema = Schema(declared, columns=columns, unknown=unknown, missing=missing)
+    reading = Reading(schema, _known(hidden, declared), weights, kinds)
     source, domains = _source(frame, reading)
     families = _families(structure, domains, fixed)
     prior = pseudo_counts(families, list(domains), alpha, equivalent_sample_size)
@@ -133,8 +138,9 @@ def update(
     [0.6, 0.4]
     """
     checked_network(net)
-    effort, reading = _effort(max_iterations, tolerance, 1, 0), _reading_of_network(net, hidden)
-    reading = reading._replace(weights=weights, columns=columns, unknown=unknown, missing=missing)
+    effort = _effort(max_iterations, tolerance, 1, 0)
+    schema = Schema(_declared_by_network(net), columns=columns, unknown=unknown, missing=missing)
+    reading = Reading(schema, _known(hidden, schema.domains), weights, None)
     source, domains = _source(frame, reading)
     families = _families(net, domains, fixed)
     prior = imagined_rows(families, net, prior_rows)
@@ -142,20 +148,24 @@ def update(
 
 
 def _effort(max_iterations: int, tolerance: float, restarts: int, seed: Seed) -> Effort:
+    if checked_count(restarts, "restarts", 1) > _MOST_RESTARTS:
+        raise ModelError(f"restarts may be at most {_MOST_RESTARTS:,}, not {restarts!r}.")
     return Effort(
         checked_count(max_iterations, "max_iterations", 1),
         checked_amount(tolerance, "tolerance"),
-        checked_count(restarts, "restarts", 1),
+        int(restarts),
         generator(seed),
     )
 
 
-def _reading_of_network(net: BayesianNetwork, hidden: Names) -> Reading:
-    domains = {node.variable: domain_of(node) for node in net.nodes}
-    return Reading(domains, _known(hidden, domains))
+def _declared_by_network(net: BayesianNetwork) -> dict[Name, Domain | None]:
+    return {node.variable: domain_of(node) for node in net.nodes}
 
 
-def _reading_of_dag(dag: DAG, hidden: Names | Mapping[Name, Any], kinds: Kinds) -> Reading:
+def _declared_beside_dag(
+    dag: DAG, hidden: Names | Mapping[Name, Any], kinds: Kinds
+) -> tuple[dict[Name, Domain | None], Kinds]:
+    """The domains of the hidden variables and the texts, and the kinds of the other columns."""
     domains: dict[Name, Domain | None] = dict.fromkeys(dag.nodes)
     hidden = hidden if isinstance(hidden, Mapping) else dict.fromkeys(as_names(hidden), 2)
     names = _known(hidden, domains)
@@ -164,15 +174,19 @@ def _reading_of_dag(dag: DAG, hidden: Names | Mapping[Name, Any], kinds: Kinds) 
         texts = _known([name for name, kind in kinds.items() if kind == "multinomial"], domains)
         domains |= dict.fromkeys(texts, Domain("multinomial"))
         kinds = {name: kind for name, kind in kinds.items() if name not in texts}
-    return Reading(domains, names, kinds=kinds)
+    return domains, kinds
 
 
 def _hidden_domain(name: Name, wanted: Any) -> Domain:
     if isinstance(wanted, str) and wanted == "gaussian":
         return Domain("gaussian")
-    return Domain(
-        "categorical", checked_states(name, range(wanted) if type(wanted) is int else wanted)
-    )
+    states = range(wanted) if type(wanted) is int else wanted
+    if isinstance(states, range) and states[_MOST_HIDDEN_STATES:]:
+        raise TooLargeError(
+            f"A hidden variable may have {_MOST_HIDDEN_STATES:,} states, and {name!r} has more. "
+            'For a quantity, use "gaussian".'
+        )
+    return Domain("categorical", checked_states(name, states))
 
 
 def _known(names: Names, variables: Mapping[Name, Any]) -> frozenset[Name]:
@@ -184,13 +198,15 @@ def _known(names: Names, variables: Mapping[Name, Any]) -> frozenset[Name]:
 
 
 def _source(frame: Any, reading: Reading) -> tuple[Source, dict[Name, Domain]]:
-    if reading.domains.keys() <= reading.hidden:
+    if reading.schema.domains.keys() <= reading.hidden:
         raise ModelError("The model has no variable that is observed, so there is nothing to fit.")
     if is_partitioned(frame):
         from bnet.learn.partitioned import read_partitions
 
-        return read_partitions(frame, reading)
-    return read(frame, reading)
+        parts, schema = read_partitions(frame, reading)
+        return parts, schema.domains
+    rows, schema = read(frame, reading)
+    return rows, schema.domains
 
 
 def _families(

@@ -1,7 +1,7 @@
 """Fitting to a Dask frame: each partition gives its sums, and Dask adds them up.
 
 Kinds and states belong to the whole frame, so a first pass picks a few rows from each partition
-that show every state. They are read by the usual rules, and what they show is then declared.
+that show every state. The schema is inferred from those, and then applied to each partition.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -12,10 +12,11 @@ import dask
 import numpy as np
 from dask.dataframe.dispatch import concat
 
-from bnet.data.dataset import Dataset
+from bnet.data.kinds import Domain
+from bnet.data.schema import Schema
 from bnet.errors import DataError, listing
 from bnet.labels import Name
-from bnet.learn.families import Domain, Family
+from bnet.learn.families import Family
 from bnet.learn.rows import Reading, Rows, Sums, read
 from bnet.model.network import BayesianNetwork
 from bnet.model.rows.partitions import in_partition
@@ -54,47 +55,42 @@ class PartitionedRows:
         return total
 
 
-def read_partitions(frame: Any, reading: Reading) -> tuple[PartitionedRows, dict[Name, Domain]]:
+def read_partitions(frame: Any, reading: Reading) -> tuple[PartitionedRows, Schema]:
     """As `read`, for a Dask frame."""
     if isinstance(reading.weights, Iterable) and not isinstance(reading.weights, str):
         raise DataError("With a Dask frame, weights= is the name of one of its columns.")
-    if unknown := [name for name, domain in reading.texts().items() if not domain.states]:
+    domains = reading.schema.domains.items()
+    if unknown := [name for name, domain in domains if domain == Domain("multinomial")]:
         raise DataError(
             f"With a Dask frame, the words of {listing(unknown)} must be declared: fit a network."
         )
     partitions = frame.to_delayed()
     telling = concat([*dask.compute(*_mapped(partial(_telling_rows, reading=reading), partitions))])
-    rows, domains = read(telling, reading._replace(weights=None))
-    # A partition must not judge for itself whether its gaps are a state such as "None".
-    settled = reading._replace(domains=domains, kinds=None, missing="unobserved")
-    as_gaps = read(telling, settled._replace(weights=None))[0].columns
-    missing = dict.fromkeys(domains, "unobserved") | {
-        name: "state"
-        for name, each in rows.columns.items()
-        if domains[name].kind == "categorical" and (each.values != as_gaps[name].values).any()
-    }
-    parts = _mapped(partial(_coded, reading=settled._replace(missing=missing)), partitions)
-    return PartitionedRows(parts, rows.with_gaps()), domains
+    rows, schema = read(telling, reading)
+    parts = _mapped(partial(_coded, reading=reading._replace(schema=schema)), partitions)
+    return PartitionedRows(parts, rows.with_gaps()), schema
 
 
 def _telling_rows(partition: Any, reading: Reading) -> Any:
     """The first rows, and the first with each state or gap. Of a Gaussian column, just enough."""
-    data, texts = Dataset(partition, reading.kinds), reading.texts()
+    data = reading.dataset(partition)
+    partition = partition if data.kept is None else partition.iloc[data.kept]
     is_telling = np.arange(len(data)) < _ENOUGH_FOR_KINDS
-    for name, position in reading.positions(data).items():
-        if name in texts:
+    for name, position in reading.schema.positions(data, reading.hidden).items():
+        kind, _ = reading.schema.domains[name] or Domain(data.kind_at(position))
+        if kind == "multinomial":
             continue
-        cells, domain = partition.iloc[:, position], reading.domains[name]
-        firsts = np.flatnonzero(~cells.duplicated())
-        if (domain.kind if domain else data.kind(data.columns[position])) == "gaussian":
-            is_gap = ~data.column(data.columns[position], "gaussian").observed()
-            firsts = np.append(firsts[:_ENOUGH_FOR_KINDS], np.flatnonzero(is_gap)[:1])
+        firsts = np.flatnonzero(~partition.iloc[:, position].duplicated())
+        if kind == "gaussian":
+            gaps = np.flatnonzero(~data.at(position, kind).observed())
+            firsts = np.append(firsts[:_ENOUGH_FOR_KINDS], gaps[:1])
         is_telling[firsts] = True
     return partition[is_telling]
 
 
 def _coded(partition: Any, reading: Reading) -> Rows:
-    return read(partition, reading)[0]
+    data = reading.dataset(partition)
+    return Rows(reading.schema.read(data), data.weights, data.kept)
 
 
 def _total(*sums: Sums) -> Sums:

@@ -1,12 +1,14 @@
 """What is added to the data's statistics: pseudo-counts, or an old network's imagined rows."""
 
 from collections.abc import Mapping, Sequence
-from math import inf
+from math import ulp
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet.data.column import MISSING, Column
+from bnet.data.coded import CodedRows
+from bnet.data.column import MISSING
+from bnet.data.dataset import MOST_WEIGHT
 from bnet.errors import ModelError, UnknownNameError
 from bnet.labels import Name, plain
 from bnet.learn.estimation import gaussian_node, table_node
@@ -49,7 +51,8 @@ class Prior(NamedTuple):
         if node.variable in self.statistics:
             return log_likelihood_of(self.statistics[node.variable], node)
         alpha = self.alphas.get(node.variable)
-        return alpha * float(np.log(node.rows).sum()) if alpha else 0.0
+        # A tiny alpha leaves probabilities that round to zero.
+        return alpha * float(np.log(np.maximum(node.rows, ulp(0))).sum()) if alpha else 0.0
 
 
 def log_likelihood_of(found: Statistics, node: Any) -> float:
@@ -83,13 +86,12 @@ def pseudo_counts(
 def imagined_rows(families: Sequence[Family], net: BayesianNetwork, rows: float) -> Prior:
     """The statistics to expect of so many rows from a network: those of one row of gaps."""
     rows = checked_amount(rows, "prior_rows")
-    gaps = {
-        f.variable: Column(f.variable, np.array([MISSING if f.states else np.nan]), f.states)
-        for f in families
-        if f.kind != "multinomial"
-    }
-    others = [family for family in families if family.variable in gaps]
-    statistics = Rows(gaps, np.array([rows])).expected(others, net).statistics if gaps else {}
+    discrete = tuple(family.variable for family in families if family.kind == "categorical")
+    continuous = tuple(family.variable for family in families if family.kind == "gaussian")
+    codes, values = np.full((len(discrete), 1), MISSING), np.full((1, len(continuous)), np.nan)
+    gaps = Rows(CodedRows(discrete, codes, continuous, values), np.array([rows]))
+    others = [family for family in families if family.kind != "multinomial"]
+    statistics = gaps.expected(others, net).statistics if others else {}
     for family in families:
         if family.kind == "multinomial":
             node = net[family.variable]
@@ -101,7 +103,9 @@ def imagined_rows(families: Sequence[Family], net: BayesianNetwork, rows: float)
 
 
 def checked_amount(amount: Any, what: str) -> float:
-    """A finite number that is not negative."""
-    if not (isinstance(plain(amount), int | float) and 0 <= amount < inf):
-        raise ModelError(f"{what} must be a finite number, zero or more, not {amount!r}.")
+    """A number that is not negative, nor so large that sums with it overflow."""
+    if not (isinstance(plain(amount), int | float) and 0 <= plain(amount) <= MOST_WEIGHT):
+        raise ModelError(
+            f"{what} must be a finite number, from 0 to {MOST_WEIGHT:g}, not {amount!r}."
+        )
     return float(amount)

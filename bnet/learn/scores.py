@@ -5,19 +5,20 @@ from math import fsum, log
 from typing import Any
 
 from bnet.data.dataset import Kinds, as_dataset
+from bnet.data.kinds import Domain
 from bnet.data.pairing import Columns
-from bnet.data.schema import Declared, Missing, Schema
+from bnet.data.schema import Missing, Schema
 from bnet.errors import ModelError, counted, listing
 from bnet.graph.dag import DAG
 from bnet.labels import Name
-from bnet.learn.families import Domain, family_of
+from bnet.learn.families import family_of
 from bnet.learn.search.constraints import Edges
 from bnet.learn.search.criteria import Criterion
 from bnet.learn.search.scorer import Parents, Scorer, check_columns
 from bnet.model.multinomial import MultinomialCPD
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
-from bnet.model.rows.coded import declared, refuse_kinds
+from bnet.model.rows.coded import domain_of, refuse_kinds
 
 
 @dataclass(frozen=True, repr=False)
@@ -135,13 +136,12 @@ def _prepared(
             "A score needs data on every node, but these are unobserved: "
             f"{listing(node for node in graph.nodes if node in graph.unobserved)}."
         )
-    variables: dict[Name, Declared] = dict.fromkeys(graph.nodes)
+    variables: dict[Name, Domain | None] = dict.fromkeys(graph.nodes)
     if isinstance(dag, BayesianNetwork):
         refuse_kinds(kinds)
-        variables = {node.variable: declared(_scorable(node)) for node in dag.nodes}
-    schema = Schema(variables, columns=columns, unknown=unknown, missing=missing)
+        variables = {node.variable: domain_of(_scorable(node)) for node in dag.nodes}
     data = as_dataset(frame, kinds)
-    coded = schema.for_fitting(data)
+    coded = Schema(variables, columns=columns, unknown=unknown, missing=missing).for_fitting(data)
     check_columns(list(coded.values()))
     scorer = Scorer(list(coded.values()), Criterion(method, len(data), equivalent_sample_size))
 

@@ -21,6 +21,7 @@ import numpy as np
 from bnet._jit import Floats, Ints, Kernel, unsigned
 from bnet.data.column import MISSING, Codes, Column, code_type
 from bnet.data.counting import count
+from bnet.data.matrices import cells_of
 from bnet.errors import DataError
 from bnet.labels import Name
 from bnet.learn.families import Family, places_in
@@ -102,15 +103,14 @@ def added(
 
 
 def word_counts(family: Family, matrix: Any, groups: Codes, weights: Floats | None) -> Counts:
-    """The sum of the rows of an array or a sparse matrix in each combination that `groups` gives.
+    """The sum of the rows of an array or a CSR matrix in each combination that `groups` gives.
 
     A sparse matrix stays sparse. A negative group is left out, and so is a NaN.
     """
     shares = np.where(groups >= 0, 1.0 if weights is None else weights, 0.0)
     places = np.maximum(groups, 0, dtype=np.int64)
-    is_sparse = hasattr(matrix, "tocsr")
-    matrix = matrix.tocsr() if is_sparse else np.asarray(matrix)
-    entries = matrix.data if is_sparse else matrix
+    is_sparse = not isinstance(matrix, np.ndarray)
+    entries = cells_of(matrix)
     if not entries.min(initial=0) >= 0:
         if (entries < 0).any():
             raise DataError(f"The counts of {family.variable!r} must not be negative.")

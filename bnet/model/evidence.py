@@ -8,6 +8,7 @@ import numpy as np
 
 from bnet._jit import Floats
 from bnet.data.spelling import Spellings, as_number, is_blank, places_of
+from bnet.data.texts import as_text
 from bnet.engine.model import NO_EVIDENCE, NO_TABLES, Evidence, pack_evidence
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Name, States
@@ -151,10 +152,7 @@ def _finding(node: Node, value: Any) -> Any:
     if not isinstance(node, DiscreteNode):
         if (number := value if type(value) is float else as_number(value)) is not None:
             return number if number == number else None
-        if isinstance(value, Mapping):
-            # Polars and Arrow give every cell all the words of its column, with None for absent.
-            return {word: count for word, count in value.items() if count is not None}
-        return value
+        return as_text(value)
     if isinstance(value, SOFT) or (type(value) is str and value in node.states):
         return value
     if isinstance(value, list | tuple | set | dict):

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bnet._jit import Floats, Ints
-from bnet.errors import DataError, ModelError, UnknownNameError
+from bnet.data.texts import Vocabulary
+from bnet.errors import DataError, ModelError
 from bnet.labels import Label, Name, States, checked_states, indexed, plain
 from bnet.model.continuous.row_node import RowNode
 from bnet.model.cpt import normalised
@@ -16,8 +17,6 @@ from bnet.model.node import Parents, by_label, check_range
 from bnet.model.text_table import TextTable
 
 _WORDS_SHOWN = 8
-_WORDS_COMPARED = 10_000
-MOST_COUNTED = 1e15
 
 
 class MultinomialCPD(RowNode):
@@ -101,19 +100,7 @@ class MultinomialCPD(RowNode):
 
     def coded(self, counts: object) -> tuple[Ints, Floats]:
         """The positions and the counts of the words in a mapping from word to count."""
-        if not isinstance(counts, Mapping):
-            raise ModelError(
-                f"A value of {self._variable!r} is a mapping from word to count, such as "
-                f"collections.Counter(words), not a {type(counts).__name__}."
-            )
-        for word, count in counts.items():
-            if not (isinstance(plain(count), int | float) and 0 <= count <= MOST_COUNTED):
-                raise ModelError(
-                    f"The count of {word!r} in {self._variable!r} must be a number from 0 to "
-                    f"{MOST_COUNTED:g}, not {count!r}."
-                )
-        positions = np.array([self._position(word) for word in counts], np.int64)
-        return positions, np.array(list(counts.values()), np.float64)
+        return Vocabulary(self._variable, self._words, self.positions).coded(counts)
 
     def log_likelihood(self, counts: Any, positions: Ints | None = None) -> Floats:
         """The log probability of many texts, as rows x combinations of the parents.
@@ -152,15 +139,7 @@ class MultinomialCPD(RowNode):
         return totals
 
     def _position(self, word: object) -> int:
-        word = plain(word)
-        position = self.positions.get(word) if isinstance(word, str | int) else None
-        if position is None or isinstance(word, bool) != isinstance(self._words[position], bool):
-            what = f"a word of {self._variable!r}"
-            if len(self._words) <= _WORDS_COMPARED:
-                raise UnknownNameError.among(word, self._words, what)
-            # Looking for near misses among millions of words would take minutes.
-            raise UnknownNameError(f"{word!r} is not {what}. Keep only those in its .positions.")
-        return position
+        return Vocabulary(self._variable, self._words, self.positions).position(word)
 
     def _check_kinds(self, states: Mapping[Name, States]) -> None:
         for parent in self._parents:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from bnet.budget import check_memory
 from bnet.data.column import code_type
+from bnet.data.texts import MOST_COUNTED
 from bnet.engine.model import Evidence
 from bnet.engine.sampling import Drawn, Sampler, in_blocks
 from bnet.errors import ModelError, checked_count
@@ -21,7 +22,7 @@ from bnet.model.continuous.solved import Solved, beyond_doubles
 from bnet.model.evidence import Findings, as_findings
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference import Inference
-from bnet.model.multinomial import MOST_COUNTED, MultinomialCPD
+from bnet.model.multinomial import MultinomialCPD
 from bnet.model.node import DiscreteNode, Node
 
 if TYPE_CHECKING:

@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
+from bnet._jit import Ints
 from bnet.data.column import MISSING, Codes, recoded
 from bnet.data.dataset import Dataset
+from bnet.data.frames import SomeRows
 from bnet.data.spelling import as_label, is_blank, is_number
 from bnet.errors import DataError, listing
 from bnet.labels import States
@@ -31,8 +33,8 @@ class Labelled(NamedTuple):
         return Labelled(classes, recoded(self.codes, [*lookup, MISSING], len(classes)))
 
 
-def labelled(y: Any) -> Labelled:
-    """The classes in a list, an array or a series, and each row's class."""
+def labelled(y: Any, rows: int | None = None, kept: Ints | None = None) -> Labelled:
+    """The classes in a list, an array or a series of so many `rows`, or in those `kept`."""
     if y is None:
         raise DataError("Naive Bayes requires y to be passed, but the target y is None.")
     if hasattr(y, "to_frame") and hasattr(y, "head"):
@@ -44,6 +46,9 @@ def labelled(y: Any) -> Labelled:
             y = np.array(given, object)  # NumPy has made a text of any NaN.
         y = y if y.ndim == 1 else column_or_1d(y, warn=True)
         data, dtype = Dataset(y[:, None]), y.dtype
+    if rows is not None and rows != len(data):
+        raise DataError(f"X has {rows:,} rows, but y has {len(data):,} classes.")
+    data = data if kept is None else Dataset(SomeRows(data.frame, kept))
     codes, values, is_declared = data.distinct(0)
     used = np.unique(codes[codes >= 0]).tolist() if is_declared else range(len(values))
     present = [at for at in used if not is_blank(values[at])]

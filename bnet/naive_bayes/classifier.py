@@ -17,7 +17,7 @@ from bnet.model.rows.scorer import most_probable
 from bnet.naive_bayes.contributions import Contributions, contributions
 from bnet.naive_bayes.settings import Settings
 from bnet.naive_bayes.star import Star
-from bnet.naive_bayes.table import Table, one_row
+from bnet.naive_bayes.table import as_table, one_row
 from bnet.naive_bayes.training import Lesson, trained
 
 
@@ -125,15 +125,15 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Floats:
         """Each row's posterior, with a column for each of `classes_`."""
-        return self._star.posteriors(Table(X))
+        return self._star.posteriors(as_table(X))
 
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithms of the posteriors, which never underflow."""
-        return self._star.posteriors(Table(X), log=True)
+        return self._star.posteriors(as_table(X), log=True)
 
     def predict_joint_log_proba(self, X: Any) -> Floats:
         """ln P(class, row). As in scikit-learn, a text's words are taken in one order."""
-        return self._star.log_joints(Table(X))
+        return self._star.log_joints(as_table(X))
 
     def contributions(self, row: Any, of: Any = None, against: Any = None) -> Contributions:
         """Each feature's or word's weight of evidence for one class against another, in bits.
@@ -198,6 +198,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
 
     def _learn(self, before: Star | None, lesson: Lesson) -> Self:
+        lesson = lesson._replace(has_kinds=vars(self).get("kinds") is not None)
         star = trained(before, lesson, self._settings(), type(self).__name__)
         names, classes, losses = star.features.names, star.tally.classes, None
         if (loss := star.settings.labelled_loss()) is not None:

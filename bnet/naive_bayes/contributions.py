@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from bnet._jit import Floats
+from bnet.data.dataset import Dataset
+from bnet.data.matrices import first_row
 from bnet.data.spelling import as_label
 from bnet.diagnosis.report import Ranking
 from bnet.errors import ImpossibleEvidenceError, ModelError
 from bnet.labels import Label, Name, state_index
 from bnet.model.rows.scorer import most_probable
 from bnet.naive_bayes.star import Star
-from bnet.naive_bayes.table import Table, first_row
 
 _Part = tuple[Sequence[Any], Sequence[Any], Floats]
 """Some features, their values, and their log likelihoods as features x classes."""
@@ -56,7 +57,7 @@ class Contributions(Ranking[float]):
         return zip(keys, shown, self.values(), strict=True)
 
 
-def contributions(star: Star, row: Table, of: Any, against: Any) -> Contributions:
+def contributions(star: Star, row: Dataset, of: Any, against: Any) -> Contributions:
     """The weights in one row. A class that is not named is the most probable one left."""
     logs = star.posteriors(row, log=True)[0]
     first, second = _compared(star, logs, of, against)
@@ -96,7 +97,7 @@ def _compared(star: Star, logs: Floats, *labels: Any) -> list[int]:
     return chosen
 
 
-def _parts(star: Star, row: Table) -> Iterator[_Part]:
+def _parts(star: Star, row: Dataset) -> Iterator[_Part]:
     rows, flags = star.read(row)
     for name, code in zip(rows.discrete, rows.codes[:, 0].tolist(), strict=True):
         if code >= 0:

@@ -1,16 +1,16 @@
 """The features: their names, their kinds, and where a table has them."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from bnet.data.dataset import Dataset
 from bnet.data.pairing import paired_by_name
 from bnet.data.spelling import as_label
 from bnet.errors import DataError, listing
 from bnet.labels import Name
 from bnet.naive_bayes.settings import KINDS, Settings
-from bnet.naive_bayes.table import Table
 
 
 class Features(NamedTuple):
@@ -41,38 +41,51 @@ class Features(NamedTuple):
         kinds = {name: kind for kind in KINDS for name in self.named(kind)}
         return {name: kinds.get(name, "multinomial") for name in self.names}
 
-    def places(self, table: Table, owner: str) -> Sequence[int]:
+    def places(self, table: Dataset, owner: str) -> Sequence[int]:
         """Each feature's position in a table, or -1. Columns go by name if both have names."""
-        is_by_name = table.is_named and not isinstance(self.names, range)
-        if is_by_name and table.columns != self.names:
-            paired = paired_by_name(table.columns, self.names, self.target)
+        columns = table.frame.names
+        is_by_name = not (isinstance(columns, range) or isinstance(self.names, range))
+        if is_by_name and columns != self.names:
+            paired = paired_by_name(columns, self.names, self.target)
             return [paired.get(name, -1) for name in self.names]
-        if len(table.columns) != len(self.names):
+        if len(columns) != len(self.names):
             raise DataError(
-                f"X has {len(table.columns)} features, but {owner} is expecting "
+                f"X has {len(columns)} features, but {owner} is expecting "
                 f"{len(self.names)} features as input."
             )
         return range(len(self.names))
 
 
-def features_of(table: Table, settings: Settings, names: Any, target: object) -> Features:
+def features_of(table: Dataset, settings: Settings, names: Any, target: object) -> Features:
     """The features of a first table, under its own names unless `names` has others."""
-    width = len(table.columns)
+    width = len(table.frame.names)
     if not width:
         raise DataError(
-            f"X has 0 feature(s) (shape=({table.rows}, 0)) while a minimum of 1 is required."
+            f"X has 0 feature(s) (shape=({len(table)}, 0)) while a minimum of 1 is required."
         )
-    if names is None and not table.is_named:
-        names = table.columns
+    if names is None and isinstance(table.frame.names, range):
+        names = table.frame.names
     else:
-        names = _checked_names(table.columns if names is None else names, width)
+        names = _checked_names(table.frame.names if names is None else names, width)
     has_name = isinstance(target, str | int) and not isinstance(target, bool) and target != ""
     target = _unused(as_label(target) if has_name else "class", names)
     text = _unused("counts", () if isinstance(names, range) else names, target)
     of_kind = _of_kind(table, settings, names)
-    if texts := table.texts(of_kind["multinomial"]):
+    if texts := _holding(table, of_kind["multinomial"], Mapping):
         of_kind["multinomial"] = sorted(set(of_kind["multinomial"]) - set(texts))
-    return Features(names, target, text, of_kind, texts, table.booleans(of_kind["bernoulli"]))
+    booleans = _holding(table, of_kind["bernoulli"], bool | np.bool_)
+    is_all = isinstance(booleans, range)
+    return Features(names, target, text, of_kind, list(texts), booleans if is_all else {*booleans})
+
+
+def _holding(table: Dataset, positions: Sequence[int], cell_type: Any) -> Sequence[int]:
+    """Those of some columns that have cells of a type that is no number."""
+    frame = table.frame
+    if positions and (dtype := frame.matrix_type()) is not None:
+        return positions if issubclass(dtype.type, cell_type) else ()
+    others = [at for at in positions if frame.numbers(at) is None]
+    columns = zip(others, frame.as_lists(others) if others else (), strict=True)
+    return [at for at, cells in columns if any(isinstance(cell, cell_type) for cell in cells)]
 
 
 def picked(items: Sequence[Any], positions: Sequence[int]) -> Sequence[Any]:
@@ -80,15 +93,12 @@ def picked(items: Sequence[Any], positions: Sequence[int]) -> Sequence[Any]:
     return items if len(positions) == len(items) else tuple(items[at] for at in positions)
 
 
-def _of_kind(table: Table, settings: Settings, names: Sequence[Name]) -> dict[str, Sequence[int]]:
+def _of_kind(table: Dataset, settings: Settings, names: Sequence[Name]) -> dict[str, Sequence[int]]:
     common, declared = settings.declared_kinds(names)
-    common = common or ("multinomial" if table.is_sparse else None)
+    common = common or ("multinomial" if table.frame.is_sparse else None)
     if common and not declared:
         return {kind: range(len(names) if kind == common else 0) for kind in KINDS}
-    kinds = [
-        declared.get(at) or common or table.data.kind(column)
-        for at, column in enumerate(table.data.columns if common is None else names)
-    ]
+    kinds = [declared.get(at) or common or table.kind_at(at) for at in range(len(names))]
     return {kind: np.flatnonzero(np.equal(kinds, kind)).tolist() for kind in KINDS}
 
 

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet._jit import Floats
+from bnet.data.dataset import Dataset
+from bnet.data.matrices import cells_of, first_row, with_cells
 from bnet.engine.rows_words import WordLogs
 from bnet.errors import ModelError
-from bnet.naive_bayes.table import Table, cells_of, first_row, with_cells
 
 _BLOCK_CELLS = 2**16
 
@@ -30,7 +31,7 @@ class Flags(NamedTuple):
         return np.subtract(on, gaps, dtype=np.int8)
 
 
-def flags_in(table: Table, positions: Sequence[int], threshold: float | None) -> Flags:
+def flags_in(table: Dataset, positions: Sequence[int], threshold: float | None) -> Flags:
     """Which cells of some columns are above the threshold. Without one, all must be 0 or 1."""
     matrix = table.numbers(positions)
     if not isinstance(matrix, np.ndarray):

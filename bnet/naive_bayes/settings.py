@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet._jit import Floats
+from bnet.data.dataset import MOST_WEIGHT
 from bnet.data.schema import Missing, Schema
 from bnet.data.spelling import Spellings, as_label, is_number
 from bnet.errors import ModelError, UnknownNameError, listing
@@ -14,6 +15,7 @@ from bnet.labels import Name, States, state_index
 KINDS = ("categorical", "gaussian", "bernoulli", "multinomial")
 
 _LEAST_ALPHA = 1e-10  # scikit-learn's, without force_alpha
+_MOST_CATEGORIES = 1e6
 
 
 class Settings(NamedTuple):
@@ -34,15 +36,19 @@ class Settings(NamedTuple):
         """The same, with `alpha` and any `min_categories` as one number for each feature."""
         if self.missing is not None:
             Schema(dict.fromkeys(names), missing=self.missing)  # It refuses a bad choice.
-        if not (self.binarize is None or (is_number(self.binarize) and np.isfinite(self.binarize))):
+        if not (self.binarize is None or (is_number(self.binarize) and abs(self.binarize) < 1e308)):
             raise ModelError(f"binarize must be a number or None, not {self.binarize!r}.")
         least, width = self.min_categories, len(names)
+        if least is not None:
+            least = _amounts("min_categories", least, (width,), _MOST_CATEGORIES)
         alpha = _amounts("alpha", self.alpha, (width,))
+        if ((alpha > 0) & (alpha < 1e-300)).any():  # The odds of a flag would overflow.
+            raise ModelError(f"alpha must be 0 or at least 1e-300, not {self.alpha!r}.")
         return self._replace(
             alpha=alpha if self.force_alpha else np.maximum(alpha, _LEAST_ALPHA),
             class_alpha=float(_amounts("class_alpha", self.class_alpha, ())),
             var_smoothing=float(_amounts("var_smoothing", self.var_smoothing, ())),
-            min_categories=None if least is None else _amounts("min_categories", least, (width,)),
+            min_categories=least,
         )
 
     def declared_kinds(self, names: Sequence[Name]) -> tuple[str | None, dict[int, str]]:
@@ -88,12 +94,12 @@ def _kind(kind: object) -> str:
     return kind.casefold()
 
 
-def _amounts(name: str, given: Any, shape: tuple[int, ...]) -> Floats:
+def _amounts(name: str, given: Any, shape: tuple[int, ...], most: float = MOST_WEIGHT) -> Floats:
     numbers = np.asarray(given)
     if numbers.dtype.kind not in "iuf":
         raise ModelError(f"{name} must be a number{' or a list of them' * len(shape)}: {given!r}.")
-    if not ((numbers >= 0) & (numbers < np.inf)).all():
-        raise ModelError(f"{name} must be finite and not negative, not {given!r}.")
+    if not ((numbers >= 0) & (numbers <= np.float64(most))).all():
+        raise ModelError(f"{name} must be finite and not negative, up to {most:g}, not {given!r}.")
     if numbers.shape not in ((), shape):
         each = f", or one for each of the {shape[0]:,} features" if shape else ""
         raise ModelError(f"{name} must be one number{each}, but has the shape {numbers.shape}.")

@@ -13,10 +13,10 @@ import numpy as np
 from scipy import sparse
 
 from bnet._jit import Floats, Ints
+from bnet.data.dataset import Dataset
 from bnet.engine.rows_words import WordLogs
 from bnet.model.rows.evidence import Counted, LoneGaussians
 from bnet.naive_bayes.features import Features
-from bnet.naive_bayes.table import Table
 
 SHORT = 2**16
 """The most rows. Longer tables gain from the scorer's threads."""
@@ -25,7 +25,7 @@ _CLASS = (0,)
 _MOST_CODES = 2**22  # in all features together
 _BLOCK_CELLS = 2**16
 
-Likelihood = Callable[[Table, Sequence[int]], Floats | None]
+Likelihood = Callable[[Dataset, Sequence[int]], Floats | None]
 """From a table and the features' places in it to classes x rows of logarithms, each row up to a
 constant. None if the table has to be read column by column."""
 
@@ -44,13 +44,16 @@ def short_likelihood(features: Features, leaves: list[Any]) -> Likelihood | None
     return None
 
 
-def _of_measurements(leaves: LoneGaussians, table: Table, places: Sequence[int]) -> Floats | None:
-    values = table.measurements(places)
-    return None if values is None else leaves.table(np.asarray(values, np.float64))[0]
+def _of_measurements(leaves: LoneGaussians, table: Dataset, places: Sequence[int]) -> Floats | None:
+    if table.frame.is_sparse or (not isinstance(places, range) and -1 in places):
+        return None
+    if not isinstance(values := table.values(places), np.ndarray):
+        return None
+    return leaves.table(np.asarray(values, np.float64))[0]
 
 
-def _of_counts(text: Counted, table: Table, places: Sequence[int]) -> Floats:
-    return np.ascontiguousarray(text.table(table.counts(places), slice(0, table.rows)))
+def _of_counts(text: Counted, table: Dataset, places: Sequence[int]) -> Floats:
+    return np.ascontiguousarray(text.table(table.counts(places), slice(0, len(table))))
 
 
 class _Codes:
@@ -67,11 +70,11 @@ class _Codes:
         self._words[features, codes] = np.arange(len(codes))
         self._firsts = np.arange(len(leaves)) * (self._other + 1)
 
-    def of(self, table: Table, places: Sequence[int]) -> Floats | None:
-        if not table.is_array_of_numbers:
+    def of(self, table: Dataset, places: Sequence[int]) -> Floats | None:
+        if table.frame.is_sparse or (own := table.frame.matrix_type()) is None or own.kind == "b":
             return None
         values, step = table.numbers(places), 1 + _BLOCK_CELLS // len(places)
-        starts = range(0, table.rows, step)
+        starts = range(0, len(table), step)
         return np.hstack([self._of_block(values[start : start + step]) for start in starts])
 
     def _of_block(self, values: Any) -> Any:

@@ -6,18 +6,21 @@ table of one kind of feature.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from bnet._jit import Floats
+from bnet.data.coded import CodedRows
+from bnet.data.dataset import Dataset
 from bnet.data.schema import Schema
 from bnet.errors import DataError, ImpossibleEvidenceError
-from bnet.labels import Name, States
+from bnet.labels import States
 from bnet.model.cpt import CPT
 from bnet.model.network import BayesianNetwork
-from bnet.model.rows.coded import CodedRows, count_matrix, declared
+from bnet.model.rows.coded import domain_of
 from bnet.model.rows.evidence import log_orderings_by_row
 from bnet.model.rows.frames import impossible_row
 from bnet.naive_bayes.features import picked
@@ -25,19 +28,15 @@ from bnet.naive_bayes.flags import Flags, flags_in
 from bnet.naive_bayes.nodes import flag_tables, leaves, prior
 from bnet.naive_bayes.settings import Settings
 from bnet.naive_bayes.short import SHORT, Likelihood, short_likelihood
-from bnet.naive_bayes.table import Table
 from bnet.naive_bayes.tally import Tally
 
-_NO_CODES, _NO_VALUES = np.empty(0, np.int8), np.empty(0)
 
-
-class _Layout(NamedTuple):
+@dataclass
+class _Layout:
     """Where the features are in tables like the last one."""
 
     key: object
-    separate: list[int]
-    schema: Schema | None
-    texts: dict[Name, int]
+    schema: Schema
     counted: Sequence[int]
     flagged: Sequence[int]
 
@@ -74,7 +73,7 @@ class Star:
         order = (features.target, *features.names, features.text)
         return BayesianNetwork(nodes[name] for name in order if name in nodes)
 
-    def posteriors(self, table: Table, *, log: bool = False) -> Floats:
+    def posteriors(self, table: Dataset, *, log: bool = False) -> Floats:
         """Rows x classes. An impossible row is an error."""
         if (logs := self._of_short_table(table)) is not None:
             return _normalised(logs, log).T
@@ -87,54 +86,44 @@ class Star:
         if np.isnan(found[:, 0].sum()):
             row = int(np.isnan(found[:, 0]).argmax())
             raise ImpossibleEvidenceError(
-                f"No class can produce {table.row_name(row)}. {self._conflict(rows, flags, row)} "
-                "With alpha above 0, no table of a feature has zeros."
+                f"No class can produce {table.frame.row_name(row)}. "
+                f"{self._conflict(rows, flags, row)} With alpha above 0, no table of a feature "
+                "has zeros."
             )
         return found
 
-    def log_joints(self, table: Table) -> Floats:
+    def log_joints(self, table: Dataset) -> Floats:
         """ln P(class, row) as rows x classes, with each text taken in one order."""
         rows, flags = self.read(table)
         totals = self.core._scorer.log_likelihoods(rows) - log_orderings_by_row(rows)
         joints = self._with_flags(rows, flags) + totals
         return np.where(np.isnan(joints), -np.inf, joints).T
 
-    def read(self, table: Table, *, raw_counts: bool = False) -> tuple[CodedRows, Flags | None]:
+    def read(self, table: Dataset, *, raw_counts: bool = False) -> tuple[CodedRows, Flags | None]:
         """The evidence in a table. A category that was never seen is a gap."""
-        layout, key = self._layout, (table.columns, table.is_sparse)
+        layout, key = self._layout, table.frame.names
         if layout is None or layout.key != key:
             layout = self._layout = self._laid_out(table, key)
-        matrices: tuple[Any, ...]
-        if layout.schema is None:
-            matrices = (), _NO_CODES.reshape(0, table.rows), (), _NO_VALUES.reshape(table.rows, 0)
-        else:
-            matrices = layout.schema.matrices(table.dense(layout.separate)[0])
-        read_counts = table.numbers if raw_counts else table.counts
-        counts = {self.features.text: read_counts(layout.counted)} if layout.counted else {}
-        for name, position in layout.texts.items():
-            counts[name] = count_matrix(self.core[name], table.data, position, "missing")
+        rows = layout.schema.read(table)
+        if layout.counted:
+            read_counts = table.numbers if raw_counts else table.counts
+            rows.counts = {self.features.text: read_counts(layout.counted), **rows.counts}
         flags = flags_in(table, layout.flagged, self.settings.binarize) if layout.flagged else None
-        return CodedRows._make((*matrices, counts)), flags
+        return rows, flags
 
-    def _laid_out(self, table: Table, key: object) -> _Layout:
+    def _laid_out(self, table: Dataset, key: object) -> _Layout:
         features, places = self.features, self.features.places(table, self._owner)
-        at_of = {features.names[at]: places[at] for at in features.separate}
-        kinds = {name: declared(self.core[name]) for name in at_of if name in self.core}
-        present = {name: at_of[name] for name in kinds if at_of[name] >= 0}
-        schema, separate = None, list(present.values())
-        if present:
-            data, found = table.dense(separate)
-            columns: dict[Name, Name | None] = dict.fromkeys(data.columns)
-            columns |= {data.columns[at]: name for name, at in zip(present, found, strict=True)}
-            missing = self.settings.missing
-            schema = Schema(kinds, columns=columns, unknown="missing", missing=missing)
+        at_of = {features.names[at]: places[at] for at in (*features.separate, *features.texts)}
+        domains = {name: domain_of(self.core[name]) for name in at_of if name in self.core}
+        positions = {name: at_of[name] for name in domains if at_of[name] >= 0}
+        missing = self.settings.missing if positions else None
+        schema = Schema(domains, positions=positions, unknown="missing", missing=missing)
         blocks = (picked(places, features.of_kind[kind]) for kind in ("multinomial", "bernoulli"))
-        texts = {features.names[at]: places[at] for at in features.texts if places[at] >= 0}
-        return _Layout(key, separate, schema, texts, *blocks)
+        return _Layout(key, schema, *blocks)
 
-    def _of_short_table(self, table: Table) -> Floats | None:
+    def _of_short_table(self, table: Dataset) -> Floats | None:
         """Classes x rows of log joints, each row up to a constant, unless the scorer is needed."""
-        if not 0 < table.rows <= SHORT or self._short is None:
+        if not 0 < len(table) <= SHORT or self._short is None:
             return None
         if (logs := self._short(table, self.features.places(table, self._owner))) is None:
             return None
@@ -177,8 +166,11 @@ class Star:
         return impossible_row(self.network, alone, 0)
 
     def __getstate__(self) -> dict[str, Any]:
-        made_on_demand = ("core", "network", "_short")
+        made_on_demand = ("core", "network", "_short", "_layout")
         return {name: value for name, value in vars(self).items() if name not in made_on_demand}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _layout=None)
 
 
 def _normalised(logs: Floats, log: bool) -> Floats:

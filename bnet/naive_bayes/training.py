@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet._jit import Ints
 from bnet.data.dataset import Dataset
 from bnet.errors import DataError, listing
 from bnet.labels import Name, States
@@ -13,10 +13,8 @@ from bnet.naive_bayes.classes import Labelled, joined, labelled, states_of
 from bnet.naive_bayes.features import features_of
 from bnet.naive_bayes.settings import Settings
 from bnet.naive_bayes.star import Star
-from bnet.naive_bayes.table import Table
+from bnet.naive_bayes.table import as_table
 from bnet.naive_bayes.tally import Batch, Tally, tallied
-
-_ENOUGH_ROWS = 20  # More rows of the same values change no column's kind.
 
 
 class Lesson(NamedTuple):
@@ -27,64 +25,60 @@ class Lesson(NamedTuple):
     weights: Any
     classes: Any
     names: Any
+    has_kinds: bool = False
+    """Whether the user passed kinds=, which vouches for the rows of the columns it names."""
 
 
 def trained(before: Star | None, lesson: Lesson, settings: Settings, owner: str) -> Star:
     """The star of a batch and of all that came `before`, which is left as it was."""
-    table = Table(lesson.X)
-    labels, has_all_classes = _labels(before, lesson)
-    if len(labels.codes) != table.rows:
-        raise DataError(f"X has {table.rows:,} rows, but y has {len(labels.codes):,} classes.")
-    weights = None
-    if lesson.weights is not None:
-        given = (
-            np.full(table.rows, lesson.weights) if np.isscalar(lesson.weights) else lesson.weights
+    table = as_table(lesson.X)
+    rows = len(table)
+    if (weights := lesson.weights) is not None:
+        table = table.weighted(
+            np.full(rows, weights) if np.isscalar(weights) else np.asarray(weights)
         )
-        weights = Dataset(labels.codes[:, None]).weights(np.asarray(given))
-    if weights is not None and not weights.all():
-        # Such rows must add no states, and have no say in the kinds.
-        kept = np.flatnonzero(weights)
-        table, weights = table.take(kept), weights[kept]
-        labels = labels._replace(codes=labels.codes[kept])
-    if not table.rows:
+    try:
+        labels, has_all_classes = _labels(before, lesson, rows, None)
+        labels = labels if table.kept is None else labels._replace(codes=labels.codes[table.kept])
+    except DataError:
+        if table.kept is None:
+            raise
+        # A row of weight zero may name a class, as in scikit-learn, but is never at fault.
+        labels, has_all_classes = _labels(before, lesson, rows, table.kept)
+    if not len(table):
         if before is None:
             raise DataError("There is nothing to learn from: no rows, or every weight is zero.")
         return before
 
     places: Sequence[int]
     if before is None:
+        if not lesson.has_kinds and not table.frame.is_sparse:
+            table.refuse_totals()
         target = getattr(lesson.y, "name", None)
-        features = features_of(_spelt_out(table, weights), settings, lesson.names, target)
+        features = features_of(table, settings, lesson.names, target)
         tally, places = Tally(features, labels.classes, {}, {}), range(len(features.names))
     else:
         places = before.features.places(table, owner)
         tally = _continued(before.tally, table, places, settings)
     settings = settings.checked(tally.features.names)
-    tally = tallied(tally, Batch(table, places, labels, weights), settings)
+    tally = tallied(tally, Batch(table, places, labels), settings)
     return Star(tally, settings, has_all_classes, owner)
 
 
-def _spelt_out(table: Table, weights: Floats | None) -> Table:
-    """A short table with its rows repeated by weight, since the number of rows decides kinds."""
-    if weights is None or table.rows >= _ENOUGH_ROWS:
-        return table
-    return table.take(np.arange(table.rows).repeat(weights.clip(1, _ENOUGH_ROWS).astype(int)))
-
-
-def _continued(tally: Tally, table: Table, places: Sequence[int], settings: Settings) -> Tally:
+def _continued(tally: Tally, table: Dataset, places: Sequence[int], settings: Settings) -> Tally:
     """The tally that a later table adds to. A column empty so far has yet to show its kind."""
     features, names = tally.features, tally.features.names
     if -1 in places:
         absent = (name for name, at in zip(names, places, strict=True) if at < 0)
         raise DataError(f"There is no column for {listing(absent)}.")
-    if not (categorical := features.of_kind["categorical"]) or table.is_sparse:
+    if not (categorical := features.of_kind["categorical"]) or table.frame.is_sparse:
         return tally
     common, declared = settings.declared_kinds(names)
     moved = set()
     for at in (at for at in categorical if not common and at not in declared):
         if states := tally.nodes[names[at]].family.states:
-            _refuse_fractions(names[at], states, table.data.frame.numbers(places[at]))
-        elif table.data.kind(table.columns[places[at]]) == "gaussian":
+            _refuse_fractions(names[at], states, table.frame.numbers(places[at]))
+        elif table.kind_at(places[at]) == "gaussian":
             moved.add(at)
     of_kind = features.of_kind | {
         "categorical": [at for at in categorical if at not in moved],
@@ -104,9 +98,11 @@ def _refuse_fractions(name: Name, states: States, numbers: Any) -> None:
         )
 
 
-def _labels(before: Star | None, lesson: Lesson) -> tuple[Labelled, bool]:
+def _labels(
+    before: Star | None, lesson: Lesson, rows: int, kept: Ints | None
+) -> tuple[Labelled, bool]:
     """The rows' classes among all that are known, and whether those were listed in full."""
-    labels = labelled(lesson.y)
+    labels = labelled(lesson.y, rows, kept)
     if lesson.classes is not None:
         is_set = isinstance(lesson.classes, Set)
         listed = labelled(list(lesson.classes) if is_set else lesson.classes).classes

@@ -193,7 +193,7 @@ def test_a_bad_number_is_named_with_its_row():
     with pytest.raises(DataError, match=r"row 1 \(index 'q'\) has '1,5'"):
         Dataset(frame, "gaussian")["b"]
     with pytest.raises(DataError, match="1 is infinite in row 0"):
-        Dataset(np.array([[0.5, -np.inf]])).matrix([0, 1])
+        Dataset(np.array([[0.5, -np.inf]])).values([0, 1])
 
 
 def test_column_names_match_loosely_but_never_ambiguously():
@@ -220,10 +220,10 @@ def test_what_is_not_a_table_is_refused(data):
 
 def test_weights_are_checked():
     data = Dataset({"w": [1, 2], "bad": [1, None]})
-    assert data.weights("w").tolist() == data.weights([1, 2]).tolist() == [1, 2]
+    assert data.weighted("w").weights.tolist() == data.weighted([1, 2]).weights.tolist() == [1, 2]
     for weights, message in [("bad", "row 1"), ([-1, 1], "row 0"), ([1], "2 rows"), (["x"], "x")]:
         with pytest.raises(DataError, match=message):
-            data.weights(weights)
+            data.weighted(weights)
 
 
 def test_results_keep_the_pandas_index():
@@ -314,7 +314,7 @@ def test_a_lazy_frame_is_told_how_to_load():
 @pytest.mark.parametrize("first", ["a", 7])
 def test_the_cells_of_a_single_row_keep_their_types(first):
     frame = pd.DataFrame({"s": [first], "n": [2**60 + 1], "b": [True], "x": [0.5]})
-    cells = Dataset(frame.astype({"s": "category"})).frame.as_lists()
+    cells = Dataset(frame.astype({"s": "category"})).frame.as_lists(range(4))
     assert [(type(cell), cell) for (cell,) in cells] == [
         (type(first), first),
         (int, 2**60 + 1),

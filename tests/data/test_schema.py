@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 from bnet import DataError, Dataset, UnknownNameError
+from bnet.data.kinds import Domain
 from bnet.data.schema import Schema
 
 pytestmark = pytest.mark.usefixtures("tier")
@@ -14,14 +15,24 @@ pytestmark = pytest.mark.usefixtures("tier")
 GARDEN = {"Soil": ("low", "mid", "high"), "Crop": ("bad", "good"), "Rain": "gaussian"}
 
 
+def schema_of(variables, **options):
+    """From each variable's states, or "gaussian", or None."""
+    domains = {
+        name: Domain("categorical", own) if isinstance(own, tuple) else own and Domain(own)
+        for name, own in variables.items()
+    }
+    return Schema(domains, **options)
+
+
 def codes(states, values, **options):
     """A column's codes, which must be the same from both ways of reading it."""
     schema, data = (
-        Schema({"a": states}, **options),
+        schema_of({"a": states}, **options),
         Dataset(values if hasattr(values, "columns") else {"a": values}),
     )
-    quick = schema.matrices(data).codes[0].tolist()
-    assert quick == schema.for_fitting(data)["a"].values.tolist()
+    quick = schema.read(data).codes[0].tolist()
+    long = Dataset(pd.concat([data.frame.native] * 20))
+    assert quick * 20 == schema.for_fitting(long)["a"].values.tolist()
     return quick
 
 
@@ -113,22 +124,22 @@ def test_gaps_cannot_stand_for_two_states():
 )
 def test_options_are_checked(options):
     with pytest.raises(UnknownNameError):
-        Schema({"a": ("x",)}, **options)
+        schema_of({"a": ("x",)}, **options)
 
 
 def test_fitting_needs_every_variable_that_is_not_hidden():
     data = Dataset({"id": [[]], "crop ": ["bad"], "Sol": ["low"], "Rain": [2]})
     with pytest.raises(DataError, match=r"no column for 'Soil'. Is 'Sol' meant to be 'Soil'"):
-        Schema(GARDEN).for_fitting(data)
-    assert list(Schema(GARDEN).for_fitting(data, hidden=["Soil"])) == ["Crop", "Rain"]
-    assert list(Schema(GARDEN, columns={"Sol": "Soil"}).for_fitting(data)) == list(GARDEN)
+        schema_of(GARDEN).for_fitting(data)
+    assert list(schema_of(GARDEN).for_fitting(data, hidden=["Soil"])) == ["Crop", "Rain"]
+    assert list(schema_of(GARDEN, columns={"Sol": "Soil"}).for_fitting(data)) == list(GARDEN)
     with pytest.raises(UnknownNameError, match="'Sun'"):
-        Schema(GARDEN).for_fitting(data, hidden=["Sun"])
+        schema_of(GARDEN).for_fitting(data, hidden=["Sun"])
 
 
 def test_fitting_cannot_find_states_in_an_empty_column():
     with pytest.raises(DataError, match="'a' has no values"):
-        Schema({"a": None}).for_fitting(Dataset({"a": [None, None]}))
+        schema_of({"a": None}).for_fitting(Dataset({"a": [None, None]}))
 
 
 @pytest.mark.parametrize(
@@ -145,7 +156,7 @@ def test_fitting_cannot_find_states_in_an_empty_column():
 )
 def test_prediction_allows_spare_columns_or_absent_variables(names, columns, used):
     data = Dataset({name: [None] for name in names})
-    found = Schema(GARDEN, columns=columns).matrices(data, ["Crop"])
+    found = schema_of(GARDEN, columns=columns).read(data, ["Crop"])
     assert [*found.discrete, *found.continuous] == used
 
 
@@ -159,16 +170,16 @@ def test_prediction_allows_spare_columns_or_absent_variables(names, columns, use
 )
 def test_prediction_refuses_both_at_once(text, options, shown):
     with pytest.raises(DataError, match=shown):
-        Schema(GARDEN).matrices(Dataset(pd.read_csv(io.StringIO(text), **options)), ["Crop"])
+        schema_of(GARDEN).read(Dataset(pd.read_csv(io.StringIO(text), **options)), ["Crop"])
 
 
 def test_a_column_serves_one_variable_and_a_variable_has_one_column():
-    schema = Schema({"a": ("x",), "A": ("x",)})
-    assert schema.matrices(Dataset({"A": ["x"]})).discrete == ("A",)
+    schema = schema_of({"a": ("x",), "A": ("x",)})
+    assert schema.read(Dataset({"A": ["x"]})).discrete == ("A",)
     with pytest.raises(DataError, match="Several columns could be 'a'"):
-        schema.matrices(Dataset(pd.DataFrame([["x", "x"]], columns=["a", "a"])))
+        schema.read(Dataset(pd.DataFrame([["x", "x"]], columns=["a", "a"])))
     with pytest.raises(UnknownNameError, match="'b' is not a variable"):
-        Schema({"a": ("x",)}, columns=["b"]).matrices(Dataset({"b": ["x"]}))
+        schema_of({"a": ("x",)}, columns=["b"]).read(Dataset({"b": ["x"]}))
 
 
 @pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])
@@ -176,7 +187,7 @@ def test_a_column_serves_one_variable_and_a_variable_has_one_column():
 def test_matrices_hold_few_rows_and_many(kind, repeats):
     columns = {"Rain": [1.5, None], "Crop": ["good", None], "Soil": ["mid", "high"]}
     frame = kind({name: values * 20 for name, values in columns.items()})[: 2 * repeats]
-    found = Schema(GARDEN).matrices(Dataset(frame))
+    found = schema_of(GARDEN).read(Dataset(frame))
     assert (found.discrete, found.continuous) == (("Soil", "Crop"), ("Rain",))
     assert found.codes.tolist() == [[1, 2] * repeats, [1, -1] * repeats]
     np.testing.assert_array_equal(found.values[:, 0], [1.5, np.nan] * repeats)

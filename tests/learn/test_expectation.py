@@ -11,9 +11,11 @@ from scipy.stats import multinomial
 
 import bnet
 from bnet import CPT, BayesianNetwork, Dataset, GaussianCPD, MultinomialCPD
+from bnet.data.coded import CodedRows
 from bnet.data.schema import Schema
 from bnet.learn.expectation import Expectation
-from bnet.learn.families import domain_of, family_of
+from bnet.learn.families import family_of
+from bnet.model.rows.coded import domain_of
 from tests.model.continuous.hybrids import discrete_part, enumerated, gaussian_names, random_hybrid
 from tests.model.rows.cases import findings, forced_method, messy_frame
 from tests.networks import joint_table, lamp, random_network, star
@@ -26,8 +28,7 @@ def method(request):
 
 
 def coded(net, frame):
-    kinds = {name: getattr(net[name], "states", "gaussian") for name in frame}
-    return Schema(kinds).for_fitting(Dataset(frame))
+    return Schema({name: domain_of(net[name]) for name in frame}).read(Dataset(frame))
 
 
 def families(net):
@@ -139,7 +140,8 @@ def test_words_are_shared_among_a_hidden_class(matrix, method):
     )
     texts = np.array([[2, 1, 0], [0, 0, 0], [1, 0, 3]])
     joint = np.array([[0.3, 0.7] * multinomial.pmf(text, text.sum(), words) for text in texts])
-    expected = Expectation(families(net), {"text": matrix(texts)}).step(net)
+    rows = CodedRows((), [], (), [], {"text": matrix(texts)}, rows=len(texts))
+    expected = Expectation(families(net), rows).step(net)
     assert_allclose(expected.log_likelihood, np.log(joint.sum(axis=1)).sum())
     assert_allclose(expected.statistics["text"].table, (joint.T / joint.sum(axis=1)) @ texts)
 

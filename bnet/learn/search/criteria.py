@@ -46,9 +46,11 @@ class Criterion:
     def __init__(self, method: str, rows: int, prior_rows: float = 10) -> None:
         if method not in _METHODS:
             raise UnknownNameError.among(method, _METHODS, "a score")
-        if not isinstance(plain(prior_rows), int | float) or not 0 < prior_rows < inf:
+        if not isinstance(plain(prior_rows), int | float) or not 1e-100 <= prior_rows <= 1e9:
+            # Above this, the differences of log gammas lose the digits that tell structures apart.
             raise ModelError(
-                f"equivalent_sample_size must be a positive number, not {prior_rows!r}."
+                "equivalent_sample_size must be a positive number, from 1e-100 to 1e9, not "
+                f"{prior_rows!r}."
             )
         self.method = method
         self.rows = rows

@@ -11,6 +11,7 @@ import numpy as np
 
 from bnet._jit import Floats
 from bnet.budget import current_limits, limits, progress
+from bnet.data.coded import CodedRows
 from bnet.engine.model import GRADIENT
 from bnet.engine.rows import FEW_ROWS, ROW_BY_ROW, Method, RowEngine
 from bnet.engine.rows_plan import LONGEST_BLOCK, RowQuestion
@@ -18,7 +19,6 @@ from bnet.engine.rows_run import RowAnswers
 from bnet.model.continuous.findings import Scope
 from bnet.model.continuous.solved import Solved
 from bnet.model.continuous.system import Grouped
-from bnet.model.rows.coded import CodedRows
 from bnet.model.rows.evidence import Selection, Sources
 from bnet.threads import Workers
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet._jit import Floats, Ints
+from bnet.data.coded import CodedRows
 from bnet.engine.rows_words import WordLogs
 from bnet.errors import ModelError
 from bnet.labels import Name
@@ -22,7 +23,7 @@ from bnet.model.continuous.system import GaussianSystem, Grouped
 from bnet.model.encoding import Encoding
 from bnet.model.gaussian import GaussianCPD, densities_of
 from bnet.model.multinomial import MultinomialCPD
-from bnet.model.rows.coded import CodedRows, rows_alike
+from bnet.model.rows.coded import rows_alike
 
 Selection = slice | Ints
 """Some rows. A slice has a start and a stop."""

@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from bnet._jit import Floats
+from bnet.data.coded import CodedRows
 from bnet.data.dataset import Dataset, as_dataset
-from bnet.data.pairing import Columns, paired_for_prediction
+from bnet.data.matrices import first_row
+from bnet.data.pairing import Columns
 from bnet.data.schema import Missing, Schema
-from bnet.data.spelling import Spellings
 from bnet.errors import ImpossibleEvidenceError, ModelError, UnknownNameError
 from bnet.labels import Name
 from bnet.model.conflict import impossible
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.multinomial import MultinomialCPD
 from bnet.model.node import DiscreteNode
-from bnet.model.rows.coded import CodedRows, count_matrix, declared
+from bnet.model.rows.coded import domain_of
 from bnet.model.rows.partitions import is_partitioned, map_partitions
 from bnet.model.rows.scorer import most_probable
 
@@ -31,9 +32,6 @@ class Options(NamedTuple):
     unknown: str = "error"
     missing: Missing = None
     impossible: str = "error"
-
-
-_DEFAULTS = Options()
 
 
 def predict_proba(net: "BayesianNetwork", frame: Any, target: Name, options: Options) -> Any:
@@ -71,25 +69,8 @@ def log_likelihood(net: "BayesianNetwork", frame: Any, options: Options) -> Any:
     if is_partitioned(frame):
         return map_partitions(log_likelihood, net, frame, options)
     data = as_dataset(frame)
-    logs = net._scorer.log_likelihoods(coded_rows(net, data, (), options))
+    logs = net._scorer.log_likelihoods(_schema(net, options).read(data))
     return data.frame.series(logs, "log_likelihood")
-
-
-def coded_rows(
-    net: "BayesianNetwork", data: Dataset, targets: tuple[Name, ...], options: Options = _DEFAULTS
-) -> CodedRows:
-    """A dataset's evidence on the variables of a network, other than the targets."""
-    schema, counted = _reader(net, options)
-    matrices = schema.matrices(data, (*targets, *counted))
-    if not counted:
-        return CodedRows(*matrices)
-    paired = paired_for_prediction(data, Spellings(net.variables), options.columns, targets)
-    counts = {
-        name: count_matrix(net[name], data, paired[name], options.unknown)
-        for name in counted
-        if name in paired
-    }
-    return CodedRows(*matrices, counts)
 
 
 def impossible_row(net: "BayesianNetwork", rows: CodedRows, row: int) -> ImpossibleEvidenceError:
@@ -99,7 +80,7 @@ def impossible_row(net: "BayesianNetwork", rows: CodedRows, row: int) -> Impossi
     values = zip(rows.continuous, rows.values[row].tolist(), strict=True)
     findings |= {name: value for name, value in values if not np.isnan(value)}
     for name, matrix in rows.counts.items():
-        counts = matrix[[row]].toarray()[0] if hasattr(matrix, "toarray") else matrix[row]
+        counts = first_row(matrix[row : row + 1])
         findings[name] = {net[name].words[at]: counts.item(at) for at in np.flatnonzero(counts)}
     return impossible(findings, net.log_probability)
 
@@ -119,7 +100,7 @@ def _answers(
 ) -> Floats:
     if options.impossible not in (choices := ("error", "missing")):
         raise UnknownNameError.among(options.impossible, choices, "a choice for impossible=")
-    rows = coded_rows(net, data, (target,), options)
+    rows = _schema(net, options).read(data, (target,))
     found = answer(rows, target)
     gaps = np.isnan(found if found.ndim == 1 else found[:, 0])
     if options.impossible == "error" and (count := np.count_nonzero(gaps)):
@@ -131,16 +112,13 @@ def _answers(
     return found
 
 
-def _reader(net: "BayesianNetwork", options: Options) -> tuple[Schema, tuple[Name, ...]]:
-    """The schema for some options, and the count variables, which it does not read."""
+def _schema(net: "BayesianNetwork", options: Options) -> Schema:
+    """The reader for some options. That for the usual ones is kept."""
     is_plain = options.columns is None and options.missing is None
     kept: dict[Any, Any] = net._scorer.readers if is_plain else {}
     if (key := repr(options.unknown)) not in kept:
-        variables = {node.variable: declared(node) for node in net.nodes}
-        schema = Schema(
-            variables, columns=options.columns, unknown=options.unknown, missing=options.missing
-        )
-        counted = (node.variable for node in net.nodes if isinstance(node, MultinomialCPD))
-        kept[key] = schema, tuple(counted)
-    reader: tuple[Schema, tuple[Name, ...]] = kept[key]
-    return reader
+        domains = {node.variable: domain_of(node) for node in net.nodes}
+        columns, unknown, missing, _ = options
+        kept[key] = Schema(domains, columns=columns, unknown=unknown, missing=missing)
+    schema: Schema = kept[key]
+    return schema

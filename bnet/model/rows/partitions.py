@@ -21,8 +21,9 @@ def map_partitions(method: Callable[..., Any], net: Any, frame: Any, *arguments:
     Running it on no rows finds the result's columns, and any fault in the names, at once.
     """
     from dask import delayed
+    from dask.dataframe.utils import make_meta
 
-    meta = method(net, frame._meta, *arguments)
+    meta = method(net, make_meta(frame), *arguments)
     # One task holds the network, so that each worker gets it, and makes its plans, once.
     shared = delayed(_Call(method, net, arguments), traverse=False)
     return frame.map_partitions(_on_partition, shared, meta=meta, enforce_metadata=False)

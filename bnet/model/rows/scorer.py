@@ -3,6 +3,7 @@
 import numpy as np
 
 from bnet._jit import Floats, Ints
+from bnet.data.coded import CodedRows
 from bnet.engine.model import GRADIENT, JOINT, TIE, TOTAL
 from bnet.engine.rows import RowEngine
 from bnet.errors import ModelError
@@ -10,7 +11,6 @@ from bnet.labels import Name
 from bnet.model.continuous.solved import beyond_doubles
 from bnet.model.encoding import Encoding
 from bnet.model.rows.batches import Batch, Batcher, Job
-from bnet.model.rows.coded import CodedRows
 from bnet.model.rows.evidence import Sources, log_orderings_by_row
 
 _KEPT_SOURCES = 16

@@ -13,7 +13,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import bnet
 from bnet import CPT, BayesianNetwork
-from bnet.model.rows.frames import coded_rows
+from bnet.data.schema import Schema
+from bnet.model.rows.coded import domain_of
 from tests.model.rows.cases import findings, forced_method, messy_frame
 from tests.networks import ON_OFF, chain, gear, grid, joint_table, lamp, random_network, star
 
@@ -43,7 +44,13 @@ def test_answers_match_enumeration(seed, method, tier):
     assert_allclose(net.predict_proba(frame, target, impossible="missing"), expected, atol=1e-12)
     best = np.where(weights.any(axis=1), weights.argmax(axis=1), -1)
     assert_array_equal(net.predict(frame, target, impossible="missing").cat.codes, best)
-    logs = net._scorer.posteriors(coded_rows(net, bnet.Dataset(frame), (target,)), target, log=True)
+    logs = net._scorer.posteriors(
+        Schema({node.variable: domain_of(node) for node in net.nodes}).read(
+            bnet.Dataset(frame), (target,)
+        ),
+        target,
+        log=True,
+    )
     assert_allclose(np.exp(logs), expected, atol=1e-12)
 
 
@@ -126,7 +133,11 @@ def test_opposed_evidence_behind_hidden_copies(method):
 def test_log_posteriors_do_not_underflow(method):
     net = star(300, 0.999, 0.001)
     data = bnet.Dataset({name: ["on"] for name in net.variables[1:]})
-    logs = net._scorer.posteriors(coded_rows(net, data, ("K",)), "K", log=True)
+    logs = net._scorer.posteriors(
+        Schema({node.variable: domain_of(node) for node in net.nodes}).read(data, ("K",)),
+        "K",
+        log=True,
+    )
     assert_allclose(logs, [[0, np.log(7 / 3) - 300 * np.log(999)]])
 
 

@@ -11,7 +11,7 @@ from scipy.stats import multinomial, norm
 
 import bnet
 from bnet import CPT, BayesianNetwork, GaussianCPD, MultinomialCPD
-from bnet.model.rows.coded import from_columns
+from bnet.data.coded import CodedRows
 from tests.model.continuous.hybrids import discrete_part, enumerated, gaussian_names, random_hybrid
 from tests.model.rows.cases import findings, messy_frame
 
@@ -105,16 +105,20 @@ def test_targets_that_have_no_such_answer():
         SMALL.predict({"k": ["a"]}, "text")
 
 
+def texts(counts):
+    return CodedRows((), [], (), [], {"text": counts}, rows=counts.shape[0])
+
+
 @pytest.mark.parametrize("matrix", [np.array, csr_array, csr_matrix])
 def test_count_matrices_of_long_texts(matrix, method, tier):
     rng = np.random.default_rng(0)
     words, counts = rng.dirichlet(np.ones(9), 6), rng.poisson(1, (7, 9)) * 500
     classes = CPT("k", range(6), np.full(6, 1 / 6))
     net = BayesianNetwork([classes, MultinomialCPD("text", range(9), words, ["k"])])
-    rows, joint = from_columns({"text": matrix(counts)}), counts @ np.log(words.T)
+    rows, joint = texts(matrix(counts)), counts @ np.log(words.T)
     assert_allclose(net._scorer.posteriors(rows, "k"), softmax(joint, axis=1), atol=1e-12)
     logs = net._scorer.posteriors(rows, "k", log=True)
     assert_allclose(logs, joint - np.logaddexp.reduce(joint, axis=1, keepdims=True), atol=1e-9)
     for bad in (-counts, counts * np.nan, counts[:, 1:]):
         with pytest.raises(bnet.DataError, match="counts of 'text'"):
-            net._scorer.posteriors(from_columns({"text": matrix(bad)}), "k")
+            net._scorer.posteriors(texts(matrix(bad)), "k")

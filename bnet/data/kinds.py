@@ -1,0 +1,63 @@
+"""What a variable can be: its `Domain`, and the rule that finds a column's kind from its values.
+
+A new kind of column is named in `Kind`, recognised in `found_kind`, and coded in `Schema`.
+"""
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet.data.column import Kind
+from bnet.data.distinct import Distinct
+from bnet.data.spelling import as_label, is_blank, is_number, spoiler
+from bnet.errors import DataError, UnknownNameError
+from bnet.labels import Name, States
+
+NodeKind = Kind | Literal["multinomial"]
+
+MOST_NUMBERED_STATES = 10
+_KINDS: dict[str, Kind] = {"categorical": "categorical", "gaussian": "gaussian"}
+_GLANCE = 200  # Rows that are enough to show that most Gaussian columns are Gaussian.
+
+
+class Domain(NamedTuple):
+    """What values a variable takes: its kind, and its states or words, if those are known."""
+
+    kind: NodeKind
+    states: States = ()
+
+
+def checked_kind(kind: object) -> Kind:
+    """A kind of column as a user names it."""
+    if not isinstance(kind, str) or kind.casefold() not in _KINDS:
+        raise UnknownNameError.among(kind, _KINDS, "a kind of column")
+    return _KINDS[kind.casefold()]
+
+
+def found_kind(
+    name: Name, numbers: NDArray[Any] | None, distinct: Callable[[], Distinct], cases: float
+) -> Kind:
+    """The kind of a column of so many `cases`, from its `numbers` if it is numeric."""
+    if numbers is not None:
+        glance = numbers[:_GLANCE]
+        glance = np.unique(glance[glance == glance])
+        if len(glance) > MOST_NUMBERED_STATES or (glance != glance.round()).any():
+            return "gaussian"
+    _, values, is_declared = distinct()
+    present = [value for value in values if not is_blank(value)]
+    if is_declared:
+        return "categorical"
+    if not all(map(is_number, present)):
+        if (shown := spoiler(values, MOST_NUMBERED_STATES)) is None:
+            return "categorical"
+        what = f"text such as {shown!r}" if shown else "blank text for its gaps"
+        raise DataError(
+            f"The column {name!r} looks like numbers, but holds {what}. "
+            "Convert it with pandas.to_numeric, or read the file with na_values= or decimal=. "
+            f'If its values are labels, pass kinds={{{name!r}: "categorical"}}.'
+        )
+    labels = set(map(as_label, present))
+    is_few = len(labels) <= min(MOST_NUMBERED_STATES, cases / 2)
+    return "categorical" if is_few and all(isinstance(n, int) for n in labels) else "gaussian"
