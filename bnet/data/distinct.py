@@ -98,9 +98,10 @@ def distinct_in_polars(cells: Any) -> Distinct:
     if cells.dtype == pl.Categorical:
         # Its levels are shared between columns, so only those used count.
         codes, numbers, _ = distinct_in_array(cells.to_physical().to_numpy())
-        used = cells.unique()
-        levels = dict(zip(used.to_physical().to_list(), used.to_list(), strict=True))
-        return Distinct(codes, [levels[number] for number in numbers])
+        if len(numbers) <= kernels.MOST_VALUES:
+            firsts = np.array([(codes == code).argmax() for code in range(len(numbers))], np.uint32)
+            return Distinct(codes, cells.gather(firsts).to_list())
+        cells = cells.cast(pl.String)
     is_declared = cells.dtype == pl.Enum
     if not is_declared:
         cells = cells.cast(pl.Enum(cells.unique().drop_nulls()))

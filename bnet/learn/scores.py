@@ -75,7 +75,8 @@ def score(
         and "bic" half of ln(rows). "bdeu" and "k2", for categorical data, are the log marginal
         likelihood under a Dirichlet prior.
     equivalent_sample_size
-        For "bdeu": the prior counts as this many rows, spread evenly over each table.
+        For "bdeu": the prior counts as this many rows, spread evenly over each table. From
+        1e-100 to 1e9.
     kinds, columns, unknown, missing
         As in `fit`.
 
