@@ -190,7 +190,7 @@ class Dataset:
         text = f"The frame's columns are {listing(self.columns, 40)}."
         if len(self.columns) == 1 and any(mark in str(self.columns[0]) for mark in ",;\t| "):
             return f"{text} Was the file read with the wrong separator?"
-        if any(str(name).startswith("Unnamed: ") for name in self.columns[1:]):
+        if any(str(name).startswith(("Unnamed: ", "_duplicated_")) for name in self.columns[1:]):
             return f"{text} Was the file read with the wrong header row?"
         return text
 

@@ -55,8 +55,8 @@ def found_kind(
         what = f"text such as {shown!r}" if shown else "blank text for its gaps"
         raise DataError(
             f"The column {name!r} looks like numbers, but holds {what}. "
-            "Convert it with pandas.to_numeric, or read the file with na_values= or decimal=. "
-            f'If its values are labels, pass kinds={{{name!r}: "categorical"}}.'
+            "Convert it with pandas.to_numeric, or read the file with na_values=, decimal= or "
+            f'thousands=. If its values are labels, pass kinds={{{name!r}: "categorical"}}.'
         )
     labels = set(map(as_label, present))
     is_few = len(labels) <= min(MOST_NUMBERED_STATES, cases / 2)

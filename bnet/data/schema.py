@@ -226,7 +226,7 @@ def _exact_codes(states: States) -> dict[tuple[type, Any], int]:
 
 def _cell_by_cell(data: Dataset, layout: _Layout) -> tuple[Any, Any] | None:
     """The codes and values of a few rows without the cost of arrays, unless a cell is in doubt."""
-    if not layout.discrete and data.frame.is_matrix:
+    if not layout.discrete and (data.frame.is_matrix or not layout.continuous):
         return None
     cells = data.frame.as_lists([*layout.codes_at, *layout.values_at])
     try:

@@ -14,6 +14,7 @@ from decimal import Decimal
 from functools import cached_property
 from numbers import Real
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -101,25 +102,25 @@ def spoiler(values: Sequence[Any], most_states: int) -> str | None:
 def found_states(name: Name, values: Sequence[Any], ordered: bool) -> tuple[States, list[int]]:
     """The states that a column's distinct `values` show, and the position of each value in them.
 
-    Values that differ only in type or outer spaces, such as 1 and "1", are one state. Text
-    loses those spaces, unless it is the level of a categorical type, which is `ordered`.
+    Values that differ only in type, outer spaces or Unicode form, such as 1 and "1", are one state.
+    Text loses those spaces, unless it is the level of a categorical type, which is `ordered`.
     """
     if not ordered and _are_distinct_integers(values):
         order = np.argsort(values)
         return tuple(np.take(values, order).tolist()), order.argsort().tolist()
     present = [value for value in values if not is_blank(value)]
     if not ordered:
-        present.sort(key=lambda value: (0, value) if is_number(value) else (1, str(value).strip()))
+        present.sort(key=lambda value: (0, value) if is_number(value) else (1, _bare(value)))
     label_of: dict[str, Label] = {}
     for label in map(as_label, present):
-        text = str(label).strip()
-        kept = text if isinstance(label, str) and not ordered else label
+        text = _bare(label)
+        kept = label.strip() if isinstance(label, str) and not ordered else label
         label_of[text] = kept if label_of.get(text, kept) == kept else text
     if len(set(label_of.values())) < len(label_of):  # True beside 1
         label_of = {text: text for text in label_of}
     _warn_of_case(name, label_of)
     position = {text: index for index, text in enumerate(label_of)}
-    lookup = [MISSING if is_blank(v) else position[str(as_label(v)).strip()] for v in values]
+    lookup = [MISSING if is_blank(v) else position[_bare(as_label(v))] for v in values]
     return tuple(label_of.values()), lookup
 
 
@@ -152,11 +153,11 @@ def _are_distinct_integers(values: Sequence[Any]) -> bool:
 def _warn_of_case(name: Name, texts: Iterable[str]) -> None:
     spellings: dict[str, list[str]] = {}
     for text in texts:
-        spellings.setdefault(text.casefold(), []).append(text)
+        spellings.setdefault(normalize("NFKC", text).casefold(), []).append(text)
     if alike := [text for group in spellings.values() if len(group) > 1 for text in group]:
         warnings.warn(
-            f"The column {name!r} has values that differ only in case, which are kept as separate "
-            f"states: {listing(alike)}.",
+            f"The column {name!r} has values that differ only in case or in the shape of their "
+            f"letters, which are kept as separate states: {listing(alike)}.",
             stacklevel=2,
         )
 
@@ -236,9 +237,14 @@ class Spellings:
         return found
 
 
+def _bare(value: object) -> str:
+    """Text without outer spaces, and with one form for each accented letter."""
+    return normalize("NFC", str(value).strip())
+
+
 def _loose_keys(label: object) -> list[object]:
     """What a label may share with another spelling of it, the closest first."""
-    text = str(label).removeprefix("\N{BYTE ORDER MARK}").strip()
+    text = _bare(str(label).removeprefix("\N{BYTE ORDER MARK}"))
     folded = text.casefold()
     keys: list[object] = [("text", text), folded]
     # The boolean True may have been "True" or "TRUE".

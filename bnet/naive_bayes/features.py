@@ -9,7 +9,7 @@ from bnet.data.dataset import Dataset
 from bnet.data.pairing import paired_by_name
 from bnet.data.spelling import as_label
 from bnet.errors import DataError, listing
-from bnet.labels import Name
+from bnet.labels import Name, States
 from bnet.naive_bayes.settings import KINDS, Settings
 
 
@@ -76,6 +76,41 @@ def features_of(table: Dataset, settings: Settings, names: Any, target: object) 
     booleans = _holding(table, of_kind["bernoulli"], bool | np.bool_)
     is_all = isinstance(booleans, range)
     return Features(names, target, text, of_kind, list(texts), booleans if is_all else {*booleans})
+
+
+def continued(
+    features: Features,
+    counts: Mapping[Name, Any],
+    table: Dataset,
+    places: Sequence[int],
+    settings: Settings,
+) -> Features:
+    """The features of a later table. One whose `counts` have no states has yet to show its kind."""
+    names, categorical = features.names, features.of_kind["categorical"]
+    if -1 in places:
+        absent = (name for name, at in zip(names, places, strict=True) if at < 0)
+        raise DataError(f"There is no column for {listing(absent)}.")
+    if not categorical or table.frame.is_sparse:
+        return features
+    common, declared = settings.declared_kinds(names)
+    gaussian = set(features.of_kind["gaussian"])
+    for at in (at for at in categorical if not common and at not in declared):
+        if states := counts[names[at]].family.states:
+            _refuse_fractions(names[at], states, table.frame.numbers(places[at]))
+        elif table.kind_at(places[at]) == "gaussian":
+            gaussian.add(at)
+    categorical = [at for at in categorical if at not in gaussian]
+    of_kind = features.of_kind | {"categorical": categorical, "gaussian": sorted(gaussian)}
+    return features._replace(of_kind=of_kind)
+
+
+def _refuse_fractions(name: Name, states: States, numbers: Any) -> None:
+    """Each new measurement would become a category of its own, and the feature useless."""
+    if numbers is not None and set(map(type, states)) == {int} and (numbers % 1 > 0).any():
+        raise DataError(
+            f"The first values of {name!r} ({listing(states)}) made it categorical, but this batch "
+            f'has {numbers[numbers % 1 > 0][0]:g}. Start again with kinds={{{name!r}: "gaussian"}}.'
+        )
 
 
 def _holding(table: Dataset, positions: Sequence[int], cell_type: Any) -> Sequence[int]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet.data.column import MISSING, Column, recoded
+from bnet.data.column import Column
 from bnet.data.dataset import Dataset
 from bnet.data.kinds import Domain
 from bnet.data.schema import Schema
@@ -49,23 +49,29 @@ def tallied(before: Tally, batch: Batch, settings: Settings) -> Tally:
     """A new tally, of the earlier rows and a batch, whose classes include the earlier ones."""
     features, (table, places, labels) = before.features, batch
     target, earlier = features.target, dict(before.nodes)
-    columns: dict[Name, Any] = {target: Column(target, labels.codes, states_of(labels.classes))}
-    if categorical := features.of_kind["categorical"]:
-        positions = picked(places, categorical)
-        table.frame.check_room(positions)
-        for at, position in zip(categorical, positions, strict=True):
-            name = features.names[at]
-            least = 0 if settings.min_categories is None else int(settings.min_categories[at])
-            columns[name] = _categorical(table, position, name, least, earlier)
-    domains = {name: Domain(column.kind, column.states) for name, column in columns.items()}
+    domains = {target: Domain("categorical", states_of(labels.classes))}
+    categorical = features.of_kind["categorical"]
+    table.frame.check_room(categorical)
+    for at in categorical:
+        name = features.names[at]
+        least = 0 if settings.min_categories is None else int(settings.min_categories[at])
+        old = earlier[name].family.states if name in earlier else ()
+        states, respelt = _states(table, places[at], name, old, least)
+        domains[name] = Domain("categorical", states)
+        if old:
+            family = earlier[name].family._replace(states=respelt)
+            earlier[name] = replace(earlier[name], family=family)
+    for at in features.texts:
+        name = features.names[at]
+        old = earlier[name].family.states if name in earlier else ()
+        domains[name] = Domain("multinomial", found_words(table.frame, places[at], old))
+
+    positions = {features.names[at]: places[at] for at in (*categorical, *features.texts)}
+    columns = Schema(domains, positions=positions, missing="unobserved").read(table).columns
+    columns[target] = Column(target, labels.codes, domains[target].states)
     if counted := features.of_kind["multinomial"]:
         columns[features.text] = table.numbers(picked(places, counted))
         domains[features.text] = Domain("multinomial", features.named("multinomial"))
-    for at in features.texts:
-        name = features.names[at]
-        known = earlier[name].family.states if name in earlier else ()
-        domains[name] = Domain("multinomial", found_words(table.frame, places[at], known))
-        columns |= Schema(domains, positions={name: places[at]}).read(table).counts
     families = [family_of(name, [] if name == target else [target], domains) for name in domains]
     try:
         nodes = gather(families, columns, table.weights)
@@ -115,26 +121,20 @@ def _sum(new: dict[Any, Statistics], old: dict[Any, Statistics]) -> dict[Any, St
     }
 
 
-def _categorical(
-    data: Dataset, position: int, name: Name, least: int, earlier: dict[Name, Statistics]
-) -> Column:
-    """A column with the states of earlier batches too, whose counts get any new spelling."""
-    column = data.at(position, "categorical")
-    old: States = earlier[name].family.states if name in earlier else ()
+def _states(
+    table: Dataset, position: int, name: Name, old: States, least: int
+) -> tuple[States, States]:
+    """A feature's states in all batches, and the `old` ones as they are spelt among those."""
+    new = table.at(position, "categorical").states
     spare: States = ()
-    if all(type(state) is int for state in (*old, *column.states)):
+    if all(type(state) is int for state in (*old, *new)):
         spare = tuple(range(least))
-    elif len({*old, *column.states}) < least:
+    elif len({*old, *new}) < least:
         raise DataError(
             f"min_categories adds the codes 0 to {least - 1}, but {name!r} holds "
-            f"{listing(column.states)}. Declare its categories with pandas.Categorical."
+            f"{listing(new)}. Declare its categories with pandas.Categorical."
         )
-    if old == column.states or not (old or spare):
-        return column
-    is_ordered = data.distinct(position).is_declared
-    states, lookup = joined_states(name, old, column.states, spare, is_ordered)
-    if old:
-        family = earlier[name].family._replace(states=tuple(states[i] for i in lookup[: len(old)]))
-        earlier[name] = replace(earlier[name], family=family)
-    own = lookup[len(old) : len(old) + len(column.states)]
-    return Column(name, recoded(column.values, [*own, MISSING], len(states)), states)
+    if old == new or not (old or spare):
+        return new, old
+    states, places = joined_states(name, old, new, spare, table.distinct(position).is_declared)
+    return states, tuple(states[place] for place in places[: len(old)])

@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet._jit import Ints
-from bnet.data.dataset import Dataset
 from bnet.errors import DataError, listing
-from bnet.labels import Name, States
 from bnet.naive_bayes.classes import Labelled, joined, labelled, states_of
-from bnet.naive_bayes.features import features_of
+from bnet.naive_bayes.features import continued, features_of
 from bnet.naive_bayes.settings import Settings
 from bnet.naive_bayes.star import Star
 from bnet.naive_bayes.table import as_table
@@ -59,43 +57,11 @@ def trained(before: Star | None, lesson: Lesson, settings: Settings, owner: str)
         tally, places = Tally(features, labels.classes, {}, {}), range(len(features.names))
     else:
         places = before.features.places(table, owner)
-        tally = _continued(before.tally, table, places, settings)
+        features = continued(before.features, before.tally.nodes, table, places, settings)
+        tally = before.tally._replace(features=features)
     settings = settings.checked(tally.features.names)
     tally = tallied(tally, Batch(table, places, labels), settings)
     return Star(tally, settings, has_all_classes, owner)
-
-
-def _continued(tally: Tally, table: Dataset, places: Sequence[int], settings: Settings) -> Tally:
-    """The tally that a later table adds to. A column empty so far has yet to show its kind."""
-    features, names = tally.features, tally.features.names
-    if -1 in places:
-        absent = (name for name, at in zip(names, places, strict=True) if at < 0)
-        raise DataError(f"There is no column for {listing(absent)}.")
-    if not (categorical := features.of_kind["categorical"]) or table.frame.is_sparse:
-        return tally
-    common, declared = settings.declared_kinds(names)
-    moved = set()
-    for at in (at for at in categorical if not common and at not in declared):
-        if states := tally.nodes[names[at]].family.states:
-            _refuse_fractions(names[at], states, table.frame.numbers(places[at]))
-        elif table.kind_at(places[at]) == "gaussian":
-            moved.add(at)
-    of_kind = features.of_kind | {
-        "categorical": [at for at in categorical if at not in moved],
-        "gaussian": sorted([*features.of_kind["gaussian"], *moved]),
-    }
-    dropped = {names[at] for at in moved}
-    nodes = {name: each for name, each in tally.nodes.items() if name not in dropped}
-    return tally._replace(features=features._replace(of_kind=of_kind), nodes=nodes)
-
-
-def _refuse_fractions(name: Name, states: States, numbers: Any) -> None:
-    """Each new measurement would become a category of its own, and the feature useless."""
-    if numbers is not None and set(map(type, states)) == {int} and (numbers % 1 > 0).any():
-        raise DataError(
-            f"The first values of {name!r} ({listing(states)}) made it categorical, but this batch "
-            f'has {numbers[numbers % 1 > 0][0]:g}. Start again with kinds={{{name!r}: "gaussian"}}.'
-        )
 
 
 def _labels(

@@ -107,3 +107,21 @@ def test_a_network_is_fitted_to_a_sparse_matrix():
     net = bnet.fit(bnet.DAG([(0, 1)]), matrix, alpha=0)
     assert net[1].rows == pytest.approx(np.array([[1 / 3, 2 / 3], [0, 1]]))
     assert net.predict_proba(matrix, 1)[2].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_accent_is_the_same_however_it_is_stored(order):
+    joined, apart = "caf\u00e9", "cafe\u0301"
+    net = bnet.fit("x", {"x": [apart, joined, "tea"][::order]}, alpha=0)
+    assert net.states("x") == (joined, "tea")
+    assert net.probability({"x": apart}) == pytest.approx(2 / 3)
+
+
+def test_wide_letters_stay_apart_with_a_warning():
+    with pytest.warns(UserWarning, match="shape of their letters"):
+        assert len(Dataset({"x": ["a", "\uff41"]})["x"].states) == 2
+
+
+def test_polars_categories_may_be_many():
+    texts = [f"s{i}" for i in range(300)] + [None]
+    assert cells(Dataset(pl.DataFrame({"x": texts}).cast(pl.Categorical))["x"]) == texts
