@@ -43,7 +43,7 @@ def count(columns: Sequence[Column], weights: Floats | None = None) -> Floats:
             f"A table over {listing(column.name for column in columns)} has {size:,} cells, which "
             "is more than the memory limit allows. Use fewer parents or fewer states."
         )
-    return tally(_cells(columns), size, weights).reshape(shape)
+    return tally(combinations(columns), size, weights).reshape(shape)
 
 
 def strata(columns: Sequence[Column]) -> tuple[Codes, int]:
@@ -54,7 +54,7 @@ def strata(columns: Sequence[Column]) -> tuple[Codes, int]:
     """
     rows = len(columns[0])
     if (size := prod(len(column.states) for column in columns)) <= rows:
-        return _cells(columns), size
+        return combinations(columns), size
     groups, size = np.zeros(rows, np.int64), 1
     for column in columns:
         if size * len(column.states) >= 2**62:
@@ -76,7 +76,7 @@ def tally(groups: Codes, size: int, weights: Floats | None = None) -> Floats:
     return np.bincount(shifted, weights, size + 1)[1:].astype(np.float64)
 
 
-def _cells(columns: Sequence[Column]) -> Codes:
+def combinations(columns: Sequence[Column]) -> Codes:
     """Each row's place in the flattened table. Narrow integers make this a few vector steps."""
     cells: Codes = columns[0].values.copy()
     size = len(columns[0].states)

@@ -142,12 +142,12 @@ def _prepared(
         refuse_kinds(kinds)
         variables = {node.variable: domain_of(_scorable(node)) for node in dag.nodes}
     data = as_dataset(frame, kinds)
-    coded = Schema(variables, columns=columns, unknown=unknown, missing=missing).for_fitting(data)
+    schema = Schema(variables, columns=columns, unknown=unknown, missing=missing).inferred(data)
+    coded, domains = schema.read(data).columns, schema.domains
     check_columns(list(coded.values()))
     scorer = Scorer(list(coded.values()), Criterion(method, len(data), equivalent_sample_size))
 
     number = {name: place for place, name in enumerate(coded)}
-    domains = {name: Domain(column.kind, column.states) for name, column in coded.items()}
     families = []
     for name, column in coded.items():
         if column.is_discrete:

@@ -19,8 +19,8 @@ from typing import Any
 import numpy as np
 
 from bnet._jit import Floats, Ints, Kernel, unsigned
-from bnet.data.column import MISSING, Codes, Column, code_type
-from bnet.data.counting import count
+from bnet.data.column import Codes, Column
+from bnet.data.counting import combinations, count
 from bnet.data.matrices import cells_of
 from bnet.errors import DataError
 from bnet.labels import Name
@@ -181,13 +181,4 @@ def _of_rows(family: Family, columns: Cells, weights: Floats | None) -> Statisti
 def _combinations(family: Family, columns: Cells, rows: int) -> Codes:
     """Each row's combination of the discrete parents, or `MISSING`."""
     parents: list[Column] = [columns[parent] for parent in family.parent_states]
-    if len(parents) == 1:
-        return parents[0].values
-    groups: Codes = np.zeros(rows, code_type(family.combinations))
-    for parent in parents:
-        groups *= len(parent.states)
-        groups += parent.values
-    for parent in parents:
-        if parent.has_gaps:
-            groups[parent.values < 0] = MISSING
-    return groups
+    return combinations(parents) if parents else np.zeros(rows, np.int8)

@@ -75,6 +75,23 @@ def test_a_gap_is_no_finding(gap):
         net.query("k", {"haet": gap})
 
 
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda net, evidence: net.plan("lung", evidence),
+        lambda net, evidence: bnet.approximate(net, "lung", evidence, 2000),
+        lambda net, evidence: bnet.top_explanations(net, evidence),
+        lambda net, evidence: bnet.sensitivity(net, "lung", "yes", evidence),
+        lambda net, evidence: bnet.value_of_information(net, "lung", evidence),
+        lambda net, evidence: bnet.decide(net, "lung", [[0, 1], [5, 0]], evidence),
+        lambda net, evidence: bnet.draw(net, evidence).source,
+    ],
+)
+def test_every_other_question_reads_evidence_alike(ask):
+    net, row = bnet.example("asia"), pd.Series({"Smoke": " YES", "xray": None, "tub": np.nan})
+    assert repr(ask(net, row)) == repr(ask(net, {"smoke": "yes"}))
+
+
 def test_a_request_may_hold_only_text():
     assert HYBRID.query("ill", {"k": "0"})["yes"] == pytest.approx(0.9)
     # Halfway between the means, the reading tells nothing.
