@@ -20,7 +20,8 @@ import numpy as np
 from bnet._jit import Floats, Ints
 from bnet.data.column import MISSING, Column, Kind, recoded
 from bnet.data.distinct import Distinct
-from bnet.data.frames import Frame, SomeRows, as_frame
+from bnet.data.frame import Frame, SomeRows
+from bnet.data.frames import as_frame
 from bnet.data.kinds import MOST_NUMBERED_STATES, checked_kind, found_kind
 from bnet.data.matrices import cells_of, computable, with_cells
 from bnet.data.spelling import Spellings, as_label, as_number, found_states

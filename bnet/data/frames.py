@@ -1,7 +1,6 @@
-"""The kinds of frame: how to get at their cells, and how to give results back in the same kind."""
+"""Data frames: how to get at their cells, and how to give results back in the same kind."""
 
 import sys
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -9,95 +8,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._jit import Floats, Ints
-from bnet.budget import current_limits, format_bytes
+from bnet._jit import Floats
 from bnet.data.column import Codes
 from bnet.data.distinct import (
     Distinct,
     distinct_in_array,
     distinct_in_arrow,
-    distinct_in_neighbours,
     distinct_in_polars,
-    in_native_order,
-    only_used,
 )
+from bnet.data.frame import Frame
+from bnet.data.matrices import ArrayFrame, SparseFrame
 from bnet.data.spelling import EXACT_FLOATS
-from bnet.errors import DataError, TooLargeError
+from bnet.errors import DataError
 from bnet.labels import Label, Name, States, plain
-
-
-class Frame(ABC):
-    """A user's table, `native`, with the `names` of its columns and its number of `rows`.
-
-    Without names of their own, the `names` are a range. Results are arrays, unless the kind of
-    frame has its own.
-    """
-
-    is_matrix = False
-    """Whether it is one array or sparse matrix of numbers."""
-    is_sparse = False
-
-    def __init__(self, native: Any, names: range | tuple[Any, ...]) -> None:
-        self.native = native
-        self.names = names
-        self.rows: int = native.shape[0]
-
-    @abstractmethod
-    def numbers(self, position: int) -> NDArray[Any] | None:
-        """A column of a numeric type, with NaN for nulls. None for any other type."""
-
-    @abstractmethod
-    def distinct(self, position: int) -> Distinct:
-        """The distinct values of a column of any type."""
-
-    @abstractmethod
-    def as_lists(self, positions: Sequence[int]) -> list[list[Any]]:
-        """Some columns as Python values, which is the quickest way to read a few rows."""
-
-    def matrix(self, positions: Sequence[int]) -> Any:
-        """Some columns as one array or CSR matrix, if they are stored as such. Otherwise None."""
-        return self._part(self.native, positions) if self.is_matrix else None
-
-    def matrix_type(self) -> np.dtype[Any] | None:
-        """The type of the `matrix` of all columns, if there is one."""
-        return self.native.dtype if self.is_matrix else None
-
-    def dense(self, positions: Sequence[int]) -> Any:
-        """The `matrix` of some columns, with its zeros."""
-        if not self.is_sparse:
-            return self.matrix(positions)
-        self.check_room(positions)
-        return self.matrix(positions).toarray()
-
-    def check_room(self, positions: Sequence[int]) -> None:
-        """Refuse to fill in the zeros of more sparse columns than memory can hold."""
-        if self.is_sparse and (needed := 8 * self.rows * len(positions)) > current_limits().memory:
-            raise TooLargeError(
-                f"As categorical or Gaussian variables, {len(positions):,} sparse columns need "
-                f"{format_bytes(needed)}. Multinomial and Bernoulli features stay sparse."
-            )
-
-    def _part(self, whole: Any, positions: Sequence[int]) -> Any:
-        is_whole = positions == range(len(self.names))
-        return whole if is_whole else whole[:, np.asarray(positions, np.intp)]
-
-    def table(self, values: Floats, names: Sequence[Label]) -> Any:
-        """A frame of this kind from an array with one row for each row here."""
-        return values
-
-    def series(self, values: Floats, name: Name) -> Any:
-        """A series of this kind from one number for each row."""
-        return values
-
-    def labels(self, codes: Codes, states: States, name: Name) -> Any:
-        """A series of this kind from one position in `states`, or `MISSING`, for each row."""
-        if len(set(map(type, states))) == 1 and codes.min(initial=0) >= 0:
-            return np.array(states)[codes]
-        return np.array([*states, None], object)[codes]
-
-    def row_name(self, row: int) -> str:
-        """A row as a message names it: ``row 2 (index 'c')``. Positions count from 0."""
-        return f"row {row}"
 
 
 def as_frame(data: Any) -> Frame:
@@ -134,92 +57,6 @@ def as_frame(data: Any) -> Frame:
         f"Data must be a pandas, Polars or Arrow frame or a 2-D array, not a {type(data).__name__}."
         " Read a file with pandas.read_csv first."
     )
-
-
-class SomeRows(Frame):
-    """A frame as if it had only some of its rows. Errors name them as the whole frame does."""
-
-    def __init__(self, whole: Frame, rows: Ints) -> None:
-        super().__init__(rows, whole.names)
-        self._whole, self.is_matrix, self.is_sparse = whole, whole.is_matrix, whole.is_sparse
-
-    def numbers(self, position: int) -> NDArray[Any] | None:
-        numbers = self._whole.numbers(position)
-        return None if numbers is None else numbers[self.native]
-
-    def distinct(self, position: int) -> Distinct:
-        whole = self._whole.distinct(position)
-        return only_used(whole._replace(codes=whole.codes[self.native]))
-
-    def as_lists(self, positions: Sequence[int]) -> list[list[Any]]:
-        rows = self.native.tolist()
-        return [[cells[row] for row in rows] for cells in self._whole.as_lists(positions)]
-
-    def matrix(self, positions: Sequence[int]) -> Any:
-        matrix = self._whole.matrix(positions)
-        return None if matrix is None else matrix[self.native]
-
-    def matrix_type(self) -> np.dtype[Any] | None:
-        return self._whole.matrix_type()
-
-    def row_name(self, row: int) -> str:
-        return self._whole.row_name(self.native.item(row))
-
-
-class ArrayFrame(Frame):
-    """A 2-D NumPy array, with columns named 0, 1, and so on."""
-
-    _NEIGHBOURS = 64
-
-    def __init__(self, array: NDArray[Any]) -> None:
-        if type(array) is not np.ndarray:
-            mask = np.ma.getmaskarray(array)
-            array = np.where(mask, None, np.asarray(array, object)) if mask.any() else array  # type: ignore[call-overload]
-        super().__init__(in_native_order(np.asarray(array)), _numbered(array))
-        self.is_matrix = array.dtype.kind in "biuf"
-        self._distinct: dict[int, Distinct | None] = {}
-
-    def numbers(self, position: int) -> NDArray[Any] | None:
-        return self.native[:, position] if self.native.dtype.kind in "iuf" else None
-
-    def distinct(self, position: int) -> Distinct:
-        # The cells of a row share their cache lines, so neighbouring columns come almost free.
-        if position not in self._distinct and not self.native.flags.f_contiguous:
-            first = position - position % self._NEIGHBOURS
-            found = distinct_in_neighbours(self.native[:, first : first + self._NEIGHBOURS])
-            self._distinct.update(enumerate(found, first))
-        return self._distinct.get(position) or distinct_in_array(self.native[:, position])
-
-    def as_lists(self, positions: Sequence[int]) -> list[list[Any]]:
-        return list(self.native.take(np.asarray(positions, np.intp), axis=1).T.tolist())
-
-
-class SparseFrame(Frame):
-    """A SciPy sparse matrix. What it does not store is 0, and no gap."""
-
-    is_matrix = is_sparse = True
-
-    def __init__(self, matrix: Any, names: tuple[Any, ...] | None = None) -> None:
-        super().__init__(matrix.tocsr(), names or _numbered(matrix))
-
-    def numbers(self, position: int) -> NDArray[Any] | None:
-        return self._column(position) if self.native.dtype.kind in "iuf" else None
-
-    def distinct(self, position: int) -> Distinct:
-        return distinct_in_array(self._column(position))
-
-    def as_lists(self, positions: Sequence[int]) -> list[list[Any]]:
-        return list(self.dense(positions).T.tolist())
-
-    def _column(self, position: int) -> NDArray[Any]:
-        stored = slice(*self._by_column.indptr[position : position + 2])
-        cells = np.zeros(self.rows, self.native.dtype)
-        np.add.at(cells, self._by_column.indices[stored], self._by_column.data[stored])
-        return cells
-
-    @cached_property
-    def _by_column(self) -> Any:
-        return self.native.tocsc()
 
 
 class PandasFrame(Frame):
@@ -382,17 +219,3 @@ class ColumnarFrame(Frame):
 def may_be_rounded(cells: NDArray[Any]) -> bool:
     """Whether an array holds floats so large that the integers they came from have lost digits."""
     return cells.dtype == np.float64 and bool((abs(cells) >= EXACT_FLOATS).any())
-
-
-def _numbered(matrix: Any) -> range:
-    """The names of the columns of a matrix, which must be one of real numbers or labels."""
-    if matrix.ndim != 2:
-        raise DataError(
-            f"Data needs rows and columns, not the shape {matrix.shape}. Reshape your data with "
-            "X.reshape(-1, 1) for one column, or X.reshape(1, -1) for one row; from a frame, take "
-            "X[[column]] or X.iloc[[row]]. Turn texts into counts with scikit-learn's "
-            "CountVectorizer."
-        )
-    if matrix.dtype.kind == "c":
-        raise DataError("Complex data not supported: cells must hold real numbers or labels.")
-    return range(matrix.shape[1])

@@ -91,7 +91,6 @@ class Schema:
         positions: Mapping[Name, int] | None = None,
     ) -> None:
         self.domains: dict[Name, Any] = dict(domains)
-        self._names = Spellings(list(domains))
         self._columns, self._positions = columns, positions
         self._layout: _Layout | None = None
         self._spellings: dict[Name, Spellings] = {}
@@ -114,8 +113,8 @@ class Schema:
 
     def inferred(self, data: Dataset, hidden: Collection[Name] = ()) -> "Schema":
         """This schema with all that the data decides: kinds, states, words, and what gaps are."""
-        settled = copy(self)
-        settled._positions = self.positions(data, hidden)
+        positions, settled = self.positions(data, hidden), copy(self)
+        settled._positions = positions
         settled.domains, settled._gap_codes, settled._layout = dict(self.domains), {}, None
         for variable, position in settled._positions.items():
             kind, states = self.domains[variable] or Domain(data.kind_at(position))
@@ -155,6 +154,10 @@ class Schema:
         return CodedRows(
             layout.discrete, codes, layout.continuous, values, counts, layout.domains, len(data)
         )
+
+    @cached_property
+    def _names(self) -> Spellings:
+        return Spellings(list(self.domains))
 
     def _check_variables(self, names: Collection[Name]) -> None:
         for name in names:

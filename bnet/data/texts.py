@@ -11,7 +11,7 @@ from bnet.errors import BnetError, DataError, ModelError, UnknownNameError
 from bnet.labels import Label, Name, States, checked_states, plain
 
 if TYPE_CHECKING:
-    from bnet.data.frames import Frame
+    from bnet.data.frame import Frame
 
 MOST_COUNTED = 1e15
 _WORDS_COMPARED = 10_000

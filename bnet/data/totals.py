@@ -5,7 +5,7 @@ may be so by chance, so the row must also hold no other numbers than sums, or be
 """
 
 from collections.abc import Iterable
-from math import isclose
+from math import isclose, isnan
 from typing import Any
 
 import numpy as np
@@ -22,17 +22,22 @@ _ROUNDING = 1e-3  # of a sum whose terms were rounded for display
 
 def rows_of_sums(columns: Iterable[NDArray[Any] | None], rows: int) -> list[int]:
     """The rows whose numbers are all sums of their columns. Mostly one column rules all out."""
-    is_sum, is_filled = np.full(rows, rows >= _FEWEST_ROWS), np.zeros(rows, bool)
+    if rows < _FEWEST_ROWS:
+        return []
+    is_sum: Any = True
+    is_filled: Any = False
     for numbers in (column for column in columns if column is not None):
         numbers = np.ascontiguousarray(numbers)
         with np.errstate(all="ignore"):
-            total = numbers.sum(dtype=np.float64)
-            half = (np.nansum(numbers, dtype=np.float64) if np.isnan(total) else total) / 2
-            margin = _ROUNDING * abs(half)
-            is_sum &= ~((numbers < half - margin) | (numbers > half + margin))
+            total = float(numbers.sum(dtype=np.float64))
+            half = float(np.nansum(numbers, dtype=np.float64)) / 2 if isnan(total) else total / 2
+            low, high = sorted([half * (1 - _ROUNDING), half * (1 + _ROUNDING)])
+            if float(numbers.max()) < low or float(numbers.min()) > high:  # Never so with gaps.
+                return []
+            is_sum = is_sum & ~((numbers < low) | (numbers > high))
         if not is_sum.any():
             return []
-        is_filled |= (numbers == numbers) & (numbers != 0)
+        is_filled = is_filled | ((numbers == numbers) & (numbers != 0))
     found: list[int] = np.flatnonzero(is_sum & is_filled).tolist()
     return found if len(found) <= _MOST_TOTALS else []
 

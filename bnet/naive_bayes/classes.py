@@ -9,7 +9,7 @@ from sklearn.utils.validation import column_or_1d
 from bnet._jit import Ints
 from bnet.data.column import MISSING, Codes, recoded
 from bnet.data.dataset import Dataset
-from bnet.data.frames import SomeRows
+from bnet.data.frame import SomeRows
 from bnet.data.spelling import as_label, is_blank, is_number
 from bnet.errors import DataError, listing
 from bnet.labels import States

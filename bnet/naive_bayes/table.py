@@ -8,7 +8,8 @@ import pandas as pd
 from scipy import sparse
 
 from bnet.data.dataset import Dataset, as_dataset
-from bnet.data.frames import PandasFrame, SparseFrame, may_be_rounded
+from bnet.data.frames import PandasFrame, may_be_rounded
+from bnet.data.matrices import SparseFrame
 from bnet.errors import DataError
 
 
