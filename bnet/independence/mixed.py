@@ -8,8 +8,8 @@ logistic model, quadratic in the Gaussian columns, to which Bayes' rule turns Ga
 """
 
 from collections.abc import Iterator, Sequence
+from heapq import heapify, heappop, heappush
 from math import expm1, sqrt
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,13 +17,14 @@ from scipy.special import betainc, log_softmax, polygamma
 
 from bnet._jit import Floats
 from bnet.budget import current_limits
-from bnet.data.column import Codes, Column
+from bnet.data.column import MISSING, Codes, Column
 from bnet.data.counting import strata
 from bnet.errors import TooLargeError
 from bnet.independence.continuous import basis, centred, residuals, scaled
 from bnet.independence.discrete import summary_of
 from bnet.independence.moments import null_moments
 from bnet.independence.result import Cumulants, Outcome, bits_per_row
+from bnet.labels import Name
 
 _METHOD = "conditional_gaussian"
 _UNTESTABLE = "Untestable: no stratum has enough rows in which both columns vary."
@@ -97,25 +98,26 @@ def _logistic_test(
     response: Column, other: Column, discrete: Sequence[Column], groups: Codes, predictors: Floats
 ) -> Outcome:
     coefficients = 1 + 2 * predictors.shape[1]
-    is_used = np.zeros(len(response), bool)
+    least = _ROWS_PER_COEFFICIENT * coefficients
+    x, y = (np.full(len(response), MISSING) for _ in range(2))
     statistic = 0.0
-    for rows in _rows_of_each(groups, least=_ROWS_PER_COEFFICIENT * coefficients):
-        is_used[rows] = True
+    for rows in _rows_of_each(groups, least):
+        x[rows], y[rows] = _pooled(response.values[rows], least), _pooled(other.values[rows], least)
         linear = basis(centred(predictors[rows]))[0] * sqrt(len(rows))
         features = basis(centred(np.column_stack([linear, linear**2])))[0] * sqrt(len(rows))
-        classes = _indicators(response, rows, 1)
-        extra = _indicators(other, rows, classes.shape[1])
+        classes = _indicators(response.name, x[rows], 1)
+        extra = _indicators(other.name, y[rows], classes.shape[1])
         if classes.shape[1] > 1 and extra.shape[1] > 1:
             before, chances = _logistic_fit(
                 classes, np.column_stack([np.ones(len(rows)), features])
             )
             after, _ = _logistic_fit(classes, np.column_stack([extra, features]))
-            # Coefficients inflate the ratio, by their share of the rows whose class is in doubt.
-            in_doubt = 2 * float((chances * (1 - chances)).sum())
+            # Coefficients inflate the ratio, by their share of a class's rows that are in doubt.
+            in_doubt = 4 * float((chances * (1 - chances)).sum(axis=0).mean())
             statistic += 2 * max(after - before, 0.0) * in_doubt / (in_doubt + coefficients)
     # The ratio is G where the Gaussian columns tell nothing, and is as sensitive to small counts.
-    x, y, *given = (column.take(is_used) for column in [response, other, *discrete])
-    summary = summary_of(x, y, given)
+    pair = Column(response.name, x, response.states), Column(other.name, y, other.states)
+    summary = summary_of(*pair, discrete)
     if summary.dof == 0:
         return Outcome(_METHOD, len(response), note=_UNTESTABLE)
     used, (null, _) = summary.n, null_moments(summary)
@@ -126,19 +128,35 @@ def _logistic_test(
     return Outcome(_METHOD, used, statistic, summary.dof, p_value, effect, information, note)
 
 
-def _indicators(column: Column, rows: Any, classes: int) -> Floats:
-    """A column of ones and zeros for each state that occurs in these rows."""
-    states = np.unique(column.values[rows])
+def _pooled(codes: Codes, least: int) -> Codes:
+    """The codes with the rarest states merged, until each has `least` rows or two are left.
+
+    A model would tell so few rows from the rest by chance, and the ratio would have no set scale.
+    """
+    states, places, counts = np.unique(codes, return_inverse=True, return_counts=True)
+    pools = [(count, [place]) for place, count in enumerate(counts.tolist())]
+    heapify(pools)
+    while len(pools) > 2 and pools[0][0] < least:
+        (count, members), (more, others) = heappop(pools), heappop(pools)
+        heappush(pools, (count + more, members + others))
+    for _, members in pools:
+        states[members] = states[members[0]]
+    return states[places]
+
+
+def _indicators(name: Name, codes: Codes, classes: int) -> Floats:
+    """A column of ones and zeros for each state that occurs."""
+    states = np.unique(codes)
     size, limits = len(states) * classes, current_limits()
     if (
-        32 * size * max(size, len(rows)) > limits.memory
-        or 30 * len(rows) * size**2 > limits.operations
+        32 * size * max(size, len(codes)) > limits.memory
+        or 30 * len(codes) * size**2 > limits.operations
     ):
         raise TooLargeError(
-            f"{column.name!r} has {len(states):,} states, too many to test given Gaussian columns "
+            f"{name!r} has {len(states):,} states, too many to test given Gaussian columns "
             "within the limits. Merge some states, or cut the Gaussian columns into bins."
         )
-    indicators: Floats = np.equal.outer(column.values[rows], states).astype(np.float64)
+    indicators: Floats = np.equal.outer(codes, states).astype(np.float64)
     return indicators
 
 

@@ -221,4 +221,4 @@ def _variance(row: float, column: float, total: float) -> float:
     return row * column * (total - row) * (total - column) / (total * total * (total - 1))
 
 
-_ADD_TABLES = Kernel(_add_tables, "the null moments of G")
+_ADD_TABLES = Kernel(_add_tables, "the null moments of G", hot=True)

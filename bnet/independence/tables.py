@@ -45,13 +45,15 @@ class _Table(NamedTuple):
 def summarise(cells: Ints, counts: Floats, height: int, width: int) -> Summary:
     """`cells` are the sorted places ``(stratum * height + x) * width + y`` of the `counts`."""
     room, sums = np.zeros((4, len(cells) + 1), np.int64), np.zeros(6)
-    sides = Margins(room[0], room[1]), Margins(room[2], room[3])
-    tables = _SUMMARISE.for_work(20 * len(cells))(cells, counts, height, width, *sides, sums)
-    rows, columns = (
-        Margins(each[: starts[tables]], starts[: tables + 1]) for each, starts in sides
-    )
+    rows, columns = Margins(room[0], room[1]), Margins(room[2], room[3])
+    tables = _SUMMARISE.for_work(20 * len(cells))(cells, counts, height, width, rows, columns, sums)
+    rows, columns = _first(rows, tables), _first(columns, tables)
     n, dof, g, chi_square, most_chi_square, least_expected = sums.tolist()
     return Summary(int(n), int(dof), g, chi_square, most_chi_square, least_expected, rows, columns)
+
+
+def _first(margins: Margins, tables: int) -> Margins:
+    return Margins(margins.totals[: margins.starts[tables]], margins.starts[: tables + 1])
 
 
 def _summarise(
@@ -150,4 +152,4 @@ def g_term(count: Any, expected: float) -> Any:
     return count * log(count / expected) if count else 0.0
 
 
-_SUMMARISE = Kernel(_summarise, "tests of independence")
+_SUMMARISE = Kernel(_summarise, "tests of independence", hot=True)

@@ -29,7 +29,7 @@ _DISCRETE_METHODS = ("g", "chi_square", "permutation")
 _CORRELATION_METHODS = ("partial_correlation", "fisher_z")
 _METHODS = ("auto", *_DISCRETE_METHODS, *_CORRELATION_METHODS, "conditional_gaussian")
 _TOO_FEW_TO_SPLIT = 30
-_MOST_PERMUTATIONS = 10**9
+_MOST_PERMUTATIONS = 10**7
 
 
 def independence_test(

@@ -3,7 +3,15 @@ import pytest
 from scipy.stats import false_discovery_control
 
 import bnet
-from bnet import DAG, DataError, ModelError, UnknownNameError, check_dag, independence_test
+from bnet import (
+    DAG,
+    DataError,
+    ModelError,
+    TooLargeError,
+    UnknownNameError,
+    check_dag,
+    independence_test,
+)
 from tests.networks import chain, lamp
 
 
@@ -101,3 +109,12 @@ def test_bad_options_are_refused():
         check_dag("a; b", {}, correction="sidak")
     with pytest.raises(ModelError, match="between 0 and 1"):
         check_dag("a; b", {}, alpha=5)
+
+
+@pytest.mark.parametrize("alpha", [1e-12, 1e-320, 5e-324])
+def test_a_tiny_level_is_met_by_the_default_and_refused_by_permutations(alpha):
+    frame = {"a": [0, 1] * 1000, "b": [0, 1] * 1000, "c": [0, 0, 1, 1] * 500}
+    report = check_dag("a; b; c", frame, alpha=alpha)
+    assert report["violated"].tolist() == [True, False, False]
+    with pytest.raises(TooLargeError, match="Raise alpha"):
+        check_dag("a; b; c", frame, alpha=alpha, method="permutation")

@@ -7,7 +7,8 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from bnet import DataError, Dataset, ModelError, UnknownNameError, independence_test
+from bnet import DataError, Dataset, ModelError, TooLargeError, UnknownNameError, independence_test
+from bnet._jit import forced
 
 compiled = pytest.mark.parametrize("tier", ["compiled"], indirect=True)
 
@@ -153,6 +154,29 @@ def test_the_default_says_which_method_it_chose(tier, tables, method):
     assert ("too small for chi-square" in str(result)) == (method != "g")
 
 
+@pytest.mark.parametrize("method", ["auto", "permutation"])
+@pytest.mark.parametrize("rows", [40, 300])
+def test_no_order_of_rows_states_or_columns_and_no_tier_changes_a_result(method, rows):
+    rng = np.random.default_rng(0)
+    values = rng.integers(5, size=(rows, 3))
+    values[::3, 1] = values[::3, 0]
+    renamed = rng.permutation(5)[rng.permutation(values)]
+    options = {"method": method, "kinds": "categorical", "permutations": 200}
+    with forced("plain"):
+        first = independence_test(values, 0, 1, 2, **options)
+        other = independence_test(renamed, 1, 0, 2, **options)
+    with forced("compiled"):
+        assert independence_test(values[::-1], 0, 1, 2, **options) == first
+    assert other.p_value == pytest.approx(first.p_value, rel=1e-9)
+    assert other.information == pytest.approx(first.information, rel=1e-9)
+
+
+def test_the_default_takes_any_number_of_permutations():
+    frame = frame_of([[3, 0], [0, 3]])
+    result = independence_test(frame, "x", "y", permutations=10**30)
+    assert result.p_value == pytest.approx(0.1, rel=0.4)  # Two of the twenty ways to choose three
+
+
 def test_a_tiny_table_gets_its_exact_p_value():
     p_value = independence_test(frame_of([[3, 0], [0, 3]]), "x", "y").p_value
     assert p_value == pytest.approx(stats.fisher_exact([[3, 0], [0, 3]]).pvalue, rel=0.4)
@@ -189,6 +213,7 @@ def test_the_default_holds_its_level_and_has_power_on_sparse_strata(tier, rows, 
         (("x", "y", ["y"]), {}, DataError, "'y' can be only one"),
         (("x", "y"), {"method": "chisquare"}, UnknownNameError, "Did you mean 'chi_square'"),
         (("x", "y"), {"permutations": 0}, ModelError, "permutations must be a whole"),
+        (("x", "y"), {"method": "permutation", "permutations": 10**30}, TooLargeError, "fewer"),
         (("x", "real"), {"method": "g"}, DataError, "Gaussian: 'real'"),
         (("x", "text"), {"method": "fisher_z"}, DataError, "'text' must hold numbers"),
     ],
@@ -197,3 +222,17 @@ def test_bad_arguments_are_refused(arguments, options, error, message):
     frame = frame_of(*SPARSE).assign(real=0.5, text="a")
     with pytest.raises(error, match=message):
         independence_test(frame, *arguments, **options)
+
+
+@compiled
+def test_many_levels_in_small_strata_given_a_gaussian_column_hold_the_level(tier):
+    rng = np.random.default_rng(0)
+
+    def rejects(copied):
+        x, y, z = rng.integers([5, 5, 8], size=(200, 3)).T
+        frame = {"x": x, "y": np.where(rng.random(200) < copied, x, y), "z": z}
+        frame["w"] = rng.normal(size=200)
+        return independence_test(frame, "x", "y", ["z", "w"]).p_value <= 0.05
+
+    assert np.mean([rejects(0) for _ in range(150)]) < 0.1
+    assert np.mean([rejects(0.9) for _ in range(20)]) > 0.8

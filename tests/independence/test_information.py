@@ -63,7 +63,7 @@ def test_tiny_probabilities_do_not_underflow():
     ("arguments", "error"),
     [
         (("Moth", "Coin", (), {"Mains": "off", "Lamp": "on"}), ImpossibleEvidenceError),
-        (("Moth", "Coin", (), {"Lamp": "On"}), UnknownNameError),
+        (("Moth", "Coin", (), {"Lamp": "lit"}), UnknownNameError),
         (("Mouth", "Coin"), UnknownNameError),
         (("Moth", "Coin", ["Coin"]), ModelError),
         (("Moth", "Coin", {"Lamp": "on"}), ModelError),

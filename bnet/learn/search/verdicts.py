@@ -27,7 +27,8 @@ _OPERATIONS_PER_TEST = 50_000  # Besides one for each row
 # With fewer, a test given many columns would drop a true edge for want of power.
 _ROWS_PER_DOF = 20
 _MOST_KEPT = 2**16
-_MOST_G_PER_DOF = 4 * log(2)  # The null mean in a stratum of two rows that differ in both columns
+# The null mean of G is below 2 for each degree of freedom, but for a stratum of two unlike rows.
+_G_OF_TWO_ROWS = 4 * log(2)
 
 
 class Verdicts:
@@ -54,16 +55,17 @@ class Verdicts:
         self._tests_left = current_limits().operations / (self._rows + _OPERATIONS_PER_TEST)
 
     def __call__(self, x: int, y: int, given: Parents) -> Verdict:
-        dof = self._dofs[x] * self._dofs[y]
+        strata = 1
         for node in given:
-            dof *= self._sizes[node]
+            strata *= self._sizes[node]
+        dof = strata * self._dofs[x] * self._dofs[y]
         if len(given) > 2 and dof * _ROWS_PER_DOF > self._rows:
             return Verdict(False, is_tested=False)
         if len(given) > 1:  # The tests before these are bounded by the cube of the columns.
             self._spend(len(given))
         if dof < self._rows and self._countable.issuperset((x, y, *given)):
             g = self._g(x, y, given)
-            if g > _MOST_G_PER_DOF * dof + self._beyond_chance:
+            if g > max(2 * dof, _G_OF_TWO_ROWS * strata) + self._beyond_chance:
                 return Verdict(False, bits_per_row(g, dof, self._rows))
             if not given and self._is_plainly_chance(x, y, g, dof):
                 return Verdict(True, bits_per_row(g, dof, self._rows))

@@ -90,3 +90,18 @@ def test_a_hidden_common_cause_of_everything_meets_the_limit():
         with pytest.raises(TooLargeError, match="max_parents=1"):
             bnet.learn_structure(frame, "pc")
         assert bnet.learn_structure(frame, "pc", max_parents=1).edges
+
+
+def test_a_level_too_small_to_invert_keeps_only_certain_edges():
+    frame = {"a": [0, 1] * 1000, "b": [0, 1] * 1000, "c": [0, 0, 1, 1] * 500}
+    dag = bnet.learn_structure(frame, method="pc", alpha=1e-320)
+    assert [sorted(edge) for edge in dag.edges] == [["a", "b"]]
+
+
+def test_screening_does_not_take_the_g_of_matched_pairs_for_dependence():
+    # Each of 100 pairs has the same G however it is shuffled, and the other rows balance exactly.
+    x, y = [0, 1] * 100 + [0, 0, 1, 1] * 10, [0, 1] * 100 + [0, 1, 0, 1] * 10
+    pair = np.minimum(np.arange(240) // 2, 100)
+    data = bnet.Dataset({"x": x, "y": y, "pair": pair}, "categorical")
+    verdicts = Verdicts([data[name] for name in data.columns], "auto", 0.01)
+    assert verdicts(0, 1, (2,)).is_independent
