@@ -102,6 +102,6 @@ def test_screening_does_not_take_the_g_of_matched_pairs_for_dependence():
     # Each of 100 pairs has the same G however it is shuffled, and the other rows balance exactly.
     x, y = [0, 1] * 100 + [0, 0, 1, 1] * 10, [0, 1] * 100 + [0, 1, 0, 1] * 10
     pair = np.minimum(np.arange(240) // 2, 100)
-    data = bnet.Dataset({"x": x, "y": y, "pair": pair}, "categorical")
+    data = bnet.Dataset({"x": x, "y": y, "tens": pair // 10, "units": pair % 10}, "categorical")
     verdicts = Verdicts([data[name] for name in data.columns], "auto", 0.01)
-    assert verdicts(0, 1, (2,)).is_independent
+    assert verdicts(0, 1, (2, 3)).is_independent
