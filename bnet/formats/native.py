@@ -20,7 +20,6 @@ from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
 from bnet.model.noisy_max import NoisyMax
 
-VERSION = 1
 
 _FIELDS: dict[str, dict[str, type]] = {
     "table": {"states": list, "rows": list},
@@ -60,8 +59,8 @@ def _document(text: str) -> dict[str, Any]:
         raise FormatError(str(error)) from None
     if not isinstance(document, dict) or document.get("format") != "bnet":
         raise FormatError('This JSON is not a network of bnet\'s: it lacks "format": "bnet".')
-    if (version := document.get("version")) != VERSION:
-        raise FormatError(f"The file has version {version!r}, and this bnet reads {VERSION}.")
+    if (version := document.get("version")) not in (1, 2):
+        raise FormatError(f"The file has version {version!r}, and this bnet reads 1 and 2.")
     _check_fields(document, {"format": str, "version": int, "nodes": list}, {"name": str})
     return document
 
@@ -137,7 +136,9 @@ def _position(value: Any) -> tuple[float, float]:
 def write(network: BayesianNetwork) -> Iterator[str]:
     """The lines of a JSON file, with one line for each row of a table."""
     positions = network.positions
-    yield f'{{\n  "format": "bnet",\n  "version": {VERSION},\n  "name": {_json(network.name)},'
+    needs_absent = any(isinstance(n, NoisyMax) and "absent" in _fields(n) for n in network.nodes)
+    version = 2 if needs_absent else 1  # The oldest that will do.
+    yield f'{{\n  "format": "bnet",\n  "version": {version},\n  "name": {_json(network.name)},'
     yield '  "nodes": ['
     for count, node in enumerate(network.nodes, 1):
         fields = {"variable": node.variable, **_fields(node)}

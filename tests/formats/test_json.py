@@ -51,7 +51,7 @@ def test_edge_cases_of_each_kind_survive():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "has version 2"),
+        ('"version": 1', '"version": 3', "has version 3"),
         ('"format": "bnet",', "", "not a network of bnet's"),
         ('"length"', '"size"', "node 6: The key 'length' is missing"),
         ('"position"', '"place"', "node 1: The key 'place' is not one of"),
