@@ -104,7 +104,9 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _MODULE_OF:
             raise AttributeError(f"module 'bnet' has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"bnet.{_MODULE_OF[name]}"), name)
+        from bnet.imports import library
+
+        globals()[name] = getattr(library(f"bnet.{_MODULE_OF[name]}"), name)
         return globals()[name]
 
     def __dir__() -> list[str]:

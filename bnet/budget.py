@@ -18,6 +18,7 @@ class Limits(NamedTuple):
     memory: float
     operations: float
     threads: int
+    compile: bool = True
 
 
 _MOST_THREADS = 1024
@@ -29,7 +30,10 @@ current_limits = _limits.get
 
 @contextmanager
 def limits(
-    memory: float | None = None, operations: float | None = None, threads: float | None = None
+    memory: float | None = None,
+    operations: float | None = None,
+    threads: float | None = None,
+    compile: bool | None = None,
 ) -> Iterator[Limits]:
     """Set what each question asked inside the ``with`` block, by this thread, may cost.
 
@@ -44,6 +48,8 @@ def limits(
     threads
         Threads for heavy questions and large frames. By default one for each core that the
         process may use, which is also what infinity, or any number above 1,024, stands for.
+    compile
+        False never starts the compiler, nor loads what it made. Large work is then slower.
 
     Examples
     --------
@@ -53,6 +59,8 @@ def limits(
     """
     asked: dict[str, Any] = {"memory": memory, "operations": operations, "threads": threads}
     changes = {name: _checked(name, value) for name, value in asked.items() if value is not None}
+    if compile is not None:
+        changes["compile"] = bool(compile)
     token = _limits.set(current_limits()._replace(**changes))
     try:
         yield current_limits()

@@ -1,50 +1,66 @@
-"""Compiling everything at once, by asking a tiny question of each kernel."""
+"""Compiling ahead of need, by asking a tiny question of each kernel."""
 
 from itertools import product
+from math import inf
 
 import numpy as np
 
 from bnet import _jit
+from bnet.budget import limits
 from bnet.diagnosis.sensitivity import sensitivity
 from bnet.engine.annealing import annealed_order
 from bnet.engine.rows_words import WordLogs
 from bnet.engine.workspace import Workspace
 from bnet.formats.examples import example
+from bnet.imports import library
 from bnet.independence.testing import independence_test
 from bnet.learn.families import Family
 from bnet.learn.parameters import fit
 from bnet.learn.scores import score
 from bnet.learn.statistics import word_counts
 from bnet.learn.structure import learn_structure
-from bnet.model.network import BayesianNetwork
+from bnet.model.cpt import CPT
+from bnet.model.gaussian import GaussianCPD
+from bnet.model.multinomial import MultinomialCPD
+from bnet.model.network import BayesianNetwork, checked_network
 
 _ROWS = 300  # enough to be scored in blocks
 
 
-def warmup() -> None:
-    """Compile every kernel now, or load it from the cache, so that no later call pauses.
+def warmup(net: BayesianNetwork | None = None) -> None:
+    """Compile now, or load from the cache, so that every later call runs at full speed.
 
-    Without this, a kernel runs as plain Python until there is enough work to pay for compiling.
-    Call it when a server starts, or before timing anything.
+    Without this, code runs as plain Python until it has been compiled in the background.
+
+    Parameters
+    ----------
+    net
+        Compile only what this network's own methods need. By default, everything.
 
     Examples
     --------
     >>> import bnet
-    >>> bnet.warmup()
+    >>> bnet.warmup(bnet.example("asia"))
     """
-    with _jit.forced("compiled"):
-        net = example("asia")
-        _ask(net)
-        _use_data(net)
-        _use_hybrid()
-        _use_sparse_counts()
+    nodes = None if net is None else checked_network(net).nodes
+    with limits(memory=inf, operations=inf), _jit.compiling_all("the engine"):
+        asia = example("asia")
+        _ask(asia)
+        if nodes is None or any(isinstance(node, GaussianCPD) for node in nodes):
+            _ask_gaussians()
+        if nodes is None or any(isinstance(node, MultinomialCPD) for node in nodes):
+            _use_sparse_counts()
+        if nodes is None:
+            _learn_categories(asia)
+            _learn_hybrid()
+            asia.dag.d_separated("asia", "smoke")
+            sensitivity(asia, "lung", "yes")
 
 
 def _ask(net: BayesianNetwork) -> None:
     net.map_query()
     net.sample(1, {"xray": "yes"}, seed=0)
-    net.dag.d_separated("asia", "smoke")
-    sensitivity(net, "lung", "yes")
+    net.predict_proba(net.sample(_ROWS, seed=0), "lung")
 
     # Only heavy plans come by these two.
     space = Workspace(net._inference.engine.model)
@@ -54,9 +70,17 @@ def _ask(net: BayesianNetwork) -> None:
     space.drop_impossible_states(entries=1)
 
 
-def _use_data(net: BayesianNetwork) -> None:
+def _ask_gaussians() -> None:
+    kind = CPT("kind", ["a", "b"], [0.5, 0.5])
+    chain = [GaussianCPD("x", [0, 1], 1, ["kind"]), GaussianCPD("y", 0, 1, [], {"x": 1})]
+    net = BayesianNetwork([kind, *chain, GaussianCPD("z", [0, 1], 1, ["kind"])])
+    net.query("x", {"y": 1})
+    net.marginals({"y": 1})
+    net.predict_proba(net.sample(_ROWS, seed=0), "kind")
+
+
+def _learn_categories(net: BayesianNetwork) -> None:
     frame = net.sample(_ROWS, seed=0).astype(str)
-    net.predict_proba(frame, "lung")
     score(net.dag, frame)
     learn_structure(frame)
     learn_structure(frame, "pc")
@@ -64,25 +88,20 @@ def _use_data(net: BayesianNetwork) -> None:
     independence_test(frame, "smoke", "number", method="permutation", permutations=1)
 
 
-def _use_hybrid() -> None:
-    import pandas as pd
-
+def _learn_hybrid() -> None:
+    pd = library("pandas")
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.random((_ROWS, 3)), columns=["x", "y", "z"])
     frame["kind"] = random.choice(["a", "b"], _ROWS)
     learn_structure(frame)
     frame["text"] = [{"word": 1}] * _ROWS
-    net = fit("z <- kind -> x -> y; kind -> text", frame, kinds={"text": "multinomial"})
+    fit("z <- kind -> x -> y; kind -> text", frame, kinds={"text": "multinomial"})
     fit("x -> y", {"x": [0.5, 1.5, 3.5, None], "y": [1.5, 0.5, 2.5, 1.0]}, tolerance=1)
-    net.query("x", {"y": 1})
-    net.marginals({"y": 1})
-    net.predict_proba(frame, "kind")
 
 
 def _use_sparse_counts() -> None:
     """Sparse matrices are read as they are, so each usual type is compiled: counts and flags."""
-    from scipy.sparse import csr_array
-
+    csr_array = library("scipy.sparse").csr_array
     family, first = Family("text", "multinomial", ("word",), {}), np.zeros(1, np.int64)
     for index, count in product([np.int32, np.int64], [np.int64, np.float64, np.uint8]):
         counts = csr_array((np.ones(1, count), np.zeros(1, index), np.arange(2, dtype=index)))

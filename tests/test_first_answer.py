@@ -33,7 +33,9 @@ for module in pkgutil.walk_packages(bnet.__path__, "bnet."):
     importlib.import_module(module.name)
 bnet.warmup()
 kernels = [each for each in gc.get_objects() if type(each) is bnet._jit.Kernel]
-print(len(kernels), *(each.plain.__name__ for each in kernels if each._compiled is None))
+def is_built(kernel):
+    return kernel._variants and all(each.build.function for each in kernel._variants.values())
+print(len(kernels), *(each._function.__name__ for each in kernels if not is_built(each)))
 """
     count, *uncompiled = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert int(count) > 10

@@ -68,9 +68,10 @@ def strata(columns: Sequence[Column]) -> tuple[Codes, int]:
 def tally(groups: Codes, size: int, weights: Floats | None = None) -> Floats:
     """The number, or total weight, of the rows in each of `size` groups. `MISSING` is in none."""
     is_small = size < 2**15 and size * kernels.LANES < len(groups)
-    if weights is None and is_small and (add_up := kernels.tallier(len(groups))):
+    if weights is None and is_small:
         lanes = np.zeros((size + 1, kernels.LANES), np.int64)
-        add_up(np.require(groups, np.int16, ["C", "W"]), lanes)
+        add_up = kernels.TALLY.for_work(len(groups) / kernels.CELLS_PER_TURN / 4)
+        add_up(np.ascontiguousarray(groups, np.int16), lanes)
         return lanes[1:] @ _ONES
     shifted = np.add(groups, 1, dtype=np.intp)
     return np.bincount(shifted, weights, size + 1)[1:].astype(np.float64)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from bnet.data import kernels
 from bnet.data.column import MISSING, Codes, code_type, recoded
+from bnet.imports import library
 
 _BLOCK_CELLS = 2**17
 
@@ -50,14 +51,14 @@ def distinct_in_neighbours(cells: NDArray[Any]) -> list[Distinct | None]:
     """The distinct values of those columns of a 2-D array that can be coded in one quick pass."""
     rows, width = cells.shape
     has_bits = cells.itemsize in (1, 2, 4, 8) and not cells.dtype.hasobject
-    if not has_bits or not (code := kernels.key_coder(cells.size)):
+    if not has_bits or not cells.size:
         return [None] * width
     seen, codes = kernels.nothing_seen(width), np.empty((width, rows), np.int8)
-    step = _BLOCK_CELLS // width
+    step = 1 + _BLOCK_CELLS // width
+    code = kernels.CODE_KEYS.for_work(cells.size / kernels.CELLS_PER_TURN)
     for start in range(0, rows, step):
-        # Contiguous, 64 bits wide and read-only, so that the kernel is compiled for one type alone.
+        # Contiguous and 64 bits wide, so that the kernel is compiled for one type alone.
         keys = np.ascontiguousarray(cells[start : start + step].view(f"i{cells.itemsize}"), "i8")
-        keys.flags.writeable = False
         code(keys, start, seen, codes)
         if seen.counts.min() > kernels.MOST_VALUES:
             break
@@ -111,9 +112,7 @@ def distinct_in_polars(cells: Any) -> Distinct:
 
 
 def _factorized(cells: NDArray[Any]) -> Distinct:
-    from pandas import factorize
-
-    codes, found = factorize(cells)
+    codes, found = library("pandas").factorize(cells)
     values = list(found)
     if cells.dtype == object and {0, 1}.intersection(values):
         # To pandas True is 1, and whichever comes first stands for both.

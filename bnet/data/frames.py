@@ -20,6 +20,7 @@ from bnet.data.frame import Frame
 from bnet.data.matrices import ArrayFrame, SparseFrame
 from bnet.data.spelling import EXACT_FLOATS
 from bnet.errors import DataError
+from bnet.imports import library
 from bnet.labels import Label, Name, States, plain
 
 
@@ -31,9 +32,8 @@ def as_frame(data: Any) -> Frame:
         return SparseFrame(data)
     if isinstance(data, Frame):
         return data
-    import narwhals as nw
-    import pandas as pd
-
+    nw = library("narwhals")
+    pd = library("pandas")
     if isinstance(data, pd.DataFrame):
         # Columns are read later, and must not follow changes to the user's frame.
         return PandasFrame(data.copy(deep=False))

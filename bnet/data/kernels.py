@@ -1,21 +1,16 @@
 """Compiled loops for coding numbers and counting rows, many times as fast as library calls.
 
 A column of a network's data has a handful of distinct values, so a tiny hash table stays in the
-fastest cache and almost never collides. A column with more than `MOST_VALUES` is given up. Unlike
-other kernels these are never run as plain Python: until compiling pays, pandas and NumPy do
-the same jobs.
+fastest cache and almost never collides. A column with more than `MOST_VALUES` is given up. In the
+plain tier every column is, and pandas does the job.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._jit import Ints, Kernel
-
-_P = ParamSpec("_P")
-_R = TypeVar("_R")
+from bnet._jit import Ints, Kernel, compiled_as
 
 MOST_VALUES = 127
 LANES = 4
@@ -23,7 +18,7 @@ _SLOT_BITS = 10
 _SLOTS = 1 << _SLOT_BITS
 _SCRAMBLE = 0x61C8864680B583EB  # 2**64 over the square of the golden ratio: Fibonacci hashing
 _CACHED_CELLS = 2**12
-_CELLS_PER_TURN = 40  # What a library call does in one turn of a plain Python loop.
+CELLS_PER_TURN = 40  # What a library call does in one turn of a plain Python loop.
 
 
 class Seen(NamedTuple):
@@ -95,20 +90,15 @@ def _tally(groups: NDArray[np.int16], counts: Ints) -> None:
         counts[groups[row] + 1, 0] += 1
 
 
-_KEYS = Kernel(_code_keys, "the coding of numbers", allocates=False)
-_TALLY = Kernel(_tally, "the counting of rows")
+@compiled_as(_code_keys)
+def _give_up(block: Ints, start: int, seen: Seen, codes: NDArray[np.int8]) -> None:
+    seen.counts[:] = MOST_VALUES + 1
 
 
-def _if_compiled(kernel: Kernel[_P, _R], cells: int) -> Callable[_P, _R] | None:
-    function = kernel.for_work(cells / _CELLS_PER_TURN)
-    return None if function is kernel.plain else function
+@compiled_as(_tally)
+def _tally_at_once(groups: NDArray[np.int16], counts: Ints) -> None:
+    counts[:, 0] += np.bincount(groups + 1, minlength=len(counts))
 
 
-def key_coder(cells: int) -> Callable[..., None] | None:
-    """`_code_keys`, if compiling it has paid after this many more cells."""
-    return _if_compiled(_KEYS, cells)
-
-
-def tallier(cells: int) -> Callable[..., None] | None:
-    """`_tally`, if compiling it has paid after this many more cells."""
-    return _if_compiled(_TALLY, cells // 4)
+CODE_KEYS = Kernel(_give_up, "the coding of numbers", allocates=False, hot=True)
+TALLY = Kernel(_tally_at_once, "the counting of rows", hot=True)

@@ -8,6 +8,7 @@ import numpy as np
 from bnet._jit import Floats, Ints
 from bnet.data.spelling import is_blank
 from bnet.errors import BnetError, DataError, ModelError, UnknownNameError
+from bnet.imports import library
 from bnet.labels import Label, Name, States, checked_states, plain
 
 if TYPE_CHECKING:
@@ -54,8 +55,7 @@ class Vocabulary(NamedTuple):
 
     def matrix(self, frame: "Frame", position: int, skips_unknown: bool) -> Any:
         """The CSR matrix, rows by words, of a column of texts. A missing text has no words."""
-        from scipy.sparse import csr_array
-
+        csr_array = library("scipy.sparse").csr_array
         words, counts, starts = [np.empty(0, np.int64)], [np.empty(0)], [0]
         for row, text in enumerate(_texts(frame, position)):
             if skips_unknown and isinstance(text, Mapping):

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from bnet.errors import UnknownNameError
+from bnet.imports import library
 from bnet.labels import Name
 from bnet.model.text_table import TextTable
 
@@ -32,8 +33,7 @@ class Report(ABC):
 
     def to_pandas(self) -> "pd.DataFrame":
         """The whole table as a frame, with the most important row first."""
-        import pandas as pd
-
+        pd = library("pandas")
         return pd.DataFrame(list(self._cells()), columns=self._header())
 
     def __repr__(self) -> str:

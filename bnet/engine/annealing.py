@@ -5,7 +5,6 @@ only as much as their axes (Kalachev, Panteleev and Yung's local search for tens
 order in which the final tree loses its variables is an order of elimination, and about as cheap.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +17,10 @@ from bnet.engine.workspace import Workspace
 
 _COLDEST = 16.0  # inverse temperatures, for changes in the logarithm of two steps' cost
 _HOTTEST = 4.0
+_TURNS_PER_MOVE, _TURNS_PER_CALL = 100, 3_000_000
+
+# What a variable is marked as, while a move is weighed.
+_IN_RESULT, _IN_LEAVING, _COUNTED = 1, 2, 4
 
 
 class Tree(NamedTuple):
@@ -30,6 +33,7 @@ class Tree(NamedTuple):
     bits: Floats  # by table: the logarithm of its step's multiply-adds
     variable_bits: Floats
     marks: Ints
+    new_scope: Ints  # of the table that a move would make
 
 
 def annealed_order(space: Workspace, sweeps: int) -> Ints:
@@ -45,8 +49,16 @@ def annealed_order(space: Workspace, sweeps: int) -> Ints:
         bits=np.zeros(tables),
         variable_bits=np.log(np.maximum(space.focus.size, 1)),
         marks=integers(len(space.focus.size)),
+        new_scope=integers(2 * WIDEST),
     )
-    _ANNEAL.for_work(100 * sweeps * tables)(tree, leaves, sweeps, np.random.default_rng(0))
+    random, turns = np.random.default_rng(0), _TURNS_PER_MOVE * (tables - leaves)
+    _ANNEAL.foresee(sweeps * turns)
+    schedule = np.linspace(_HOTTEST, _COLDEST, sweeps, endpoint=False)
+    for coldness in np.array_split(schedule, 1 + sweeps * turns // _TURNS_PER_CALL):
+        shape = len(coldness), tables - leaves
+        choices = random.integers(4, size=shape)
+        allowances = random.standard_exponential(shape) / coldness[:, None]
+        _ANNEAL.for_work(len(coldness) * turns)(tree, leaves, choices, allowances)
     found = _order_of(tree, leaves)
     # Kept variables are never eliminated, and stay last.
     return np.array([*{**found, **dict.fromkeys(plan.order[: plan.counts[ORDERED]].tolist())}])
@@ -64,42 +76,38 @@ def _order_of(tree: Tree, leaves: int) -> dict[int, None]:
     return dict.fromkeys(reversed(backwards))
 
 
-def _anneal(tree: Tree, leaves: int, sweeps: int, random: np.random.Generator) -> None:
-    spare = np.zeros(2 * WIDEST, np.int32)
+def _anneal(tree: Tree, leaves: int, choices: Ints, allowances: Floats) -> None:
+    """For each sweep and step, the arrays say which of four moves to try, and at what loss."""
     for table in range(leaves, len(tree.left)):
         tree.bits[table] = _union_bits(tree, tree.left[table], tree.right[table])
-    for sweep in range(sweeps):
-        coldness = _HOTTEST + (_COLDEST - _HOTTEST) * sweep / sweeps
+    for sweep in range(len(choices)):
         for table in range(leaves, len(tree.left)):
-            choice = int(4 * random.random())
+            choice = choices[sweep, table - leaves]
             inner, outer = tree.left[table], tree.right[table]
             if outer >= leaves and (choice & 1 or inner < leaves):
                 inner, outer = outer, inner
             if inner >= leaves:
                 if choice & 2:
                     tree.left[inner], tree.right[inner] = tree.right[inner], tree.left[inner]
-                allowed = -math.log(1 - random.random()) / coldness
-                _try_move(tree, table, inner, outer, allowed, spare)
+                _try_move(tree, table, inner, outer, allowances[sweep, table - leaves])
 
 
-def _try_move(
-    tree: Tree, table: int, inner: int, outer: int, allowed: float, spare: NDArray[np.int32]
-) -> None:
+def _try_move(tree: Tree, table: int, inner: int, outer: int, allowed: float) -> None:
     """Swap `outer` with the right operand of `inner`, if the cost grows by at most `allowed`."""
     staying, leaving = tree.left[inner], tree.right[inner]
-    _mark(tree, table, 1)
-    table_bits = _mark(tree, leaving, 2)
+    _mark(tree, table, _IN_RESULT)
+    table_bits = _mark(tree, leaving, _IN_LEAVING)
     inner_bits, width = 0.0, 0
     for operand in (staying, outer):
         for axis in range(tree.width[operand]):
             variable = tree.scope[operand, axis]
             mark = tree.marks[variable]
-            tree.marks[variable] |= 4
+            tree.marks[variable] |= _COUNTED
             bits = tree.variable_bits[variable]
-            inner_bits += bits * (mark < 4)
-            table_bits += bits * (mark == 1)
-            spare[width] = variable
-            width += 0 < mark < 4
+            inner_bits += bits * (mark < _COUNTED)
+            table_bits += bits * (mark == _IN_RESULT)
+            tree.new_scope[width] = variable
+            width += 0 < mark < _COUNTED
     for operand in (staying, outer, leaving):
         _unmark(tree, operand)
 
@@ -109,11 +117,11 @@ def _try_move(
         tree.bits[inner], tree.bits[table] = inner_bits, table_bits
         tree.width[inner] = width
         for axis in range(width):
-            tree.scope[inner, axis] = spare[axis]
+            tree.scope[inner, axis] = tree.new_scope[axis]
 
 
 def _union_bits(tree: Tree, one: int, other: int) -> float:
-    bits = _mark(tree, one, 1)
+    bits = _mark(tree, one, _IN_RESULT)
     for axis in range(tree.width[other]):
         variable = tree.scope[other, axis]
         bits += tree.variable_bits[variable] * (tree.marks[variable] == 0)
@@ -135,4 +143,4 @@ def _unmark(tree: Tree, table: int) -> None:
         tree.marks[tree.scope[table, axis]] = 0
 
 
-_ANNEAL = Kernel(_anneal, "the search for better orders")
+_ANNEAL = Kernel(_anneal, "the search for better orders", allocates=False, hot=True)

@@ -90,7 +90,7 @@ class Engine:
         found = self._solve(evidence, MAXIMUM, variables, read, numbers)[1]
         return found.maxima if found else None
 
-    def draws(self, evidence: Evidence, rows: int, random: np.random.Generator) -> Ints | None:
+    def draws(self, evidence: Evidence, rows: int, random: "np.random.Generator") -> Ints | None:
         """Posterior draws of the evidence's variables and their ancestors; -1 for the others."""
         return self._solve(
             evidence, DRAWS, NO_VARIABLES, lambda space, _: read_draws(space, rows, random)
@@ -120,7 +120,7 @@ class Engine:
 
         Under other limits they are worked out afresh, so a refusal never depends on the past.
         """
-        memory, operations, _ = current_limits()
+        memory, operations, _, _ = current_limits()
         kept_under, known = self._priors.get(key, (None, None))
         if kept_under != (memory, operations):
             known = self._solve(NO_EVIDENCE, task, asked, read)[1]
@@ -138,7 +138,7 @@ class Engine:
         space = self._workspace_for(evidence)
         space.evidence, space.task, space.asked = evidence, task, asked
         operations, entries = space.make_plan()
-        memory, allowed, _ = current_limits()
+        memory, allowed, _, _ = current_limits()
         # A joint of observed variables has a tiny plan, but its answer has every state.
         needed = entries + answer_entries(space) if read is _read_joint else entries
         if operations <= _LIGHT and operations <= allowed and 8 * needed <= memory:

@@ -10,7 +10,8 @@ import math
 import numpy as np
 
 from bnet._jit import Floats, Ints
-from bnet.engine.contract import LOG_MAX, LOG_SUM, MAX, SUM, Loops, contract
+from bnet.engine.broadcasting import run_step
+from bnet.engine.contract import LOG_MAX, LOG_SUM, MAX, SUM, Loops
 from bnet.engine.leaves import LOGARITHMS, POSSIBILITIES, Gather, load_leaf, logarithm
 from bnet.engine.memory import LOG_SCALE
 from bnet.engine.model import Model, Tables
@@ -59,7 +60,7 @@ def run_steps(
             combine = LOG_MAX if plan.maximises[table] else LOG_SUM
         else:
             combine = MAX if plan.maximises[table] or numbers == POSSIBILITIES else SUM
-        contract(plan, table, size, loops, memory, combine, part, parts)
+        run_step(plan, table, size, loops, memory, combine, part, parts)
         if numbers == LOGARITHMS and parts == 1:
             # Logarithms near zero keep more digits. Backward steps matter only in proportion.
             peak = _subtract_peak(table_in(memory, plan, table))

@@ -21,7 +21,7 @@ def covariance_of(plan: GroupPlan, factors: Floats, targets: Ints) -> Floats:
     loadings = np.zeros((len(plan.groups.group_of), len(targets)))
     turns, stop = plan.costs.turns / 30 + len(hidden) * covariances.size, np.zeros(1, np.int64)
     kernel = _joint_covariance.for_work(turns)
-    run_stoppable(turns, stop, kernel, plan, factors, hidden, targets, loadings, covariances, stop)
+    run_stoppable(stop, kernel, plan, factors, hidden, targets, loadings, covariances, stop)
     return covariances
 
 
@@ -30,7 +30,7 @@ def all_covariances(plan: GroupPlan, factors: Floats) -> Floats:
     covariances, scratch = np.zeros(len(factors)), np.zeros((len(plan.groups.group_of), 1))
     turns, stop = plan.costs.turns / 10, np.zeros(1, np.int64)
     kernel = _clique_covariances.for_work(turns)
-    run_stoppable(turns, stop, kernel, plan, factors, covariances, scratch, stop)
+    run_stoppable(stop, kernel, plan, factors, covariances, scratch, stop)
     return covariances
 
 

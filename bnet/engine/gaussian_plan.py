@@ -74,7 +74,7 @@ def plan_groups(equations: Equations, roles: Ints, states: Ints, widest: int) ->
     while True:  # A second time only for wide cliques, which cost far more to solve than to plan.
         packed = _Packed(np.empty(room, np.int64), np.zeros(_ARRAYS + 1, np.int64), np.empty(4))
         stop = np.zeros(1, np.int64)
-        run_stoppable(turns, stop, kernel, equations, roles, states, widest, packed, stop)
+        run_stoppable(stop, kernel, equations, roles, states, widest, packed, stop)
         starts = packed.starts.tolist()
         if starts[-1] <= room:
             break

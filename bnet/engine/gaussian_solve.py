@@ -66,7 +66,7 @@ def solve(equations: Equations, plan: GroupPlan, states: Ints, values: Floats) -
         stop=np.zeros(1, np.int64),
     )
     turns = plan.costs.turns / 3 + 10 * rows * plan.costs.turns_per_row
-    run_stoppable(turns, work.stop, _solve_groups.for_work(turns), equations, plan, work, solution)
+    run_stoppable(work.stop, _solve_groups.for_work(turns), equations, plan, work, solution)
     return solution
 
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats, Ints, unsigned
+from bnet._jit import Floats, Ints
 from bnet.engine.model import Model, Tables, integers, source_scope, source_values
 from bnet.engine.prune import Focus
+from bnet.engine.vectors import copy_shifted, take
 
 # What the numbers in memory are.
 PROBABILITIES = 0
@@ -44,8 +45,7 @@ def find_places(model: Model, scope: Ints, axes: Ints, focus: Focus, gather: Gat
         first = model.first_state[variable]
         for state in range(1, focus.size[variable]):
             shift = (focus.live[first + state] - focus.live[first]) * gather.stride[variable]
-            for entry in range(count):
-                places[unsigned(state * count + entry)] = places[entry] + shift
+            copy_shifted(count, places, state * count, shift)
         count *= focus.size[variable]
     return count
 
@@ -62,9 +62,7 @@ def load_leaf(
 ) -> None:
     """Fill a leaf from its source."""
     find_places(model, source_scope(model, extras, source), axes, focus, gather)
-    values = source_values(model, extras, source)
-    for entry in range(len(leaf)):
-        leaf[entry] = values[unsigned(gather.places[entry])]
+    take(len(leaf), leaf, source_values(model, extras, source), gather.places)
 
     given = PROBABILITIES if source < len(focus.role) else LOGARITHMS
     if numbers != given:

@@ -33,7 +33,7 @@ def place_tables(task: int, holes: Holes, plan: Plan) -> float:
     """Set every table's offset, and return how many entries the buffer needs."""
     total = float(LOG_SCALE + 1)
     for table in range(ONE + 1, plan.counts[TABLES]):
-        plan.offset[table] = min(total, _HOPELESS)
+        plan.offset[table] = int(min(total, _HOPELESS))
         total += plan.size[table]
     if total < _WORTH_REUSING or total > _HOPELESS or task == DRAWS:
         return total

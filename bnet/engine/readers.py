@@ -9,12 +9,13 @@ from bnet._jit import Floats, Ints, Kernel
 from bnet.engine.execute import log_sum, table_in
 from bnet.engine.leaves import LOGARITHMS, Gather, find_places, logarithm
 from bnet.engine.model import TIE, Model, Tables, source_scope, source_values
-from bnet.engine.plan import LEAVES, ONE, RESULT, TABLES, Plan, step_axes
+from bnet.engine.plan import FORWARD, LEAVES, ONE, RESULT, TABLES, Plan, step_axes
 from bnet.engine.prune import Focus
 from bnet.engine.trace import trace_draws, trace_maximum
 from bnet.engine.workspace import Workspace
 
 _TURNS_PER_STEP = 40
+_TURNS_PER_CALL = 1_000_000
 
 
 class Maximum(NamedTuple):
@@ -102,13 +103,21 @@ def read_maxima(space: Workspace, log_maximum: float, most: int) -> Ranking:
     return Ranking(found, most)
 
 
-def read_draws(space: Workspace, rows: int, random: np.random.Generator) -> Ints:
+def read_draws(space: Workspace, rows: int, random: "np.random.Generator") -> Ints:
     """Draws from the posterior, a row for each. Variables that were pruned have -1."""
     draws = np.full((rows, len(space.focus.role)), -1, np.int64)
-    turns = rows * int(space.plan.counts[TABLES]) * _TURNS_PER_STEP
-    _TRACE_DRAWS.for_work(turns)(
-        space.model, space.focus, space.plan, space.memory, space.numbers, random, draws
-    )
+    plan = space.plan
+    steps = slice(plan.counts[LEAVES], plan.counts[FORWARD])
+    choices = int((plan.in_table[steps] != plan.in_left[steps] | plan.in_right[steps]).sum())
+    turns = int(plan.counts[TABLES]) * _TURNS_PER_STEP
+    _TRACE_DRAWS.foresee(rows * turns)
+    chunk = 1 + _TURNS_PER_CALL // turns
+    for start in range(0, rows, chunk):
+        some = draws[start : start + chunk]
+        uniforms = random.random((len(some), choices))
+        _TRACE_DRAWS.for_work(len(some) * turns)(
+            space.model, space.focus, plan, space.memory, space.numbers, uniforms, some
+        )
     return draws
 
 
@@ -116,7 +125,7 @@ def read_gradient(space: Workspace) -> LogGradient:
     """The derivatives in every entry of every table."""
     model, extras = space.model, space.evidence.extras
     gradient = LogGradient(*(np.full(len(each.values), -np.inf) for each in (model.cpts, extras)))
-    _SCATTER_ADJOINTS.for_work(4 * (len(model.cpts.values) + len(extras.values)))(
+    _SCATTER_ADJOINTS.for_work(2 * int(space.plan.size[: space.plan.counts[LEAVES]].sum()))(
         model._replace(cpts=model.cpts._replace(values=gradient.cpts)),
         extras._replace(values=gradient.extras),
         space.focus,
@@ -156,6 +165,6 @@ def _scatter_adjoints(
             values[gather.places[entry]] = slope - log_total
 
 
-_TRACE_MAXIMUM = Kernel(trace_maximum, "the search for best explanations", hot=True)
-_TRACE_DRAWS = Kernel(trace_draws, "posterior sampling")
-_SCATTER_ADJOINTS = Kernel(_scatter_adjoints, "derivatives", allocates=False, hot=True)
+_TRACE_MAXIMUM = Kernel(trace_maximum, "the search for best explanations", hot=True, flat=True)
+_TRACE_DRAWS = Kernel(trace_draws, "posterior sampling", hot=True)
+_SCATTER_ADJOINTS = Kernel(_scatter_adjoints, "derivatives", allocates=False, hot=True, flat=True)

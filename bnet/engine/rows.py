@@ -17,7 +17,7 @@ from bnet.engine.contract import new_loops
 from bnet.engine.engine import Engine
 from bnet.engine.leaves import LOGARITHMS, PROBABILITIES
 from bnet.engine.model import GRADIENT, JOINT, NO_TABLES, Evidence, Tables
-from bnet.engine.plan import TABLES
+from bnet.engine.plan import LEAVES, TABLES
 from bnet.engine.prune import VARIABLES
 from bnet.engine.rows_plan import BlockPlan, RowQuestion, plan_blocks, scopes_only
 from bnet.engine.rows_run import RowAnswers, Rows, Scratch, blocks_runner
@@ -119,7 +119,9 @@ class RowEngine:
         answers = self._no_answers(question, rows.log_tables, len(values))
         memory = np.empty(int(cost.entries))
         scratch = Scratch(memory, np.empty(block, np.uint32), np.empty(block), np.empty(block))
-        run = blocks_runner(4 * cost.operations * (1 + len(answers.log_totals) // block))
+        # Plain Python loops over the leaves, and leaves the steps to NumPy.
+        turns = 4 * int(plan.size[: plan.counts[LEAVES]].sum()) + cost.operations / 50
+        run = blocks_runner(turns * (1 + len(answers.log_totals) // block))
         run(plan, size, factors, values, numbers, rows, new_loops(), scratch, answers)
         return answers
 

@@ -1,7 +1,7 @@
 """Improving a costly plan before it runs: fewer states, a better order, and slices that fit.
 
 Effort is in proportion to what the plan would cost. It is counted in multiply-adds that would take
-as long, never in seconds, so every process settles on the same plan.
+as long, never in seconds, so no tie, draw or refusal differs between processes.
 """
 
 from functools import lru_cache
@@ -12,7 +12,7 @@ import numpy as np
 
 from bnet._jit import Floats, Ints
 from bnet.budget import current_limits, format_bytes
-from bnet.engine.model import GRADIENT, NO_TABLES, WIDEST
+from bnet.engine.model import DRAWS, GRADIENT, MAXIMUM, NO_TABLES, WIDEST
 from bnet.engine.plan import AXES, FORWARD, LEAVES, ORDERED
 from bnet.engine.prune import MAXIMISED, SUMMED, VARIABLES
 from bnet.engine.slicing import Sliced, choose_slices
@@ -20,9 +20,10 @@ from bnet.engine.workspace import FROM_ORDERING, FROM_STEPS, Cost, Workspace
 from bnet.errors import TooLargeError
 
 _SHARE = 0.12  # of a plan's cost, spent on each way of looking for a better one
-_EFFORT_PER_TURN = 5  # of an inner loop of the planner
 _MOST_EFFORT = 1.8e9  # about a second: a question that is too large must be refused promptly
 _BEYOND_HOPE = 1e18
+_BRIEF = 1e8  # multiply-adds, for which NumPy takes under a second
+_PLAIN_PLANNING = 20  # how much more the plain tier slows the planner than it slows the steps
 _SPREADS = (0.05, 0.15, 0.4)  # of the logarithm of the bias on each variable's score
 _WINDOWS = 4096
 _WORTH_ANNEALING = 1e8
@@ -89,7 +90,17 @@ def planning_effort(space: Workspace, cost: Cost) -> float:
     if cost.operations == inf:
         return 50_000.0 * variables
     axes = int(space.plan.counts[AXES])
-    return 10_000 + 400.0 * variables + 12.0 * axes * axes / (variables + 1)
+    effort = 10_000 + 400.0 * variables + 12.0 * axes * axes / (variables + 1)
+    return effort * _PLAIN_PLANNING if _may_hurry(space, cost) else effort
+
+
+def _may_hurry(space: Workspace, cost: Cost) -> bool:
+    """Whether the planner is plain Python, and settling for less changes nothing but rounding."""
+    if space.plans_compiled() or space.task in (MAXIMUM, DRAWS):
+        return False  # Ties and draws follow the plan.
+    limits = current_limits()
+    is_far_from_refusal = limits.operations >= 1000 * _BRIEF and limits.memory >= 8 * _BRIEF
+    return cost.operations < _BRIEF and is_far_from_refusal
 
 
 def current_order(space: Workspace) -> Ints:
@@ -108,7 +119,7 @@ def restart(space: Workspace, best: Cost, effort: float, most_effort: float) -> 
     """Try the greedy order again, at this effort each, with a random bias on each variable."""
     if min(_SHARE * best.operations, most_effort) < 3 * effort:
         return best
-    space.foresee_planning(min(_SHARE * best.operations, most_effort) / _EFFORT_PER_TURN)
+    space.foresee_planning(min(_SHARE * best.operations, most_effort) / effort)
     bias = space.planning.queue.bias
     noise = _noise(len(bias))
     order, trial = current_order(space), 0

@@ -49,26 +49,28 @@ class Stepper:
         dense = worth_matrices(space, work)
         alone = dense | (work >= _SHARED) if self._is_long else dense
         stretch = _STRETCH / (_LOG_SLOWDOWN if space.numbers == LOGARITHMS else 1)
+        space.foresee_running(self._operations * work[~dense].sum() / (work.sum() + 1))
         for first, end in _stretches(work, alone, stretch):
+            operations = work[first:end].sum()
             if not alone[first]:
-                space.run_stretch(self._operations, space.loops, first, end, 0, 1)
+                space.run_stretch(operations, space.loops, first, end, 0, 1)
             elif dense[first] and not self._is_long:
                 multiply_matrices(space, first)
             elif dense[first]:
                 self._workers.call(partial(multiply_matrices, space, first))
             else:
-                self._share(space, first, work[first] / stretch)
+                self._share(space, first, operations, stretch)
             if self._is_long:
-                self._bar.update(work[first:end].sum())
-        return space.run_stretch(self._operations, space.loops, len(work), READING, 0, 1)
+                self._bar.update(operations)
+        return space.run_stretch(0, space.loops, len(work), READING, 0, 1)
 
-    def _share(self, space: Workspace, table: int, stretches: float) -> None:
-        parts = self._workers.count * int(1 + stretches / self._workers.count)
+    def _share(self, space: Workspace, table: int, operations: float, stretch: float) -> None:
+        parts = self._workers.count * int(1 + operations / stretch / self._workers.count)
 
         def run_part(part: int) -> None:
             if not hasattr(self._local, "loops"):
                 self._local.loops = new_loops()
-            space.run_stretch(self._operations, self._local.loops, table, table + 1, part, parts)
+            space.run_stretch(operations / parts, self._local.loops, table, table + 1, part, parts)
 
         list(self._workers.map(run_part, range(parts)))
 

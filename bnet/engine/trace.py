@@ -76,17 +76,22 @@ def trace_draws(
     plan: Plan,
     memory: Floats,
     numbers: int,
-    random: np.random.Generator,
+    uniforms: Floats,
     draws: Ints,
 ) -> None:
-    """Write a draw from the posterior into each row of `draws`."""
+    """Write a draw from the posterior into each row of `draws`.
+
+    `uniforms` has a row for each too, with a random number for each step that eliminates.
+    """
     walk = _new_walk(focus, most_terms(plan, focus.size, False))
     for row in range(len(draws)):
+        used = 0
         for table in range(plan.counts[FORWARD] - 1, plan.counts[LEAVES] - 1, -1):
             if _eliminates(plan, table):
                 terms = _list_terms(plan, table, focus.size, memory, numbers, walk)
                 normalise(terms, numbers)
-                _choose(plan, table, focus.size, _pick(terms, random.random()), walk.choice)
+                _choose(plan, table, focus.size, _pick(terms, uniforms[row, used]), walk.choice)
+                used += 1
         _write_states(model, focus, walk.choice, draws[row])
 
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats, Ints, Kernel
+from bnet._jit import Floats, Ints, Kernel, in_views
 from bnet.engine.backward import add_backward_steps
 from bnet.engine.contract import Loops, new_loops
 from bnet.engine.execute import load_leaves, read_marginals, read_total, run_steps
-from bnet.engine.leaves import LOGARITHMS, PROBABILITIES, Gather, new_gather
+from bnet.engine.leaves import LOGARITHMS, POSSIBILITIES, PROBABILITIES, Gather, new_gather
 from bnet.engine.memory import Holes, new_holes, place_tables
 from bnet.engine.model import (
     GRADIENT,
@@ -27,7 +27,7 @@ from bnet.engine.model import (
 )
 from bnet.engine.order import Graph, Queue, choose_order, new_graph
 from bnet.engine.plan import LEAVES, ORDERED, TABLES, Plan, new_plan
-from bnet.engine.prune import VARIABLES, Focus, new_focus, prune
+from bnet.engine.prune import SOURCES, VARIABLES, Focus, new_focus, prune
 from bnet.engine.steps import Buckets, add_forward_steps, new_buckets
 from bnet.engine.zeros import drop_impossible_states
 
@@ -38,7 +38,11 @@ FROM_PRUNING, FROM_ORDERING, FROM_STEPS = range(3)
 LOADING, READING = 0, 2**62
 
 _KEPT_ENTRIES = 2**22  # a larger buffer is freed after its question
-_TURNS_PER_VARIABLE = 200
+
+# What plain Python takes, in turns of an inner loop.
+_TURNS_PER_VARIABLE, _TURNS_PER_TABLE = 120, 25
+_TURNS_PER_OPERATION = {PROBABILITIES: 0.02, POSSIBILITIES: 0.02, LOGARITHMS: 0.3}
+_BRIEF = 100_000
 
 
 class Cost(NamedTuple):
@@ -79,16 +83,20 @@ class Workspace:
         self.memory = np.empty(0)
         self.posteriors = np.zeros(len(model.owner))
         self.numbers = PROBABILITIES
-        self._running_turns = variables * _TURNS_PER_VARIABLE
-        # Each loop in the graph widens the tables, and ordering them takes longer.
-        loops = max(len(model.cpts.scope) - 2 * variables, 0)
-        self._planning_turns = self._running_turns + 3 * loops**2
+        self._planning_turns: float = variables * _TURNS_PER_VARIABLE
+        self._may_plan_long = _planning_turns(variables, len(model.cpts.scope)) > _BRIEF
         self.evidence, self.task, self.asked = NO_EVIDENCE, TOTAL, integers(0)
 
     def make_plan(self, stage: int = FROM_PRUNING) -> tuple[float, float]:
         """Plan the question in `evidence`, `task` and `asked`, and return the fields of a Cost."""
-        evidence = self.evidence
-        return _PLAN.for_work(self._planning_turns)(
+        evidence, turns = self.evidence, self._planning_turns
+        if self._may_plan_long and not _PLAN.is_compiled:
+            # Only pruning tells whether this question is large enough to wait for the compiler.
+            if stage == FROM_PRUNING:
+                question = evidence.findings, evidence.extras, self.task, self.asked
+                in_views(prune, self.model, *question, self.focus)
+            stage, turns = max(stage, FROM_ORDERING), self._pruned_turns()
+        return _PLAN.for_work(turns)(
             self.model,
             evidence.findings,
             evidence.extras,
@@ -100,15 +108,30 @@ class Workspace:
             self.plan,
         )
 
-    def foresee_planning(self, turns: float) -> None:
-        """Count planning that is about to be done, so that it is compiled first if that pays."""
-        _PLAN.for_work(turns)
+    def plans_compiled(self) -> bool:
+        """Whether the planner runs as machine code."""
+        return _PLAN.is_compiled
+
+    def foresee_planning(self, plans: float) -> None:
+        """Say that the question will be planned so many times more."""
+        if not _PLAN.is_compiled:
+            _PLAN.foresee(plans * self._pruned_turns())
+
+    def foresee_running(self, operations: float) -> None:
+        """Say that the next stretch is the first of so many multiply-adds."""
+        _RUN.foresee(operations * _TURNS_PER_OPERATION[self.numbers])
+
+    def _pruned_turns(self) -> float:
+        variables = self.focus.variables[: self.focus.counts[VARIABLES]]
+        scope_start = self.model.cpts.scope_start
+        families = scope_start[variables + 1] - scope_start[variables]
+        return _planning_turns(len(variables), int(families.sum()))
 
     def drop_impossible_states(self, entries: float) -> int:
         """Shrink the focus, whose tables have about so many entries. See `zeros`."""
         focus = self.focus
         changed_at, checked_at = integers(len(focus.role)), integers(len(focus.sources))
-        return _DROP.for_work(8 * entries)(
+        return _DROP.for_work(entries / 8 + 60 * focus.counts[SOURCES])(
             self.model, self.evidence.extras, focus, self.gather, changed_at, checked_at
         )
 
@@ -133,7 +156,9 @@ class Workspace:
         self, operations: float, loops: Loops, first: int, end: int, part: int, parts: int
     ) -> tuple[float, bool]:
         """Compute the tables from `first` up to `end`, or one of several `parts` of one table."""
-        return _RUN.for_work(operations + self._running_turns)(
+        turns = operations * _TURNS_PER_OPERATION[self.numbers]
+        tables = self.plan.counts.item(TABLES) if end == READING else end
+        return _RUN.for_work(turns + _TURNS_PER_TABLE * (tables - first))(
             self.model,
             self.evidence.extras,
             self.task,
@@ -150,6 +175,12 @@ class Workspace:
             part,
             parts,
         )
+
+
+def _planning_turns(variables: int, family_members: int) -> float:
+    """Each loop in the graph widens the tables, and ordering them takes longer."""
+    loops = max(family_members - 2 * variables, 0)
+    return variables * _TURNS_PER_VARIABLE + loops * min(loops, 2000)
 
 
 def _plan(
@@ -207,6 +238,8 @@ def _run(
     return log_total, trusted
 
 
-_PLAN = Kernel(_plan, "the planner", allocates=False, hot=True)
-_RUN = Kernel(_run, "variable elimination", allocates=False, reorders=True, hot=True)
-_DROP = Kernel(drop_impossible_states, "the propagation of zeros", allocates=False, hot=True)
+_PLAN = Kernel(_plan, "the planner", allocates=False, hot=True, flat=True)
+_RUN = Kernel(_run, "variable elimination", allocates=False, reorders=True, hot=True, flat=True)
+_DROP = Kernel(
+    drop_impossible_states, "the propagation of zeros", allocates=False, hot=True, flat=True
+)

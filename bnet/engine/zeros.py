@@ -7,10 +7,11 @@ entries of the tables whose variables have changed.
 
 import numpy as np
 
-from bnet._jit import Ints, unsigned
+from bnet._jit import Ints
 from bnet.engine.leaves import Gather, find_places
 from bnet.engine.model import Model, Tables, source_scope, source_values
 from bnet.engine.prune import SOURCES, Focus
+from bnet.engine.vectors import fold_marks, mark_above
 
 _MOST_SWEEPS = 12  # stopping early loses speed, never correctness
 
@@ -69,9 +70,7 @@ def _mark_possible(model: Model, extras: Tables, source: int, focus: Focus, gath
     """Leave in `places` a 1 for each positive live entry, the scope's last variable outermost."""
     scope, values = source_scope(model, extras, source), source_values(model, extras, source)
     count = find_places(model, scope, scope, focus, gather)
-    zero = 0.0 if source < len(focus.role) else -np.inf
-    for entry in range(count):
-        gather.places[entry] = values[unsigned(gather.places[entry])] > zero
+    mark_above(count, gather.places, values, 0.0 if source < len(focus.role) else -np.inf)
     return count
 
 
@@ -79,12 +78,7 @@ def _keep_supported(model: Model, focus: Focus, variable: int, marks: Ints, stri
     """Keep the states of the outermost variable that have a mark, and fold its axis away."""
     first, kept = model.first_state[variable], 0
     for state in range(focus.size[variable]):
-        supported = 0
-        for entry in range(stride):
-            mark = marks[unsigned(state * stride + entry)]
-            supported |= mark
-            marks[entry] |= mark
-        if supported:
+        if fold_marks(stride, marks, state * stride):
             focus.live[first + kept] = focus.live[first + state]
             kept += 1
     focus.size[variable] = kept

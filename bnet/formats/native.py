@@ -20,7 +20,6 @@ from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
 from bnet.model.noisy_max import NoisyMax
 
-
 _FIELDS: dict[str, dict[str, type]] = {
     "table": {"states": list, "rows": list},
     "noisy_max": {"states": list, "effects": list, "leak": list},

@@ -7,6 +7,7 @@ from bnet.errors import ModelError, UnknownNameError
 from bnet.graph import dagitty, marks
 from bnet.graph.marks import ROLES, Description
 from bnet.graph.structure import Structure
+from bnet.imports import library
 from bnet.labels import Name
 
 if TYPE_CHECKING:
@@ -51,8 +52,7 @@ def checked_roles(
 
 def to_networkx(dag: "DAG") -> Any:
     """A `networkx.DiGraph`, in which each role is a node attribute set to True."""
-    import networkx as nx
-
+    nx = library("networkx")
     graph = nx.DiGraph()
     graph.add_nodes_from(dag.nodes)
     graph.add_edges_from(dag.edges)
@@ -63,8 +63,7 @@ def to_networkx(dag: "DAG") -> Any:
 
 def moral_graph(dag: "DAG") -> Any:
     """A `networkx.Graph` that also joins each two parents of a node."""
-    import networkx as nx
-
+    nx = library("networkx")
     return nx.moral_graph(to_networkx(dag))
 
 

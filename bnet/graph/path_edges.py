@@ -12,6 +12,7 @@ from collections.abc import Container, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from bnet.graph.structure import Edge, nearest
+from bnet.imports import library
 from bnet.labels import Name
 
 if TYPE_CHECKING:
@@ -36,8 +37,7 @@ def _on_paths(
     edges: Sequence[Edge], sides: Mapping[Name, object], two_way: Container[Name]
 ) -> list[Edge]:
     """The edges on the paths between the sides whose colliders are all in `two_way`."""
-    import networkx as nx
-
+    nx = library("networkx")
     steps = [*edges, *((child, parent) for parent, child in edges if child in two_way)]
     onward = [step for step in steps if step[0] not in sides]  # A route ends at its first side.
     backward = nx.DiGraph()

@@ -16,6 +16,7 @@ from bnet.errors import TooLargeError
 from bnet.graph.explanation import braced
 from bnet.graph.separation import first_met
 from bnet.graph.structure import Structure, nearest
+from bnet.imports import library
 from bnet.labels import Name
 
 _MOST_PAIRS = 2_000_000
@@ -80,9 +81,9 @@ def _minimum_cut(
     fixed: Sequence[Name],
 ) -> list[Name]:
     """The fewest allowed nodes that cut `x` from `y` in the moral graph of their ancestors."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import breadth_first_order, maximum_flow
-
+    csr_array = library("scipy.sparse").csr_array
+    breadth_first_order = library("scipy.sparse.csgraph").breadth_first_order
+    maximum_flow = library("scipy.sparse.csgraph").maximum_flow
     # A node is an entrance and an exit, joined by an arc that can be cut if the node is allowed.
     # A family meets at a third vertex, so that marrying its parents takes linear space.
     entrance = {node: 3 * number for number, node in enumerate([*x, *y, *ancestors, *fixed])}

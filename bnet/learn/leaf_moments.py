@@ -1,15 +1,13 @@
 """The moments of many Gaussian variables that share their discrete parents, in one pass."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
-from operator import add
 
 import numpy as np
 
-from bnet._jit import Floats, Ints, Kernel
-from bnet.data.column import MISSING, Codes
+from bnet._jit import Floats, Ints, Kernel, compiled_as
+from bnet.data.column import Codes
 from bnet.learn.families import Family
-from bnet.learn.moments import Moments, moments_of
+from bnet.learn.moments import Moments
 
 _CACHED_CELLS = 2**16
 _LEAST_ROWS = 2**10  # that pay for taking a block from each of many columns
@@ -27,13 +25,10 @@ def moments_of_leaves(
     The quickest `columns` are the transpose of a row-major array.
     """
     size = family.combinations // len(columns)
-    accumulate = _ACCUMULATE.for_work(len(groups) * len(columns) / _CELLS_PER_TURN)
-    blocks = _blocks(columns, groups, weights)
-    if accumulate is _ACCUMULATE.plain:
-        return reduce(add, (_of_block(family, size, *block) for block in blocks))
     sums = np.zeros((size, 4, len(columns)))
-    for block in blocks:
-        accumulate(*block, sums)
+    _ACCUMULATE.foresee(len(groups) * len(columns) / _CELLS_PER_TURN)
+    for values, codes, shares in _blocks(columns, groups, weights):
+        _ACCUMULATE.for_work(values.size / _CELLS_PER_TURN)(values, codes, shares, sums)
     totals = sums.transpose(1, 2, 0).reshape(4, -1)
     means, roots = totals[_ORIGIN] + totals[_MEAN], np.sqrt(totals[_SQUARES])
     return Moments(family, totals[_WEIGHT], means[:, None], roots[:, None, None])
@@ -51,17 +46,8 @@ def _blocks(
         else:
             by_column = np.array([column[rows] for column in columns])
         values = np.ascontiguousarray(by_column.T, np.float64)
-        values.flags.writeable = False
         shares = np.ones(len(values)) if weights is None else weights[rows].copy()
         yield values, groups[rows].astype(np.int64), shares
-
-
-def _of_block(family: Family, size: int, values: Floats, groups: Ints, weights: Floats) -> Moments:
-    """Without the compiler: every cell is a row, in the combination of its variable and group."""
-    width = values.shape[1]
-    places = groups[:, None] + size * np.arange(width)
-    places[groups < 0] = MISSING
-    return moments_of(family, [values.ravel()], places.ravel(), weights.repeat(width))
 
 
 def _accumulate(values: Floats, groups: Ints, weights: Floats, sums: Floats) -> None:
@@ -88,4 +74,21 @@ def _accumulate(values: Floats, groups: Ints, weights: Floats, sums: Floats) -> 
             squares[column] += before * distance * step
 
 
-_ACCUMULATE = Kernel(_accumulate, "means and variances", allocates=False)
+@compiled_as(_accumulate)
+def _accumulate_at_once(values: Floats, groups: Ints, weights: Floats, sums: Floats) -> None:
+    """The same for all of a group's rows together, by Chan's formula."""
+    for group in np.unique(groups[(groups >= 0) & (weights > 0)]):
+        rows = (groups == group) & (weights > 0)
+        cells, (origins, totals, means, squares) = values[rows], sums[group]
+        is_seen = cells == cells
+        shares = is_seen * weights[rows, None]
+        added, firsts = shares.sum(axis=0), cells[is_seen.argmax(axis=0), range(cells.shape[1])]
+        np.copyto(origins, firsts, where=(totals == 0) & (added > 0))
+        distances = np.where(is_seen, cells - origins - means, 0)
+        step = (shares / np.where(added > 0, totals + added, 1) * distances).sum(axis=0)
+        squares += (shares * (distances - step) ** 2).sum(axis=0) + totals * step**2
+        means += step
+        totals += added
+
+
+_ACCUMULATE = Kernel(_accumulate_at_once, "means and variances", allocates=False)

@@ -8,6 +8,7 @@ from bnet.data.dataset import Kinds, as_dataset
 from bnet.errors import DataError, ModelError, UnknownNameError
 from bnet.graph.dag import DAG
 from bnet.graph.structure import Names
+from bnet.imports import library
 from bnet.labels import Name, as_names, checked_name
 from bnet.learn.search.climbing import searched
 from bnet.learn.search.constraints import Constraints, Edges
@@ -137,6 +138,8 @@ def _check_options(method: str, **options: object) -> None:
 def _by_tests(
     columns: Sequence[Column], constraints: Constraints, test: str, alpha: float
 ) -> list[Parents]:
+    for name in "networkx", "scipy.special":
+        library(name)
     from bnet.learn.search.pc import pc
     from bnet.learn.search.verdicts import Verdicts
 
@@ -146,6 +149,7 @@ def _by_tests(
 def _as_tree(
     scorer: Scorer, constraints: Constraints, target: Name | None, root: Name | None
 ) -> list[Parents]:
+    library("networkx")
     from bnet.learn.search.trees import best_tree
 
     class_node, root_node = (None if n is None else constraints.node(n) for n in (target, root))

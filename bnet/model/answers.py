@@ -6,6 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from bnet.errors import UnknownNameError
+from bnet.imports import library
 from bnet.labels import Label, Name
 from bnet.model.text_table import TextTable
 
@@ -20,8 +21,7 @@ class Marginals(dict[Name, Any]):
 
     def to_pandas(self) -> "pd.DataFrame":
         """A frame with the columns variable, state and probability, for the discrete variables."""
-        import pandas as pd
-
+        pd = library("pandas")
         rows = [
             (name, *entry)
             for name, posterior in self.items()

@@ -9,6 +9,7 @@ import numpy as np
 from bnet._jit import Floats
 from bnet.engine.model import TIE
 from bnet.errors import UnknownNameError, listing
+from bnet.imports import library
 from bnet.labels import Name, States, state_index
 from bnet.model.text_table import TextTable
 
@@ -67,8 +68,7 @@ class Distribution(Mapping[Any, float]):
 
     def to_pandas(self) -> "pd.Series":
         """The probabilities as a series, with one level of index for each variable."""
-        import pandas as pd
-
+        pd = library("pandas")
         index = pd.MultiIndex.from_product(list(self._axes.values()), names=self.variables)
         if len(self._axes) == 1:
             index = index.get_level_values(0)

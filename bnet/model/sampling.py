@@ -16,6 +16,7 @@ from bnet.data.texts import MOST_COUNTED
 from bnet.engine.model import Evidence
 from bnet.engine.sampling import Drawn, Sampler, in_blocks
 from bnet.errors import ModelError, checked_count
+from bnet.imports import library
 from bnet.labels import Label, Name
 from bnet.model.continuous.hybrid import HybridInference
 from bnet.model.continuous.solved import Solved, beyond_doubles
@@ -188,8 +189,7 @@ def _by_word(node: MultinomialCPD, words: NDArray[Any], counts: NDArray[Any]) ->
 
 
 def _as_frame(net: "BayesianNetwork", columns: Columns, rows: int) -> "pd.DataFrame":
-    import pandas as pd
-
+    pd = library("pandas")
     types: dict[str, Any] = {}  # By the states' repr, since True equals 1.
     for node in net.nodes:
         if isinstance(node, DiscreteNode):

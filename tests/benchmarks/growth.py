@@ -1,11 +1,7 @@
-"""How time and memory grow with a network's size, and how long a new process takes to answer."""
+"""How time and memory grow with a network's size."""
 
-import gzip
 import multiprocessing
 import os
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -20,13 +16,6 @@ SHAPES = {
     "tree": lambda child, random: [int(random.integers(child))],
     "chain under a hub": lambda child, _: sorted({0, child - 1}),
 }
-
-FIRST_ANSWER = {
-    "bnet": "import bnet; bnet.load('alarm.bif').query('LVFAILURE', {'BP': 'LOW'})",
-    "pyAgrum": "import pyagrum as gum; gum.getPosterior(gum.loadBN('alarm.bif'), "
-    "target='LVFAILURE', evs={'BP': 'LOW'})",
-}
-LARGE_WORK = "import bnet; bnet.load({!r}).marginals()"
 
 
 def build(shape, size, seed):
@@ -70,32 +59,6 @@ def resident():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
-def time_process(code, folder, repeats):
-    environment = os.environ | {"NUMBA_CACHE_DIR": folder}
-    command = [sys.executable, "-c", code]
-    return harness.best_time(
-        lambda: subprocess.run(command, cwd=folder, env=environment, check=True), repeats
-    )[0]
-
-
-def new_processes():
-    networks = harness.data_folder().resolve() / "networks"
-    harness.print_header("new process", "time")
-    with tempfile.TemporaryDirectory() as folder:
-        text = gzip.decompress((networks / "alarm.bif.gz").read_bytes())
-        Path(folder, "alarm.bif").write_bytes(text)
-        for name, code in FIRST_ANSWER.items():
-            seconds = time_process(code, folder, 7)
-            harness.print_row(f"{name}: import, load alarm, one query", harness.duration(seconds))
-        for cache in "empty", "warm":
-            seconds = time_process(LARGE_WORK.format(str(networks / "munin.bif.gz")), folder, 1)
-            harness.print_row(f"all marginals of munin, {cache} cache", harness.duration(seconds))
-    with tempfile.TemporaryDirectory() as folder:
-        for cache in "empty", "warm":
-            seconds = time_process("import bnet; bnet.warmup()", folder, 1)
-            harness.print_row(f"warmup, {cache} cache", harness.duration(seconds))
-
-
 def main():
     options = harness.arguments(__doc__, shapes=list(SHAPES))
     bnet.warmup()
@@ -107,7 +70,6 @@ def main():
             times = measure(shape, size, options.seed)
             cells = [*map(harness.duration, times), format_bytes(memory)]
             harness.print_row(f"{shape}, {size:,}", *cells)
-    new_processes()
 
 
 if __name__ == "__main__":

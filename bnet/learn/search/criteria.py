@@ -96,10 +96,9 @@ def toggle(family: Ints, node: int, members: Ints) -> Any:
 
 
 def blank_fits(is_wanted: NDArray[np.bool_]) -> Floats:
-    """For kernels: a row for each field of `Fit`. The value is NaN if wanted, else -infinity."""
+    """A row for each field of `Fit`. The value is NaN if wanted, else -infinity."""
     fits = np.zeros((4, len(is_wanted)))
-    for node in range(len(is_wanted)):
-        fits[0, node] = np.nan if is_wanted[node] else -inf
+    fits[0] = np.where(is_wanted, np.nan, -inf)
     return fits
 
 

@@ -48,8 +48,9 @@ class DiscreteFamilies:
 
         The child stands for no change. The value is NaN where `fit` would be quicker.
         """
-        kernel = _TOGGLED_FITS.for_work(len(is_wanted) * self._rows + 2000)
-        fits = kernel(self._sets, np.array([*parents, child], np.int64), is_wanted, self._prior)
+        family, fits = np.array([*parents, child], np.int64), blank_fits(is_wanted)
+        kernel = _TOGGLED_FITS.for_work(len(is_wanted) * self._rows / 4 + 2000)
+        kernel(self._sets, family, is_wanted, self._prior, fits)
         return Fit(fits[0], fits[1], fits[2], fits[3] if self._has_gaps else None)
 
     def joint_value(self, nodes: Iterable[int]) -> float:
@@ -63,12 +64,12 @@ class DiscreteFamilies:
 
 
 def _toggled_fits(
-    sets: Bitsets, family: Ints, is_wanted: NDArray[np.bool_], prior: Prior
-) -> Floats:
-    """The `blank_fits`, filled where the tables are small. The child ends the family."""
-    fits, cells, states = blank_fits(is_wanted), _cells(sets, family), sets.sizes[family[-1]]
+    sets: Bitsets, family: Ints, is_wanted: NDArray[np.bool_], prior: Prior, fits: Floats
+) -> None:
+    """Fill in the `blank_fits` where the tables are small. The child ends the family."""
+    cells, states = _cells(sets, family), sets.sizes[family[-1]]
     if not 0 < cells <= _MOST_CELLS:
-        return fits
+        return
 
     sums = np.empty(_MOST_CELLS + MOST_STATES + 1)
     added, found = np.empty(len(is_wanted), np.int64), 0
@@ -86,7 +87,6 @@ def _toggled_fits(
     for other in added[:found]:
         record(_fit(counts[start : start + sets.sizes[other]], states, prior, sums), fits, other)
         start += sets.sizes[other]
-    return fits
 
 
 def _joint_value(sets: Bitsets, nodes: Ints, prior: Prior) -> float:

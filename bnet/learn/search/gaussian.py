@@ -66,7 +66,8 @@ class GaussianFamilies:
         The child stands for no change. The value is NaN where it takes `fit`.
         """
         kernel = _TOGGLED_FITS.for_work(20 * len(is_wanted) * len(self._columns[child]))
-        fits = kernel(self._table, np.array([*parents, child], np.int64), is_wanted)
+        fits = blank_fits(is_wanted)
+        kernel(self._table, np.array([*parents, child], np.int64), is_wanted, fits)
         return Fit(fits[0], fits[1], fits[2], fits[3] if self._has_gaps else None)
 
     def _log_likelihood(self, child: int, moments: Moments) -> float:
@@ -109,9 +110,8 @@ class GaussianFamilies:
         return _Table(values, sizes, scales, values @ values.T)
 
 
-def _toggled_fits(table: _Table, family: Ints, is_wanted: NDArray[np.bool_]) -> Floats:
-    """The `blank_fits`, filled where the sums suffice. The child ends the family."""
-    fits = blank_fits(is_wanted)
+def _toggled_fits(table: _Table, family: Ints, is_wanted: NDArray[np.bool_], fits: Floats) -> None:
+    """Fill in the `blank_fits` where the sums suffice. The child ends the family."""
     members, gaussian = np.empty(len(family) + 1, np.int64), np.empty(len(family) + 1, np.int64)
     for node in range(len(is_wanted)):
         if not is_wanted[node]:
@@ -126,7 +126,6 @@ def _toggled_fits(table: _Table, family: Ints, is_wanted: NDArray[np.bool_]) -> 
             if width < size or not _look_up_products(table, gaussian[:width], sums[0]):
                 _add_products(table, members[:size], gaussian[:width], sums)
             _judge(sums, table.scales[family[-1]], fits, node)
-    return fits
 
 
 def _look_up_products(table: _Table, gaussian: Ints, sums: Floats) -> bool:

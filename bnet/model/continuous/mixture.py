@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from bnet._jit import Floats
 from bnet.engine.gaussian_density import LOG_ROOT_TWO_PI
 from bnet.errors import ModelError
+from bnet.imports import library
 from bnet.labels import Name
 from bnet.model.text_table import TextTable
 
@@ -152,8 +153,7 @@ class Mixture:
         return (x - means) / stds
 
     def _between(self, low: Floats, high: Floats) -> Floats:
-        from scipy.special import ndtr
-
+        ndtr = library("scipy.special").ndtr
         if (low > high).any():
             at = (low > high).argmax()
             raise ModelError(f"The interval from {low.item(at)} to {high.item(at)} runs backwards.")
@@ -166,9 +166,9 @@ class Mixture:
         return np.asarray((shares * weights).sum(axis=1) / weights.sum())
 
     def _quantile(self, probability: float) -> float:
-        from scipy.optimize import brentq
-        from scipy.special import ndtr, ndtri
-
+        brentq = library("scipy.optimize").brentq
+        ndtr = library("scipy.special").ndtr
+        ndtri = library("scipy.special").ndtri
         weights, means, stds = self._components
         z = ndtri(_checked_probability(probability))
         bounds = means + stds * z if stds.all() else means

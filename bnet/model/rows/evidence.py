@@ -16,6 +16,7 @@ from bnet._jit import Floats, Ints
 from bnet.data.coded import CodedRows
 from bnet.engine.rows_words import WordLogs
 from bnet.errors import ModelError
+from bnet.imports import library
 from bnet.labels import Name
 from bnet.model.continuous.findings import Scope
 from bnet.model.continuous.solved import Solved
@@ -199,9 +200,8 @@ def log_orderings_by_row(data: CodedRows) -> Floats:
     """What the texts' other orders of words add to each row's log probability."""
     total = np.zeros(data.rows)
     for counts in data.counts.values():
-        from scipy.sparse import csr_array
-        from scipy.special import gammaln
-
+        csr_array = library("scipy.sparse").csr_array
+        gammaln = library("scipy.special").gammaln
         entries = csr_array(counts, dtype=np.float64, copy=True)
         entries.sum_duplicates()
         total += gammaln(entries.sum(axis=1) + 1)

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 from bnet import CPT, BayesianNetwork, GaussianCPD, _jit, limits
-from bnet.engine import stoppable
 
 
 def switched_walk(switches, steps):
@@ -23,7 +22,7 @@ def switched_walk(switches, steps):
 
 
 def test_answers_come_back_from_the_other_thread(tier, monkeypatch):
-    monkeypatch.setattr(stoppable, "_LONG", 0)
+    monkeypatch.setattr(_jit, "_LONG", 0)
     net = switched_walk(2, 3)
     for found in (net.query("x3"), net.marginals()["x3"]):
         np.testing.assert_allclose([found.mean, found.variance], [1, 4.5])

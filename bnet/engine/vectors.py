@@ -1,0 +1,70 @@
+"""Loops over a whole table, each with the NumPy call that the plain tier makes in its place."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from bnet._jit import Floats, Ints, compiled_as, unsigned
+
+_Loop = TypeVar("_Loop", bound=Callable[..., Any])
+
+_SHORT = 24  # entries, for which a Python loop beats a NumPy call
+
+
+def _or_numpy(call: Callable[..., Any]) -> Callable[[_Loop], _Loop]:
+    """The loop's first two arguments are a count and an array."""
+
+    def choosing(loop: _Loop) -> _Loop:
+        @wraps(loop)
+        def plain(count: int, array: Any, *others: Any) -> Any:
+            if count < _SHORT:
+                return loop(count, array, *others)
+            return call(count, np.asarray(array), *others)
+
+        return compiled_as(loop)(cast(_Loop, plain))
+
+    return choosing
+
+
+@_or_numpy(lambda count, places, start, by: np.add(places[:count], by, places[start:][:count]))
+def copy_shifted(count: int, places: Ints, start: int, by: int) -> None:
+    """Repeat the first places from `start` on, each moved by so much."""
+    for entry in range(count):
+        places[unsigned(start + entry)] = places[entry] + by
+
+
+@_or_numpy(lambda count, table, values, places: np.take(values, places[:count], out=table))
+def take(count: int, table: Floats, values: Floats, places: Ints) -> None:
+    """Fill a table with the values at some places."""
+    for entry in range(count):
+        table[entry] = values[unsigned(places[entry])]
+
+
+@_or_numpy(
+    lambda count, places, values, least: np.greater(
+        np.take(values, places[:count]), least, places[:count]
+    )
+)
+def mark_above(count: int, places: Ints, values: Floats, least: float) -> None:
+    """Replace each place by 1 if its value is above `least`, and else by 0."""
+    for entry in range(count):
+        places[entry] = values[unsigned(places[entry])] > least
+
+
+def _fold_at_once(count: int, marks: Ints, start: int) -> bool:
+    folded = marks[start : start + count]
+    marks[:count] |= folded
+    return bool(folded.any())
+
+
+@_or_numpy(_fold_at_once)
+def fold_marks(count: int, marks: Ints, start: int) -> bool:
+    """Add the marks from `start` on to the first ones, and say whether there were any."""
+    found = 0
+    for entry in range(count):
+        mark = marks[unsigned(start + entry)]
+        found |= mark
+        marks[entry] |= mark
+    return found != 0

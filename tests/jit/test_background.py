@@ -1,0 +1,146 @@
+"""Compiling happens off the path of small requests, and leaves nothing behind."""
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.processes import finish, run, start
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork, signals and /proc")
+
+HYBRID = """
+import os, signal, sys, time, bnet
+from bnet import _jit
+from bnet._jit import builds, processes
+from bnet.engine.workspace import _PLAN, _RUN
+
+net = bnet.BayesianNetwork(
+    [bnet.CPT("k", ["a", "b"], [0.5, 0.5]), bnet.GaussianCPD("x", [-1, 1], 1, ["k"])]
+)
+
+def ask():
+    assert abs(net.query("k", {"x": 0.5})["b"] - 1 / (1 + 2.718281828459045**-1)) < 1e-12
+"""
+
+
+def test_small_requests_never_wait(tmp_path):
+    code = """
+_jit.time = type("Clock", (), {"perf_counter": time.perf_counter, "sleep": None})
+while not (_PLAN.is_compiled and _RUN.is_compiled):
+    ask()
+ask()
+"""
+    assert run(HYBRID + code, NUMBA_CACHE_DIR=tmp_path) == ("", "")
+    assert list(tmp_path.glob("bnet/plan-*"))
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+@pytest.mark.parametrize("ending", ["exit", "kill", "kill after a fork"])
+def test_no_compiler_outlives_its_parent(ending, tmp_path):
+    code = """
+while not processes._children:
+    ask()
+child = processes._children[0].pid
+os.kill(child, signal.SIGSTOP)  # So that it cannot end by finishing its work.
+forked = os.fork() if "fork" in sys.argv[1] else -1
+if not forked:
+    time.sleep(600)
+print(child, forked, flush=True)
+input()
+"""
+    parent = start(HYBRID + code, ending, NUMBA_CACHE_DIR=tmp_path)
+    child, forked = map(int, parent.stdout.readline().split())
+    try:
+        if ending == "exit":
+            parent.stdin.write("\n")
+            assert finish(parent) == ("", "")
+        else:
+            parent.kill()
+            parent.wait()
+            os.kill(child, signal.SIGCONT)
+        for _ in range(6000):
+            if not is_alive(child):
+                break
+            time.sleep(0.01)
+        assert not is_alive(child)
+        assert not list(tmp_path.glob("bnet/*"))
+    finally:
+        if forked > 0:
+            os.kill(forked, signal.SIGKILL)
+
+
+@pytest.fixture(scope="module")
+def _warm_cache():
+    run("import bnet; bnet.warmup(bnet.example('asia'))")
+
+
+@pytest.mark.usefixtures("_warm_cache")
+@pytest.mark.parametrize("moment", ["'numba' in sys.modules", "builds._loading.locked()"])
+class TestWhileLoading:
+    def reached(self, moment):
+        return f"{HYBRID}\nsys.setswitchinterval(1e-4)\nwhile not {moment}: ask()\n"
+
+    def test_exit(self, moment):
+        assert run(self.reached(moment)) == ("", "")
+
+    def test_fork(self, moment):
+        code = """
+if not (pid := os.fork()):
+    with _jit.forced("compiled"):
+        ask()
+    os._exit(7)
+print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+"""
+        assert run(self.reached(moment) + code)[0] == "7"
+
+
+@pytest.mark.usefixtures("_warm_cache")
+def test_ctrl_c_while_libraries_are_imported():
+    code = """
+import signal, sys, bnet
+
+def interrupt(*_):
+    if is_armed:
+        raise KeyboardInterrupt
+
+is_armed, interrupts = False, 0
+signal.signal(signal.SIGALRM, interrupt)
+signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+for call in [
+    lambda: bnet.example("asia").sample(5, seed=0),
+    lambda: bnet.NaiveBayes,
+    lambda: bnet.example("asia").dag.to_networkx(),
+]:
+    for _ in range(20):
+        try:
+            is_armed = True
+            call()
+            is_armed = False
+        except KeyboardInterrupt:
+            is_armed, interrupts = False, interrupts + 1
+from bnet import _jit
+net = bnet.example("asia")
+with _jit.forced("compiled"):
+    while "numba.core.runtime" not in sys.modules:
+        try:
+            is_armed = True
+            net.query("lung", {"xray": "yes"})
+            is_armed = False
+        except KeyboardInterrupt:
+            is_armed, interrupts = False, interrupts + 1
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    cases = net.sample(500, seed=0)
+    bnet.NaiveBayes().fit(cases.drop(columns="lung"), cases["lung"])
+    print(interrupts > 10, round(net.query("lung", {"xray": "yes"})["yes"], 6))
+"""
+    assert run(code)[0] == "True 0.488711"
