@@ -8,9 +8,10 @@ import numpy as np
 from bnet import _jit
 from bnet.budget import limits
 from bnet.diagnosis.sensitivity import sensitivity
-from bnet.engine.annealing import annealed_order
-from bnet.engine.rows_words import WordLogs
-from bnet.engine.workspace import Workspace
+from bnet.engine.batch.words import WordLogs
+from bnet.engine.large.annealing import annealed_order
+from bnet.engine.model import NO_EVIDENCE, TOTAL
+from bnet.engine.plan.planner import Planner
 from bnet.formats.examples import example
 from bnet.imports import library
 from bnet.independence.testing import independence_test
@@ -63,11 +64,10 @@ def _ask(net: BayesianNetwork) -> None:
     net.predict_proba(net.sample(_ROWS, seed=0), "lung")
 
     # Only heavy plans come by these two.
-    space = Workspace(net._inference.engine.model)
-    space.asked = net._inference.engine.variables
-    space.make_plan()
-    annealed_order(space, sweeps=1)
-    space.drop_impossible_states(entries=1)
+    engine = net._inference.engine
+    planner = Planner(engine.model)
+    annealed_order(planner.plan(NO_EVIDENCE, TOTAL, engine.variables), sweeps=1)
+    planner.drop_impossible_states(entries=1)
 
 
 def _ask_gaussians() -> None:

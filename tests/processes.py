@@ -1,8 +1,11 @@
-"""Running a script in a new Python process."""
+"""Running a script in a new Python process, and interrupting this one."""
 
+import _thread
 import os
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 from textwrap import dedent
 
@@ -36,3 +39,14 @@ def finish(process):
 
 def run(code, *arguments, **options):
     return finish(start(code, *arguments, **options))
+
+
+@contextmanager
+def ctrl_c_after(seconds):
+    """Interrupt this process, unless the block has ended by then."""
+    timer = threading.Timer(seconds, _thread.interrupt_main)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()

@@ -11,14 +11,16 @@ import pytest
 
 import bnet
 from bnet.budget import current_limits
-from bnet.engine import matrices
+from bnet.engine import costs
+from bnet.engine.large import matrices
 from bnet.threads import Workers
 
 WORK = """
 import atexit, os, threading, bnet
 def work():
-    from bnet.engine import heavy, stepping, stoppable
-    stepping._LONG = stepping._SHARED = stoppable._LONG = heavy._STEPPED = 0
+    from bnet import _jit
+    from bnet.engine import costs
+    costs.LONG = costs.SHARED_STEP = costs.STEPPED = _jit._LONG = 0
     net, wide = bnet.example("asia"), [bnet.CPT(i, [0, 1], [0.5, 0.5]) for i in range(15)]
     with bnet.limits(threads=2), bnet._jit.forced("plain"):
         scores = net.log_likelihood(net.sample(40_000, seed=0)[["asia"]])
@@ -54,6 +56,7 @@ def test_a_forked_child_starts_threads_of_its_own():
 def test_a_task_that_never_ends_does_not_prevent_the_exit():
     code = """
 import _thread, threading
+from bnet.engine import costs
 from bnet.threads import Workers
 try:
     with Workers() as workers:
@@ -74,7 +77,7 @@ net, evidence = bnet.BayesianNetwork(corners + sides), {"ab": 1, "bc": 1, "ca": 
 
 
 def test_a_matrix_product_is_the_same_a_few_rows_at_a_time(monkeypatch):
-    monkeypatch.setattr(matrices, "_AT_A_TIME", 7 * 150**2)
+    monkeypatch.setattr(costs, "MATRIX_STRETCH", 7 * 150**2)
     monkeypatch.setattr(matrices, "stop_if_abandoned", lambda: pieces.append(1))
     made, pieces = {"size": 150}, []
     exec(TRIANGLE, made)

@@ -14,7 +14,7 @@ import numpy as np
 from bnet._jit import Floats, Ints, Kernel
 from bnet.diagnosis.target import Target
 from bnet.engine.model import JOINT, TIE, Evidence, Model, Tables, integers
-from bnet.engine.prune import SOURCES, Focus, new_focus, prune
+from bnet.engine.plan.prune import SOURCES, PrunedModel, new_pruned_model, prune
 from bnet.errors import ModelError
 from bnet.model.evidence import Findings
 
@@ -105,7 +105,7 @@ def _sides(target: Target, state: int, evidence: Evidence) -> tuple[Floats, list
     # Several states enter as a table, whose derivative hints if this one is ruled out. Making
     # sure of that costs far less than a pass that fails.
     supposed = target.in_state(evidence, state)
-    is_doubtful = against is not None and count > 2 and against.extras[state - count] == -inf
+    is_doubtful = against is not None and count > 2 and against.likelihoods[state - count] == -inf
     log_for, in_favour = -inf, None
     if not is_doubtful or engine.log_probability(supposed) > -inf:
         log_for, in_favour = engine.log_gradient(supposed)
@@ -122,9 +122,9 @@ def _gather(
         # The evidence is possible, so pruning need keep no table just to check that.
         model._replace(always_possible=np.ones(len(model.owner), np.int64)),
         evidence.findings,
-        evidence.extras,
+        evidence.likelihoods,
         np.array([target.number]),
-        new_focus(model, len(evidence.extras.value_start) - 1),
+        new_pruned_model(model, len(evidence.likelihoods.value_start) - 1),
         gradients[0],
         gradients[1],
         starts,
@@ -147,18 +147,18 @@ def _log_difference(larger: Floats, smaller: Floats) -> Floats:
 def _find_rows(
     model: Model,
     findings: Ints,
-    extras: Tables,
+    likelihoods: Tables,
     asked: Ints,
-    focus: Focus,
+    pruned: PrunedModel,
     first: Floats,
     second: Floats,
     starts: Ints,
     places: Ints,
 ) -> None:
     """List the rows that have a slope, in the tables that the findings do not cut off."""
-    prune(model, findings, extras, JOINT, asked, focus)
+    prune(model, findings, likelihoods, JOINT, asked, pruned)
     variables, count = len(starts) - 1, 0
-    for source in focus.sources[: focus.counts[SOURCES]]:
+    for source in pruned.sources[: pruned.counts[SOURCES]]:
         if source < variables:
             starts[source + 1] = 1  # a mark, until the loop below gets there
     for variable in range(variables):

@@ -16,14 +16,13 @@ import numpy as np
 from bnet._jit import Floats
 from bnet.budget import current_limits
 from bnet.diagnosis.target import Target, with_tables
+from bnet.engine import costs
 from bnet.engine.model import GRADIENT, NO_EVIDENCE, TOTAL, Evidence, pack_evidence
 from bnet.labels import Name
 from bnet.model.inference import LogTable
 
 _SMALLEST = 1e-200  # A posterior below this may have lost digits, or be no true zero.
 _FEW = 16  # findings, for which comparing plans costs more than it saves
-# What a question costs beyond its arithmetic, in multiply-adds.
-_OVERHEAD, _OVERHEAD_PER_FINDING = 20_000, 2000
 
 
 class Retracted(NamedTuple):
@@ -98,7 +97,7 @@ def _by_derivatives(
     """Retract many findings at once, given their tables, or none if that costs more."""
     inference, engine, names = target.inference, target.inference.engine, list(tables)
     # The engine's tables have been divided by their peaks.
-    weights = pack_evidence(engine.model, {}, list(tables.values())).extras
+    weights = pack_evidence(engine.model, {}, list(tables.values())).likelihoods
     starts = weights.value_start[:-1]
     peaks = np.maximum.reduceat(np.concatenate([logs for _, logs in tables.values()]), starts)
     rest = inference.evidence(_without(findings, names))
@@ -112,13 +111,15 @@ def _by_derivatives(
         gradient = inference.possible(
             engine.log_gradient(target.in_state(evidence, state))[1], findings
         )
-        slopes = gradient.extras[len(rest.extras.values) : len(evidence.extras.values)]
+        slopes = gradient.likelihoods[
+            len(rest.likelihoods.values) : len(evidence.likelihoods.values)
+        ]
         ratios[:, state] = posterior[state] + np.logaddexp.reduceat(slopes, starts)
     totals = np.logaddexp.reduce(ratios, axis=1)
 
     # The derivatives in tables of ones are the priors of their variables.
     ones = Evidence(NO_EVIDENCE.findings, weights._replace(values=np.zeros(len(weights.values))))
-    priors = inference.possible(engine.log_gradient(ones)[1], None).extras
+    priors = inference.possible(engine.log_gradient(ones)[1], None).likelihoods
     chances = np.logaddexp.reduceat(priors + weights.values, starts)
     rows = zip(
         ratios - totals[:, None],
@@ -138,9 +139,9 @@ def _is_cheaper(
 ) -> bool:
     engine, limits = target.inference.engine, current_limits()
     asked = np.array([target.number])
-    overhead = _OVERHEAD + _OVERHEAD_PER_FINDING * findings
-    together = engine.outline(as_tables, GRADIENT, asked).cost
-    apart = engine.outline(as_given, TOTAL, asked).cost
+    overhead = costs.QUESTION + costs.FINDING * findings
+    together = engine.plan(as_tables, GRADIENT, asked).cost
+    apart = engine.plan(as_given, TOTAL, asked).cost
     return (
         together.operations <= limits.operations
         and 8 * together.entries <= limits.memory

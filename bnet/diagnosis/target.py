@@ -45,7 +45,7 @@ class Target(NamedTuple):
         if len(states) == 1 and self.number not in model.owner[evidence.findings].tolist():
             finding = model.first_state[self.number] + states[0]
             findings = np.concatenate((evidence.findings, [finding]))
-            return Evidence(findings, evidence.extras, evidence.log_scale)
+            return Evidence(findings, evidence.likelihoods, evidence.log_scale)
         logs = np.full(len(self.states), -np.inf)
         logs[list(states)] = 0
         table = Tables(np.array([0, 1]), np.array([self.number]), np.array([0, len(logs)]), logs)
@@ -53,12 +53,16 @@ class Target(NamedTuple):
 
 
 def with_tables(evidence: Evidence, more: Tables) -> Evidence:
-    """The evidence with more extra tables, after those that it has."""
-    if (extras := evidence.extras) is not NO_TABLES:
+    """The evidence with more likelihoods, after those that it has."""
+    if (likelihoods := evidence.likelihoods) is not NO_TABLES:
         more = Tables(
-            np.concatenate((extras.scope_start, more.scope_start[1:] + len(extras.scope))),
-            np.concatenate((extras.scope, more.scope)),
-            np.concatenate((extras.value_start, more.value_start[1:] + len(extras.values))),
-            np.concatenate((extras.values, more.values)),
+            np.concatenate(
+                (likelihoods.scope_start, more.scope_start[1:] + len(likelihoods.scope))
+            ),
+            np.concatenate((likelihoods.scope, more.scope)),
+            np.concatenate(
+                (likelihoods.value_start, more.value_start[1:] + len(likelihoods.values))
+            ),
+            np.concatenate((likelihoods.values, more.values)),
         )
     return Evidence(evidence.findings, more, evidence.log_scale)

@@ -1,6 +1,6 @@
 """Variable elimination on integers and arrays.
 
-A question goes through five stages, one module each: `prune` keeps what matters, `order` picks
-the order of elimination, `steps` turns that into products of two tables, `memory` places those in
-one buffer, and `execute` runs them. `engine` is the front, and `heavy` takes over costly plans.
+`engine` is the front. It has a question planned by `plan`, and the plan run by `run`. Costly plans
+go through `large` first, and many rows at once through `batch`. `gaussian` turns the evidence on
+Gaussian nodes into likelihoods for all of those. The glossary is in docs/architecture.md.
 """

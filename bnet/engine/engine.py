@@ -1,7 +1,8 @@
 """The engine's front: one method for each kind of question, on integers and arrays.
 
 Each takes `Evidence` (see `model.pack_evidence`) and variables as an array of int64, and gives
-None where the evidence is impossible. Threads can share an engine: each borrows a workspace.
+None where the evidence is impossible. Threads can share an engine: each borrows a planner
+and an executor.
 """
 
 from collections.abc import Callable
@@ -12,8 +13,9 @@ import numpy as np
 
 from bnet._jit import Floats, Ints
 from bnet.budget import current_limits
-from bnet.engine.heavy import solve_heavy
-from bnet.engine.leaves import LOGARITHMS, PROBABILITIES
+from bnet.engine import costs
+from bnet.engine.large.heavy import solve_heavy
+from bnet.engine.large.improve_order import Improver
 from bnet.engine.model import (
     DRAWS,
     GRADIENT,
@@ -26,25 +28,25 @@ from bnet.engine.model import (
     Evidence,
     Model,
 )
-from bnet.engine.outline import Outline, outline_plan
-from bnet.engine.readers import (
+from bnet.engine.plan.plan import Plan
+from bnet.engine.plan.planner import Planner
+from bnet.engine.run.executor import Executor
+from bnet.engine.run.results import (
     LogGradient,
     Maximum,
     Ranking,
+    read_all_marginals,
     read_draws,
     read_gradient,
     read_joint,
+    read_marginal,
     read_maxima,
 )
-from bnet.engine.search import drop_states, settle
-from bnet.engine.slicing import answer_entries
-from bnet.engine.workspace import Cost, Workspace
+from bnet.engine.run.semirings import LOGARITHMS, PROBABILITIES
 
 _Answer = TypeVar("_Answer")
 
 NO_VARIABLES = np.zeros(0, np.int64)
-
-_LIGHT = 30_000  # multiply-adds below which the first plan is run as it is
 
 
 class Engine:
@@ -53,7 +55,7 @@ class Engine:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.variables = np.arange(len(model.first_state) - 1)
-        self._idle: list[Workspace] = []
+        self._idle: list[tuple[Planner, Executor]] = []
         self._priors: dict[int | None, tuple[tuple[float, float], Floats | None]] = {}
 
     def log_probability(self, evidence: Evidence) -> float:
@@ -65,56 +67,56 @@ class Engine:
         """One variable's posterior."""
         asked = self.variables[variable : variable + 1]
         if evidence is NO_EVIDENCE:
-            return self._prior(variable, JOINT, asked, _read_marginal)
-        return self._solve(evidence, JOINT, asked, _read_marginal)[1]
+            return self._prior(variable, JOINT, asked, read_marginal)
+        return self._solve(evidence, JOINT, asked, read_marginal)[1]
 
     def joint(self, evidence: Evidence, variables: Ints) -> Floats | None:
         """The posterior of some distinct variables, with an axis for each."""
-        return self._solve(evidence, JOINT, variables, _read_joint)[1]
+        return self._solve(evidence, JOINT, variables, read_joint)[1]
 
     def marginals(self, evidence: Evidence, variables: Ints | None = None) -> Floats | None:
         """The posterior of each state, in the model's numbering, of these variables or of all."""
         if evidence is NO_EVIDENCE and variables is None:
-            return self._prior(None, MARGINALS, self.variables, _read_marginals)
+            return self._prior(None, MARGINALS, self.variables, read_all_marginals)
         asked = self.variables if variables is None else variables
-        return self._solve(evidence, MARGINALS, asked, _read_marginals)[1]
+        return self._solve(evidence, MARGINALS, asked, read_all_marginals)[1]
 
     def maxima(self, evidence: Evidence, variables: Ints, most: int = 1) -> list[Maximum] | None:
         """The most probable assignments of some variables, best first, with the rest summed out."""
 
-        def read(space: Workspace, log_maximum: float) -> Ranking:
-            return read_maxima(space, log_maximum + evidence.log_scale, most)
+        def read(run: Executor, log_maximum: float) -> Ranking:
+            return read_maxima(run, log_maximum + evidence.log_scale, most)
 
         # Only the best is sure not to underflow.
-        numbers = PROBABILITIES if most == 1 else LOGARITHMS
-        found = self._solve(evidence, MAXIMUM, variables, read, numbers)[1]
+        semiring = PROBABILITIES if most == 1 else LOGARITHMS
+        found = self._solve(evidence, MAXIMUM, variables, read, semiring)[1]
         return found.maxima if found else None
 
     def draws(self, evidence: Evidence, rows: int, random: "np.random.Generator") -> Ints | None:
         """Posterior draws of the evidence's variables and their ancestors; -1 for the others."""
         return self._solve(
-            evidence, DRAWS, NO_VARIABLES, lambda space, _: read_draws(space, rows, random)
+            evidence, DRAWS, NO_VARIABLES, lambda run, _: read_draws(run, rows, random)
         )[1]
 
     def log_gradient(
         self, evidence: Evidence, variables: Ints = NO_VARIABLES
     ) -> tuple[float, LogGradient | None]:
         """ln P(evidence), and its derivatives in the tables left when `variables` are kept too."""
-        log_total, gradient = self._solve(
-            evidence, GRADIENT, variables, lambda space, _: read_gradient(space)
-        )
+        log_total, gradient = self._solve(evidence, GRADIENT, variables, read_gradient)
         return log_total + evidence.log_scale, gradient
 
-    def outline(self, evidence: Evidence, task: int, variables: Ints) -> Outline:
-        """The plan that a question would run, whether or not the limits allow it."""
-        space = self._workspace_for(evidence)
-        space.evidence, space.task, space.asked = evidence, task, variables
-        outline = outline_plan(space, settle(space, drop_states(space, Cost(*space.make_plan()))))
-        self._idle.append(space)
-        return outline
+    def plan(self, evidence: Evidence, task: int, variables: Ints) -> Plan:
+        """The plan for a question, whether or not the limits allow it, to look at or to keep."""
+        planner, executor = self._borrow(evidence)
+        planner.plan(evidence, task, variables)
+        improver = Improver(planner)
+        improver.drop_states()
+        plan = improver.settle().kept()
+        self._idle.append((planner, executor))
+        return plan
 
     def _prior(
-        self, key: int | None, task: int, asked: Ints, read: Callable[[Workspace, float], Floats]
+        self, key: int | None, task: int, asked: Ints, read: Callable[[Executor, float], Floats]
     ) -> Floats | None:
         """Answers without evidence are few and asked often, so they are kept.
 
@@ -132,56 +134,38 @@ class Engine:
         evidence: Evidence,
         task: int,
         asked: Ints,
-        read: Callable[[Workspace, float], _Answer],
-        numbers: int = PROBABILITIES,
+        read: Callable[[Executor, float], _Answer],
+        semiring: int = PROBABILITIES,
     ) -> tuple[float, _Answer | None]:
-        space = self._workspace_for(evidence)
-        space.evidence, space.task, space.asked = evidence, task, asked
-        operations, entries = space.make_plan()
+        planner, executor = borrowed = self._borrow(evidence)
+        plan = planner.plan(evidence, task, asked)
         memory, allowed, _, _ = current_limits()
         # A joint of observed variables has a tiny plan, but its answer has every state.
-        needed = entries + answer_entries(space) if read is _read_joint else entries
-        if operations <= _LIGHT and operations <= allowed and 8 * needed <= memory:
-            if entries > len(space.memory):
-                space.reserve(entries)
-            log_total = space.run(operations, numbers)
-            answer = read(space, log_total) if log_total > -inf else None
+        entries = plan.total_cost.entries if read is read_joint else plan.entries
+        if plan.operations <= costs.LIGHT and plan.operations <= allowed and 8 * entries <= memory:
+            log_total = executor.run(plan, semiring)
+            answer = read(executor, log_total) if log_total > -inf else None
         else:
-            log_total, answer = solve_heavy(space, Cost(operations, entries), read, numbers)
-            space.release()
-        # After an exception the workspace is dropped: a thread may still be writing to it.
-        self._idle.append(space)
+            log_total, answer = solve_heavy(planner, executor, read, semiring)
+            executor.release()
+        # After an exception the two are dropped: a thread may still be writing to them.
+        self._idle.append(borrowed)
         return log_total, answer
 
-    def _workspace_for(self, evidence: Evidence) -> Workspace:
+    def _borrow(self, evidence: Evidence) -> tuple[Planner, Executor]:
+        """A planner and an executor that no other thread has, with room for this evidence."""
         try:
-            space = self._idle.pop()
+            borrowed = self._idle.pop()
         except IndexError:
-            space = Workspace(self.model)
-        if evidence.extras is not NO_TABLES:
-            count, entries = len(evidence.extras.value_start) - 1, len(evidence.extras.values)
-            most_count, most_entries = space.extra_room
+            borrowed = Planner(self.model), Executor(self.model)
+        if (likelihoods := evidence.likelihoods) is not NO_TABLES:
+            count, entries = len(likelihoods.value_start) - 1, len(likelihoods.values)
+            most_count, most_entries = borrowed[0].room
             if count > most_count or entries > most_entries:
-                space = Workspace(
-                    self.model, max(2 * count, most_count), max(entries, most_entries)
-                )
-        return space
+                count, entries = max(2 * count, most_count), max(entries, most_entries)
+                return Planner(self.model, count, entries), Executor(self.model, entries)
+        return borrowed
 
 
-def _read_nothing(space: Workspace, log_total: float) -> None:
+def _read_nothing(run: Executor, log_total: float) -> None:
     return None
-
-
-def _read_marginal(space: Workspace, log_total: float) -> Floats:
-    first_state, variable = space.first_state, space.asked.item()
-    return space.posteriors[first_state[variable] : first_state[variable + 1]].copy()
-
-
-def _read_marginals(space: Workspace, log_total: float) -> Floats:
-    return space.posteriors.copy()
-
-
-def _read_joint(space: Workspace, log_total: float) -> Floats:
-    if len(space.asked) == 1:
-        return _read_marginal(space, log_total)
-    return read_joint(space)

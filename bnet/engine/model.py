@@ -46,14 +46,14 @@ class Model(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """Observed states, and extra tables that multiply the joint distribution.
+    """Observed states, and likelihoods that multiply the joint distribution.
 
-    The extra tables hold logarithms of at most 0, so that no product or sum of the elimination
+    The likelihoods hold logarithms of at most 0, so that no product or sum of the elimination
     exceeds 1. `log_scale` is what was taken out of them to make it so.
     """
 
     findings: Ints
-    extras: Tables
+    likelihoods: Tables
     log_scale: float = 0.0
 
 
@@ -89,31 +89,37 @@ def pack_evidence(
     findings = np.array([first(variable) + state for variable, state in observed.items()], np.int64)
     if not log_tables:
         return Evidence(findings, NO_TABLES)
-    extras = pack_tables([scope for scope, _ in log_tables], [table for _, table in log_tables])
-    values, starts = extras.values, extras.value_start
+    likelihoods = pack_tables(
+        [scope for scope, _ in log_tables], [table for _, table in log_tables]
+    )
+    values, starts = likelihoods.values, likelihoods.value_start
     peaks = np.maximum.reduceat(values, starts[:-1])
     peaks[peaks == -np.inf] = 0
     values -= peaks.repeat(starts[1:] - starts[:-1])
-    return Evidence(findings, extras, math.fsum(peaks.tolist()))
+    return Evidence(findings, likelihoods, math.fsum(peaks.tolist()))
 
 
-def source_scope(model: Model, extras: Tables, source: int) -> Ints:
-    """The variables of a source: a CPT, or an extra table, which are numbered after the CPTs."""
+def source_scope(model: Model, likelihoods: Tables, source: int) -> Ints:
+    """The variables of a source: a CPT, or a likelihood, which are numbered after the CPTs."""
     variables = len(model.first_state) - 1
     if source < variables:
         return model.cpts.scope[model.cpts.scope_start[source] : model.cpts.scope_start[source + 1]]
-    extra = source - variables
-    return extras.scope[extras.scope_start[extra] : extras.scope_start[extra + 1]]
+    likelihood = source - variables
+    return likelihoods.scope[
+        likelihoods.scope_start[likelihood] : likelihoods.scope_start[likelihood + 1]
+    ]
 
 
-def source_values(model: Model, extras: Tables, source: int) -> Floats:
-    """The entries of a source: probabilities for a CPT, logarithms for an extra table."""
+def source_values(model: Model, likelihoods: Tables, source: int) -> Floats:
+    """The entries of a source: probabilities for a CPT, logarithms for a likelihood."""
     variables = len(model.first_state) - 1
     if source < variables:
         cpts = model.cpts
         return cpts.values[cpts.value_start[source] : cpts.value_start[source + 1]]
-    extra = source - variables
-    return extras.values[extras.value_start[extra] : extras.value_start[extra + 1]]
+    likelihood = source - variables
+    return likelihoods.values[
+        likelihoods.value_start[likelihood] : likelihoods.value_start[likelihood + 1]
+    ]
 
 
 def integers(size: int) -> Ints:

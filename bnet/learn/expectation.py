@@ -7,9 +7,9 @@ import numpy as np
 
 from bnet._jit import Floats, Ints
 from bnet.data.coded import CodedRows
+from bnet.engine.batch.engine import RowEngine
+from bnet.engine.gaussian.moments import Posteriors, Sums, add_rows, new_sums, sums_of
 from bnet.engine.model import GRADIENT
-from bnet.engine.rows import RowEngine
-from bnet.engine.rows_moments import Posteriors, Sums, add_rows, new_sums, sums_of
 from bnet.labels import Name
 from bnet.learn.families import Family
 from bnet.learn.moments import Moments, moments_by_share

@@ -149,21 +149,23 @@ def approximate(
 def _weigh(
     model: Model, evidence: Evidence, asked: list[int], samples: int, random: np.random.Generator
 ) -> _Sums:
-    extras, counts = evidence.extras, np.diff(model.first_state).tolist()
+    likelihoods, counts = evidence.likelihoods, np.diff(model.first_state).tolist()
     owners = model.owner[evidence.findings]
     states = evidence.findings - model.first_state[owners]
     observed = dict(sorted(zip(owners.tolist(), states.tolist(), strict=True)))
-    sampler = Sampler(model, [*asked, *observed, *extras.scope.tolist()])
+    sampler = Sampler(model, [*asked, *observed, *likelihoods.scope.tolist()])
     if (operations := samples * len(sampler.order)) > current_limits().operations:
         raise TooLargeError(
             f"{samples:.2g} samples need {operations:.2g} operations, but the limit is "
             f"{current_limits().operations:.2g}. Draw fewer, or raise bnet.limits."
         )
     with np.errstate(divide="ignore"):
-        logs = {variable: np.log(source_values(model, extras, variable)) for variable in observed}
-    for source in range(len(counts), len(counts) + len(extras.scope_start) - 1):
-        logs[source] = source_values(model, extras, source)
-    scopes = {source: source_scope(model, extras, source).tolist() for source in logs}
+        logs = {
+            variable: np.log(source_values(model, likelihoods, variable)) for variable in observed
+        }
+    for source in range(len(counts), len(counts) + len(likelihoods.scope_start) - 1):
+        logs[source] = source_values(model, likelihoods, source)
+    scopes = {source: source_scope(model, likelihoods, source).tolist() for source in logs}
     cells = prod(counts[variable] for variable in asked)
 
     def weigh_block(block: slice, stream: np.random.Generator) -> _Sums:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bnet._jit import Floats
-from bnet.engine.gaussian_density import Densities
+from bnet.engine.gaussian.density import Densities
 from bnet.errors import ModelError, listing
 from bnet.labels import Name, States, checked_name, plain
 from bnet.model.continuous.row_node import RowNode

@@ -86,8 +86,8 @@ class Inference:
 
     def plan(self, variables: Name | Iterable[Name], findings: Findings | None) -> QueryPlan:
         evidence = self.evidence(findings)
-        outline = self.engine.outline(evidence, JOINT, self.joint_variables(variables))
-        return name_plan(self.encoding, evidence, outline)
+        plan = self.engine.plan(evidence, JOINT, self.joint_variables(variables))
+        return name_plan(self.encoding, plan)
 
     def possible(self, answer: _Answer | None, findings: Findings | None) -> _Answer:
         """An answer of the engine's, or the error for the findings that left it without one."""

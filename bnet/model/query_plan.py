@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bnet.budget import format_bytes
-from bnet.engine.model import Evidence, source_scope
-from bnet.engine.outline import Outline
+from bnet.engine.model import source_scope
+from bnet.engine.plan.describe import describe
+from bnet.engine.plan.plan import Plan
 from bnet.labels import Name
 from bnet.model.encoding import Encoding
 from bnet.model.text_table import TextTable
@@ -51,8 +52,9 @@ class QueryPlan:
         return "\n".join(lines)
 
 
-def name_plan(encoding: Encoding, evidence: Evidence, outline: Outline) -> QueryPlan:
+def name_plan(encoding: Encoding, plan: Plan) -> QueryPlan:
     """Put names to the engine's outline of a plan."""
+    evidence, outline = plan.evidence, describe(plan)
     model = encoding.engine.model
     variables = len(encoding.engine.variables)
     helpers = range(1, variables - len(encoding.names) + 1)
@@ -63,7 +65,7 @@ def name_plan(encoding: Encoding, evidence: Evidence, outline: Outline) -> Query
         shown[variable] += f"={encoding.states[variable][finding - model.first_state[variable]]}"
 
     def source_name(source: int) -> str:
-        scope = [shown[variable] for variable in source_scope(model, evidence.extras, source)]
+        scope = [shown[variable] for variable in source_scope(model, evidence.likelihoods, source)]
         if source >= variables:
             return f"L({_joined(scope)})"
         return f"P({scope[-1]} | {_joined(scope[:-1])})" if scope[1:] else f"P({scope[0]})"

@@ -13,7 +13,7 @@ import numpy as np
 from bnet._jit import Floats
 from bnet.data.dataset import Dataset
 from bnet.data.matrices import cells_of, first_row, with_cells
-from bnet.engine.rows_words import WordLogs
+from bnet.engine.batch.words import WordLogs
 from bnet.errors import ModelError
 
 _BLOCK_CELLS = 2**16

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from bnet._jit import Floats, Ints
 from bnet.data.dataset import Dataset
-from bnet.engine.rows_words import WordLogs
+from bnet.engine.batch.words import WordLogs
 from bnet.model.rows.evidence import Counted, LoneGaussians
 from bnet.naive_bayes.features import Features
 

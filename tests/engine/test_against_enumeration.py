@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bnet import ImpossibleEvidenceError, Likelihood, NoneOf, OneOf
-from bnet.engine import engine
+from bnet.engine import costs, engine
 from bnet.model.evidence import encode
 from tests.networks import joint_table, random_network
 
@@ -18,11 +18,11 @@ pytestmark = pytest.mark.usefixtures("tier", "route")
 def route(request, monkeypatch):
     """Sends small questions down the routes that large and improbable ones take."""
     if request.param == "heavy":
-        monkeypatch.setattr(engine, "_LIGHT", -1)
+        monkeypatch.setattr(costs, "LIGHT", -1)
     if request.param == "logarithms":
-        run = engine.Workspace.run
+        run = engine.Executor.run
         monkeypatch.setattr(
-            engine.Workspace, "run", lambda space, work, _: run(space, work, engine.LOGARITHMS)
+            engine.Executor, "run", lambda executor, plan, _: run(executor, plan, engine.LOGARITHMS)
         )
 
 

@@ -13,7 +13,9 @@ import pytest
 
 import bnet
 from bnet import CPT, BayesianNetwork, NoisyMax, TooLargeError, _jit, limits
-from bnet.engine import heavy, matrices, splitting, stepping
+from bnet.engine import costs
+from bnet.engine.large.improve_order import Improver
+from tests.processes import ctrl_c_after
 from tests.networks import ON_OFF, grid, joint_table, random_network
 
 
@@ -55,14 +57,14 @@ def test_dense_networks(seed, zeros, route, monkeypatch):
     net, evidence, joint = dense_case(seed, zeros)
     memory = net.plan(["v16", "v2"], evidence).memory / 4 if route == "sliced" else None
     if route == "matrices":
-        monkeypatch.setattr(heavy, "_STEPPED", 0)
-        monkeypatch.setattr(matrices, "_LEAST_WORK", 1)
-        monkeypatch.setattr(matrices, "_LEAST_REUSE", 0)
+        monkeypatch.setattr(costs, "STEPPED", 0)
+        monkeypatch.setattr(costs, "MATRIX_STEP", 1)
+        monkeypatch.setattr(costs, "MATRIX_REUSE", 0)
     if route == "shared":
-        monkeypatch.setattr(heavy, "_STEPPED", 0)
-        monkeypatch.setattr(stepping, "_LONG", 0)
-        monkeypatch.setattr(stepping, "_SHARED", 200)
-        monkeypatch.setattr(stepping, "_STRETCH", 2000)
+        monkeypatch.setattr(costs, "STEPPED", 0)
+        monkeypatch.setattr(costs, "LONG", 0)
+        monkeypatch.setattr(costs, "SHARED_STEP", 200)
+        monkeypatch.setattr(costs, "STRETCH", 2000)
     with limits(memory=memory and max(memory, 6000), threads=3):
         check_every_task(net, evidence, joint)
 
@@ -126,8 +128,8 @@ def test_one_hopeless_marginal_is_met_before_the_easy_ones_are_planned(place, mo
     parents = [f"{i % 12},{i % 59}" for i in range(2000)]
     parents.insert(place, "59,59")
     leaves = [CPT(f"leaf{i}", ON_OFF, rows, [parent]) for i, parent in enumerate(parents)]
-    plans, plan_for = [], splitting.plan_for
-    monkeypatch.setattr(splitting, "plan_for", lambda *each: plans.append(1) or plan_for(*each))
+    plans, plan_for = [], Improver.plan_for
+    monkeypatch.setattr(Improver, "plan_for", lambda *each: plans.append(1) or plan_for(*each))
     with pytest.raises(TooLargeError):
         BayesianNetwork([*grid(60).nodes, *leaves]).marginals()
     assert len(plans) < 40
@@ -171,15 +173,14 @@ def test_a_chained_noisy_max_equals_its_full_table():
 
 def test_ctrl_c_stops_a_long_run_and_the_network_still_answers():
     net = grid(21)
-    timer = threading.Timer(1, _thread.interrupt_main)
-    timer.start()
-    with pytest.raises(KeyboardInterrupt), limits(operations=1e15, memory=2**22):
+    with limits(operations=1e15, memory=2**22), ctrl_c_after(1), pytest.raises(KeyboardInterrupt):
         net.query("20,20")
     assert net.query("1,1")["on"] == pytest.approx(0.519)
 
 
 def test_every_process_settles_on_the_same_plan():
-    code = "from tests.networks import grid; print(grid(11).plan('10,10').steps)"
+    code = "from tests.processes import ctrl_c_after
+from tests.networks import grid; print(grid(11).plan('10,10').steps)"
     plans = {
         subprocess.check_output(
             [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": s}

@@ -16,7 +16,8 @@ HYBRID = """
 import os, signal, sys, time, bnet
 from bnet import _jit
 from bnet._jit import builds, processes
-from bnet.engine.workspace import _PLAN, _RUN
+from bnet.engine.plan.planner import _PLAN
+from bnet.engine.run.executor import _RUN
 
 net = bnet.BayesianNetwork(
     [bnet.CPT("k", ["a", "b"], [0.5, 0.5]), bnet.GaussianCPD("x", [-1, 1], 1, ["k"])]

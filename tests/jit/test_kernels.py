@@ -8,7 +8,8 @@ import pytest
 import bnet
 from bnet import _jit
 from bnet._jit import Kernel
-from bnet.engine import broadcasting, contract, execute, vectors
+from bnet.engine import vectors
+from bnet.engine.run import broadcasting, contract, execute
 from tests.processes import run
 
 

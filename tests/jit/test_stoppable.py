@@ -1,15 +1,14 @@
 """Long Gaussian questions, which run in another thread so that Ctrl-C can stop them."""
 
-import _thread
 import signal
 import subprocess
 import sys
-import threading
 
 import numpy as np
 import pytest
 
 from bnet import CPT, BayesianNetwork, GaussianCPD, _jit, limits
+from tests.processes import ctrl_c_after
 
 
 def switched_walk(switches, steps):
@@ -32,8 +31,7 @@ def test_ctrl_c_stops_an_hour_of_solving():
     net = switched_walk(22, 5000)
     with _jit.forced("compiled"), limits(operations=1e15):
         assert net.query("x1").mean == pytest.approx(0.5)
-        threading.Timer(0.5, _thread.interrupt_main).start()
-        with pytest.raises(KeyboardInterrupt):
+        with ctrl_c_after(0.5), pytest.raises(KeyboardInterrupt):
             net.log_probability({"x5000": 0.0})
         assert net.query("x2").mean == pytest.approx(1)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.engine.gaussian_density import LOG_ROOT_TWO_PI
+from bnet.engine.gaussian.density import LOG_ROOT_TWO_PI
 from bnet.model.continuous.system import GaussianSystem
 from bnet.model.encoding import Encoding
 from bnet.model.evidence import Findings, as_findings, sort_findings

@@ -14,6 +14,7 @@ import numpy as np
 
 from bnet._jit import Floats, Ints
 from bnet.budget import check_memory, current_limits
+from bnet.engine import costs
 from bnet.engine.model import JOINT, Evidence, pack_evidence
 from bnet.errors import ModelError, TooLargeError, listing
 from bnet.labels import Name
@@ -33,16 +34,13 @@ from bnet.model.multinomial import MultinomialCPD
 from bnet.model.node import Node
 from bnet.model.query_plan import QueryPlan, name_plan
 
-# What a question costs beyond its arithmetic, in multiply-adds.
-_OVERHEAD, _OVERHEAD_PER_NODE = 300_000, 1000
-
 
 class Conditioned(NamedTuple):
     """All the evidence in the discrete engine's terms, and the Gaussian groups behind it."""
 
     evidence: Evidence
     scopes: list[Scope]
-    """Of the evidence's extra tables."""
+    """Of the evidence's likelihoods."""
     solved: Solved
 
 
@@ -92,8 +90,10 @@ class HybridInference(Inference):
         solved = Solved(grouped, np.array(list(found.observed.values()))[:, None])
         tables, offsets = solved.evidence_tables()
         log_tables = [*found.log_tables, *tables.items()]
-        findings, extras, log_scale = pack_evidence(self.engine.model, found.states, log_tables)
-        evidence = Evidence(findings, extras, log_scale + offsets.item())
+        findings, likelihoods, log_scale = pack_evidence(
+            self.engine.model, found.states, log_tables
+        )
+        evidence = Evidence(findings, likelihoods, log_scale + offsets.item())
         return Conditioned(evidence, [tuple(scope) for scope, _ in log_tables], solved)
 
     def query(self, variables: Name | Iterable[Name], findings: Findings | None) -> Any:
@@ -145,7 +145,7 @@ class HybridInference(Inference):
         scopes = dict.fromkeys(filter(None, grouped.scopes()))
         blanks = [(scope, np.zeros(self._combinations(scope))) for scope in scopes]
         evidence = pack_evidence(self.engine.model, found.states, [*found.log_tables, *blanks])
-        discrete = name_plan(self.encoding, evidence, self.engine.outline(evidence, JOINT, asked))
+        discrete = name_plan(self.encoding, self.engine.plan(evidence, JOINT, asked))
         return with_gaussian_steps(discrete, grouped)
 
     def _gaussian_targets(self, names: tuple[Name, ...]) -> list[int]:
@@ -203,7 +203,7 @@ class HybridInference(Inference):
     def _joint(self, evidence: Evidence, asked: Ints, findings: Findings | None) -> Floats:
         if len(asked):
             return self.possible(self.engine.joint(evidence, asked), findings)
-        is_empty = not len(evidence.findings) + len(evidence.extras.values)
+        is_empty = not len(evidence.findings) + len(evidence.likelihoods.values)
         is_possible = is_empty or self.engine.log_probability(evidence) > -inf
         return self.possible(np.ones(1) if is_possible else None, findings)
 
@@ -219,7 +219,7 @@ class HybridInference(Inference):
 
     def _are_cheaper_apart(self, found: Sorted, hidden: list[int], together: Grouped) -> bool:
         """Whether single queries, which each drop their barren nodes, have less to do in all."""
-        overhead = _OVERHEAD + _OVERHEAD_PER_NODE * len(self.system.nodes)
+        overhead = costs.GAUSSIAN_QUESTION + costs.GAUSSIAN_NODE * len(self.system.nodes)
         left = min(together.operations(), current_limits().operations) - overhead * len(hidden)
         for node in reversed(hidden):  # The last tend to be the deepest, which settles it soonest.
             if left <= 0:
@@ -250,9 +250,9 @@ class HybridInference(Inference):
         if any(len(scope) > 1 for scope in needed):
             gradient = self.engine.log_gradient(evidence)[1]
             assert gradient is not None
-            entries = np.exp(gradient.extras + evidence.extras.values)
+            entries = np.exp(gradient.likelihoods + evidence.likelihoods.values)
             weights |= zip(
-                scopes, np.split(entries, evidence.extras.value_start[1:-1]), strict=True
+                scopes, np.split(entries, evidence.likelihoods.value_start[1:-1]), strict=True
             )
         return weights | {(): np.ones(1)}
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bnet._jit import Floats
-from bnet.engine.gaussian_density import LOG_ROOT_TWO_PI
+from bnet.engine.gaussian.density import LOG_ROOT_TWO_PI
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Name
 from bnet.model.continuous.mixture import Mixture, centred, checked_numbers

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bnet._jit import Floats
-from bnet.engine.gaussian_density import LOG_ROOT_TWO_PI
+from bnet.engine.gaussian.density import LOG_ROOT_TWO_PI
 from bnet.errors import ModelError
 from bnet.imports import library
 from bnet.labels import Name

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from bnet.engine.gaussian_groups import NONE
-from bnet.engine.gaussian_plan import clique_span
+from bnet.engine.gaussian.groups import NONE
+from bnet.engine.gaussian.plan import clique_span
 from bnet.model.continuous.system import Grouped
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.query_plan import QueryPlan, Step

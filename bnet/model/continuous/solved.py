@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet._jit import Floats, Ints
-from bnet.engine.gaussian_covariance import all_covariances, covariance_of
-from bnet.engine.gaussian_groups import NONE
-from bnet.engine.gaussian_plan import clique_span, clique_width
-from bnet.engine.gaussian_solve import solve
+from bnet.engine.gaussian.covariance import all_covariances, covariance_of
+from bnet.engine.gaussian.groups import NONE
+from bnet.engine.gaussian.plan import clique_span, clique_width
+from bnet.engine.gaussian.solve import solve
 from bnet.errors import ModelError
 from bnet.model.continuous.system import Grouped
 

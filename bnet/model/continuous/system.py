@@ -17,8 +17,8 @@ import numpy as np
 
 from bnet._jit import Floats, Ints
 from bnet.budget import current_limits, format_bytes
-from bnet.engine.gaussian_groups import CONSTANT, NONE, OBSERVED, WANTED, Equations
-from bnet.engine.gaussian_plan import GroupPlan, plan_groups
+from bnet.engine.gaussian.groups import CONSTANT, NONE, OBSERVED, WANTED, Equations
+from bnet.engine.gaussian.plan import GroupPlan, plan_groups
 from bnet.errors import ModelError, TooLargeError, listing
 from bnet.labels import Name, States
 from bnet.model.gaussian import GaussianCPD

@@ -12,10 +12,11 @@ import numpy as np
 from bnet._jit import Floats
 from bnet.budget import current_limits, limits, progress
 from bnet.data.coded import CodedRows
+from bnet.engine import costs
+from bnet.engine.batch.block_plan import LONGEST_BLOCK, RowQuestion
+from bnet.engine.batch.block_run import RowAnswers
+from bnet.engine.batch.engine import FEW_ROWS, ROW_BY_ROW, Method, RowEngine
 from bnet.engine.model import GRADIENT
-from bnet.engine.rows import FEW_ROWS, ROW_BY_ROW, Method, RowEngine
-from bnet.engine.rows_plan import LONGEST_BLOCK, RowQuestion
-from bnet.engine.rows_run import RowAnswers
 from bnet.model.continuous.findings import Scope
 from bnet.model.continuous.solved import Solved
 from bnet.model.continuous.system import Grouped
@@ -24,7 +25,6 @@ from bnet.threads import Workers
 
 _Result = TypeVar("_Result")
 
-_BATCH_TIME = 1e7  # nanoseconds
 _BATCH_BYTES = 2**22
 _MOST_ROWS = 2**14
 _KEPT_METHODS = 64
@@ -124,7 +124,7 @@ def _batch_size(
         row_bytes += grouped.memory(1) - grouped.memory(0)
         row_time += grouped.operations(1) - grouped.operations(0)
     room = min(_BATCH_BYTES, current_limits().memory / (4 * current_limits().threads))
-    size = int(min(_MOST_ROWS, _BATCH_TIME / row_time, room / row_bytes))
+    size = int(min(_MOST_ROWS, costs.BATCH / row_time, room / row_bytes))
     block = method.blocks.block if method.blocks else 1
     return max(block, size - size % (LONGEST_BLOCK if size > LONGEST_BLOCK else block))
 

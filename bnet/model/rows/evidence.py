@@ -14,7 +14,7 @@ import numpy as np
 
 from bnet._jit import Floats, Ints
 from bnet.data.coded import CodedRows
-from bnet.engine.rows_words import WordLogs
+from bnet.engine.batch.words import WordLogs
 from bnet.errors import ModelError
 from bnet.imports import library
 from bnet.labels import Name

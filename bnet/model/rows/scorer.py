@@ -4,8 +4,8 @@ import numpy as np
 
 from bnet._jit import Floats, Ints
 from bnet.data.coded import CodedRows
+from bnet.engine.batch.engine import RowEngine
 from bnet.engine.model import GRADIENT, JOINT, TIE, TOTAL
-from bnet.engine.rows import RowEngine
 from bnet.errors import ModelError
 from bnet.labels import Name
 from bnet.model.continuous.solved import beyond_doubles

@@ -6,8 +6,8 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from bnet.engine.rows import ROW_BY_ROW, Method, RowEngine
-from bnet.engine.rows_plan import plan_blocks
+from bnet.engine.batch.block_plan import plan_blocks
+from bnet.engine.batch.engine import ROW_BY_ROW, Method, RowEngine
 from bnet.model.node import DiscreteNode
 
 

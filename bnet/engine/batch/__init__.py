@@ -1,0 +1,1 @@
+"""One question for many rows of evidence, on the same planner and the same steps."""

@@ -1,0 +1,285 @@
+"""Running a plan of `block_plan` on one block of rows after another.
+
+Each block fills the leaves, runs the forward steps and reads a total for each row. For expected
+counts the backward steps follow, from each row's weight over its total: a leaf times its adjoint
+is then the weighted posterior of its variables, which goes back to where its entries came from.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet._jit import Floats, Ints, Kernel, unsigned
+from bnet.engine.batch.block_plan import INDICATOR, LIKELIHOOD, Factors
+from bnet.engine.plan.memory import LOG_SCALE
+from bnet.engine.plan.steps import FORWARD, LEAVES, ONE, RESULT, TABLES, Steps, table_in
+from bnet.engine.run.contract import Loops
+from bnet.engine.run.execute import TRUSTED, normalise, run_steps
+from bnet.engine.run.semirings import LOGARITHMS, logarithm
+
+
+class Rows(NamedTuple):
+    """The evidence of some rows, which are the last axis of each array."""
+
+    codes: NDArray[np.int32]  # negative in a gap
+    log_tables: Floats  # a line for each entry of each likelihood
+    weights: Floats  # empty unless the task is GRADIENT
+
+
+class RowAnswers(NamedTuple):
+    """What a task finds. Arrays that it does not need are empty."""
+
+    log_totals: Floats
+    posteriors: Floats  # states x rows
+    counts: Floats  # expected, and laid out like the values of the CPTs
+    shares: Floats  # weight times posterior, laid out like `Rows.log_tables`
+
+
+class Scratch(NamedTuple):
+    """The space of one thread. Its last three arrays have an entry for each row of a block."""
+
+    memory: Floats
+    shifts: NDArray[np.uint32]
+    peaks: Floats
+    sums: Floats
+
+
+def run_blocks(
+    steps: Steps,
+    size: Ints,
+    factors: Factors,
+    values: Floats,
+    semiring: int,
+    rows: Rows,
+    loops: Loops,
+    scratch: Scratch,
+    answers: RowAnswers,
+) -> None:
+    """Add to `answers`, which start as zeros. A row that needs logarithms gets the total NaN.
+
+    `values` are the CPTs' entries and then as many ones, which gaps look up. `answers.counts` is
+    as long. Both `values` and the posteriors are of the kind that `semiring` says.
+    """
+    memory, block, weight = scratch.memory, len(scratch.sums), 0.0
+    # Typed integers, because literal ones would compile the steps a second time.
+    part: Any = np.int64(0)
+    parts: Any = np.int64(1)
+    for first in range(0, len(answers.log_totals), block):
+        count = min(block, len(answers.log_totals) - first)
+        log_totals = answers.log_totals[first : first + count]
+        memory[ONE] = 0.0 if semiring == LOGARITHMS else 1.0
+        memory[LOG_SCALE] = 0.0
+        for leaf in range(len(factors.leaf)):
+            entries = table_in(memory, steps, factors.leaf[leaf])
+            _fill_leaf(factors, leaf, values, semiring, rows, first, scratch, entries, log_totals)
+
+        # Forwards and then backwards, in a loop so that the steps are compiled once.
+        for is_backward in range(2 if len(rows.weights) else 1):
+            start = steps.counts[FORWARD if is_backward else LEAVES]
+            end = steps.counts[TABLES if is_backward else FORWARD]
+            run_steps(steps, size, loops, memory, semiring, start, end, part, parts)
+            if not is_backward:
+                result = table_in(memory, steps, steps.counts[RESULT])
+                _read_totals(result, semiring, scratch, log_totals)
+                _read_posteriors(result, semiring, scratch, first, count, answers.posteriors)
+                weight = _seed(steps, semiring, rows.weights[first : first + count], memory)
+        if len(rows.weights) and weight > 0:
+            for leaf in range(len(factors.leaf)):
+                entries = _posterior(steps, factors.leaf[leaf], semiring, memory)
+                _add_counts(factors, leaf, entries, weight, rows, first, count, scratch, answers)
+
+
+def _fill_leaf(
+    factors: Factors,
+    leaf: int,
+    values: Floats,
+    semiring: int,
+    rows: Rows,
+    first: int,
+    scratch: Scratch,
+    entries: Floats,
+    log_totals: Floats,
+) -> None:
+    """Rows past the end of the last block stay ones."""
+    width, shifts = factors.width[leaf], scratch.shifts
+    count = min(width, len(log_totals))
+    one, zero = (0.0, -np.inf) if semiring == LOGARITHMS else (1.0, 0.0)
+    for entry in range(len(entries)):
+        entries[entry] = one
+    for factor in range(factors.factor_start[leaf], factors.factor_start[leaf + 1]):
+        places = factors.places[factors.place_start[factor] : factors.place_start[factor + 1]]
+        _find_shifts(factors, factor, rows, first, count, len(values) // 2, shifts)
+        if factors.kind[factor] == LIKELIHOOD:
+            _fill_likelihood(places, semiring, rows, first, scratch, entries, log_totals)
+            continue
+        for entry in range(len(places)):
+            at, place = unsigned(entry * width), unsigned(places[entry])
+            if factors.kind[factor] == INDICATOR:
+                for row in range(count):
+                    fits = (shifts[row] == entry) | (shifts[row] == len(values) // 2)
+                    entries[at + unsigned(row)] = entries[at + unsigned(row)] if fits else zero
+            elif semiring == LOGARITHMS:
+                for row in range(count):
+                    entries[at + unsigned(row)] += values[place + shifts[row]]
+            else:
+                for row in range(count):
+                    entries[at + unsigned(row)] *= values[place + shifts[row]]
+
+
+def _find_shifts(
+    factors: Factors,
+    factor: int,
+    rows: Rows,
+    first: int,
+    count: int,
+    gap: int,
+    shifts: NDArray[np.uint32],
+) -> None:
+    """How far each row's codes move a factor's places. A gap moves them by `gap`."""
+    for row in range(count):
+        shifts[row] = 0
+    for lookup in range(factors.lookup_start[factor], factors.lookup_start[factor + 1]):
+        line, stride = factors.lookup_line[lookup], factors.lookup_stride[lookup]
+        for row in range(count):
+            code = rows.codes[unsigned(line), unsigned(first + row)]
+            shifts[row] += code * stride if code >= 0 else gap
+
+
+def _fill_likelihood(
+    places: Ints,
+    semiring: int,
+    rows: Rows,
+    first: int,
+    scratch: Scratch,
+    entries: Floats,
+    log_totals: Floats,
+) -> None:
+    """Each row's largest entry becomes 1, and goes into its total instead."""
+    peaks, block, count = scratch.peaks, len(scratch.peaks), len(log_totals)
+    for entry in range(len(places)):
+        for row in range(count):
+            line = unsigned(places[entry] + scratch.shifts[row])
+            entries[unsigned(entry * block + row)] = rows.log_tables[line, unsigned(first + row)]
+    _find_peaks(entries, peaks)
+    for row in range(count):
+        log_totals[row] += peaks[row]
+    for entry in range(len(places)):
+        for row in range(count):
+            at = unsigned(entry * block + row)
+            entries[at] -= peaks[row]
+            if semiring != LOGARITHMS:
+                entries[at] = math.exp(entries[at]) if entries[at] > -700 else 0.0
+
+
+def _find_peaks(logarithms: Floats, peaks: Floats) -> None:
+    """Each row's largest entry, or 0 if all are minus infinity, so that it can be subtracted."""
+    block = len(peaks)
+    for row in range(block):
+        peaks[row] = -np.inf
+    for at in range(0, len(logarithms), block):
+        for row in range(block):
+            peaks[row] = max(peaks[row], logarithms[unsigned(at + row)])
+    for row in range(block):
+        peaks[row] = peaks[row] if peaks[row] > -np.inf else 0.0
+
+
+def _read_totals(result: Floats, semiring: int, scratch: Scratch, log_totals: Floats) -> None:
+    """Leave in `sums` each row's sum of the result: on logarithms, once its peak is taken off."""
+    peaks, sums, block = scratch.peaks, scratch.sums, len(scratch.sums)
+    for row in range(block):
+        sums[row] = 0.0
+    if semiring == LOGARITHMS:
+        _find_peaks(result, peaks)
+        for at in range(0, len(result), block):
+            for row in range(len(log_totals)):
+                sums[row] += math.exp(result[unsigned(at + row)] - peaks[row])
+        for row in range(len(log_totals)):
+            sums[row] = logarithm(sums[row])
+            log_totals[row] += scratch.memory[LOG_SCALE] + peaks[row] + sums[row]
+    else:
+        for at in range(0, len(result), block):
+            for row in range(block):
+                sums[row] += result[unsigned(at + row)]
+        for row in range(len(log_totals)):
+            log_totals[row] += math.log(sums[row]) if sums[row] >= TRUSTED else np.nan
+
+
+def _read_posteriors(
+    result: Floats, semiring: int, scratch: Scratch, first: int, count: int, posteriors: Floats
+) -> None:
+    peaks, sums, block = scratch.peaks, scratch.sums, len(scratch.sums)
+    for state in range(len(posteriors)):
+        for row in range(count):
+            entry, at = result[unsigned(state * block + row)], unsigned(first + row)
+            if semiring != LOGARITHMS:
+                posteriors[state, at] = entry / max(sums[row], TRUSTED)
+            else:
+                posteriors[state, at] = entry - peaks[row] - sums[row] if entry > -np.inf else entry
+
+
+def _seed(steps: Steps, semiring: int, weights: Floats, memory: Floats) -> float:
+    """Start the backward steps, and return the weight of the rows that take part in them."""
+    seeds = table_in(memory, steps, steps.counts[TABLES])
+    totals = table_in(memory, steps, steps.counts[RESULT])
+    least = -np.inf if semiring == LOGARITHMS else 0.0
+    weight = 0.0
+    for row in range(len(seeds)):
+        seeds[row] = least
+    for row in range(len(weights)):
+        if totals[row] > least if semiring == LOGARITHMS else totals[row] >= TRUSTED:
+            seeds[row] = weights[row]
+            weight += weights[row]
+    for row in range(len(weights)):
+        if seeds[row] > 0 and semiring == LOGARITHMS:
+            seeds[row] = math.log(seeds[row]) - totals[row]
+        elif seeds[row] > 0:
+            seeds[row] = seeds[row] / weight / totals[row]
+        else:
+            seeds[row] = least
+    return weight
+
+
+def _posterior(steps: Steps, table: int, semiring: int, memory: Floats) -> Floats:
+    """Turn a leaf into the posterior of its variables, the row among them."""
+    entries, adjoint = table_in(memory, steps, table), table_in(memory, steps, steps.adjoint[table])
+    for entry in range(len(entries)):
+        if semiring == LOGARITHMS:
+            entries[entry] += adjoint[entry]
+        else:
+            entries[entry] *= adjoint[entry]
+    normalise(entries, semiring)
+    return entries
+
+
+def _add_counts(
+    factors: Factors,
+    leaf: int,
+    posterior: Floats,
+    weight: float,
+    rows: Rows,
+    first: int,
+    count: int,
+    scratch: Scratch,
+    answers: RowAnswers,
+) -> None:
+    width, shifts, counts = factors.width[leaf], scratch.shifts, answers.counts
+    count = min(width, count)
+    for factor in range(factors.factor_start[leaf], factors.factor_start[leaf + 1]):
+        if factors.kind[factor] == INDICATOR:
+            continue
+        places = factors.places[factors.place_start[factor] : factors.place_start[factor + 1]]
+        _find_shifts(factors, factor, rows, first, count, len(counts) // 2, shifts)
+        for row in range(count):
+            for entry in range(len(places)):
+                place = unsigned(places[entry] + shifts[row])
+                share = weight * posterior[unsigned(entry * width + row)]
+                if factors.kind[factor] == LIKELIHOOD:
+                    answers.shares[place, unsigned(first + row)] = share
+                else:
+                    counts[place] += share
+
+
+_RUN_BLOCKS = Kernel(run_blocks, "inference on many rows", allocates=False, reorders=True, hot=True)
+blocks_runner = _RUN_BLOCKS.for_work

@@ -1,0 +1,287 @@
+"""Condition Gaussian groups on their evidence, for every combination of their switches.
+
+Divided by their deviations, a group's equations are a least-squares problem in its hidden nodes.
+Givens rotations make it triangular, one small dense *front* for each clique (multifrontal QR).
+Then the solution is the posterior mean, and the residual and the diagonal give the evidence's
+density. No precision or covariance matrix is formed, so no ratio of scales is ever squared.
+
+Rows of data with the same nodes observed are further right-hand sides of the same problem.
+"""
+
+from math import hypot, log, nan, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet._jit import Floats, Ints, Kernel
+from bnet.engine.gaussian.density import LOG_ROOT_TWO_PI
+from bnet.engine.gaussian.groups import NONE, Equations
+from bnet.engine.gaussian.plan import GroupPlan, clique_span, clique_width, hidden_span
+from bnet.engine.gaussian.stoppable import run_stoppable
+
+_ROUNDING = 1e-15
+# Past this many deviations from zero, rounding shows: solve again, for the first answer's error.
+_FAR_FROM_ZERO = 1e4
+_SPLITTER = 2.0**27 + 1
+
+
+class Solution(NamedTuple):
+    """Results by group, and by hidden node of a wanted group, for each combination in turn.
+
+    The posterior is again linear Gaussian: a node is its mean, plus fresh noise, plus multiples
+    of the deviations from their means of the rest of its clique. Its entries in `factors` are
+    that noise's standard deviation and those multiples.
+    """
+
+    log_tables: Floats
+    means: Floats
+    factors: Floats
+
+
+class Workspace(NamedTuple):
+    states: Ints
+    columns: Ints
+    centres: Floats
+    """Nodes x rows: an observed node's values, or the best estimate so far of a hidden one's."""
+    shifts: Floats
+    fronts: Floats
+    row: Floats
+    errors: Floats
+    stop: Ints
+
+
+def solve(equations: Equations, plan: GroupPlan, states: Ints, values: Floats) -> Solution:
+    """Solve for `values`, nodes x rows. A table holds NaN where doubles cannot hold the answer."""
+    size, rows = values.shape
+    tables, means, factors, squares, widths = (start.item(-1) for start in plan.layout)
+    solution = Solution(np.empty((tables, rows)), np.empty((means, rows)), np.empty(factors))
+    work = Workspace(
+        states=states.copy(),
+        columns=np.empty(size, np.int64),
+        centres=values.copy(),
+        shifts=np.empty((size, rows)),
+        fronts=np.empty(squares + widths * rows),
+        row=np.empty(size + rows),
+        errors=np.empty(rows),
+        stop=np.zeros(1, np.int64),
+    )
+    turns = plan.costs.turns / 3 + 10 * rows * plan.costs.turns_per_row
+    run_stoppable(work.stop, _solve_groups.for_work(turns), equations, plan, work, solution)
+    return solution
+
+
+def solve_groups(
+    equations: Equations, plan: GroupPlan, work: Workspace, solution: Solution
+) -> None:
+    groups, table_start = plan.groups, plan.layout.table_start
+    for group in range(len(groups.hidden_end)):
+        members = groups.members[groups.member_start[group] : groups.member_start[group + 1]]
+        hidden = groups.members[hidden_span(groups, group)]
+        scope = groups.scopes[groups.scope_start[group] : groups.scope_start[group + 1]]
+        for combination in range(table_start[group + 1] - table_start[group]):
+            set_states(equations, scope, combination, work.states)
+            table = solution.log_tables[table_start[group] + combination]
+            if len(hidden) == 0:
+                add_observed(equations, members[0], work, table)
+                continue
+            slot = combination * groups.is_wanted[group]
+            for node in hidden:
+                work.centres[node] = 0.0
+            for _ in range(2):
+                table[:] = -LOG_ROOT_TWO_PI * (len(members) - len(hidden))
+                farthest = 0.0
+                for node in hidden:
+                    farthest = max(farthest, reduce(equations, plan, node, work, table))
+                    keep_pivot(plan, node, slot, work, table, solution)
+                    if work.stop[0]:
+                        return
+                substitute(plan, hidden, slot, work, solution)
+                if farthest < _FAR_FROM_ZERO:
+                    break
+
+
+def front_span(plan: GroupPlan, node: int, rows: int) -> slice:
+    """The place of a triangular block over a node's clique, with right-hand sides beside it."""
+    width = clique_width(plan.tree, node)
+    start = plan.layout.square_start[node] + plan.layout.width_start[node] * rows
+    return slice(start, start + width * (width + rows))
+
+
+def factor_span(plan: GroupPlan, node: int, slot: int) -> slice:
+    width = clique_width(plan.tree, node)
+    start = plan.layout.factor_start[node] + slot * width
+    return slice(start, start + width)
+
+
+def set_states(equations: Equations, scope: Ints, combination: int, states: Ints) -> None:
+    for switch in scope[::-1]:
+        states[switch] = combination % equations.state_counts[switch]
+        combination //= equations.state_counts[switch]
+
+
+def parameter_span(equations: Equations, node: int, states: Ints) -> slice:
+    row = 0
+    for at in range(equations.switch_start[node], equations.switch_start[node + 1]):
+        switch = equations.switches[at]
+        row = row * equations.state_counts[switch] + states[switch]
+    width = 2 + equations.parent_start[node + 1] - equations.parent_start[node]
+    start = equations.parameter_start[node] + row * width
+    return slice(start, start + width)
+
+
+def add_observed(equations: Equations, node: int, work: Workspace, table: Floats) -> None:
+    parameters = equations.parameters[parameter_span(equations, node, work.states)]
+    log_peak, misfits = -log(parameters[1]) - LOG_ROOT_TWO_PI, work.row[: len(table)]
+    find_misfits(equations, node, parameters, work, misfits)
+    for row in range(len(table)):
+        table[row] = log_peak - 0.5 * misfits[row] * misfits[row]
+
+
+def find_misfits(
+    equations: Equations, node: int, parameters: Floats, work: Workspace, misfits: Floats
+) -> None:
+    """By how many deviations the node's predicted value exceeds its centre.
+
+    Rounding errors are carried along (Ogita, Rump and Oishi's dot product), so that large offsets
+    cancel exactly.
+    """
+    errors, first = work.errors, equations.parent_start[node]
+    for row in range(len(misfits)):
+        misfits[row], errors[row] = exact_sum(parameters[0], -work.centres[node, row])
+    for at in range(len(parameters) - 2):
+        coefficient, centres = parameters[2 + at], work.centres[equations.parents[first + at]]
+        for row in range(len(misfits)):
+            term, product_error = exact_product(coefficient, centres[row])
+            misfits[row], sum_error = exact_sum(misfits[row], term)
+            errors[row] += product_error + sum_error
+    for row in range(len(misfits)):
+        misfits[row] = (misfits[row] + errors[row]) / parameters[1]
+
+
+def exact_sum(a: float, b: float) -> tuple[float, float]:
+    total = a + b
+    share = total - a
+    return total, (a - (total - share)) + (b - share)
+
+
+def exact_product(a: float, b: float) -> tuple[float, float]:
+    a_high, b_high = _SPLITTER * a - (_SPLITTER * a - a), _SPLITTER * b - (_SPLITTER * b - b)
+    a_low, b_low, product = a - a_high, b - b_high, a * b
+    return product, ((a_high * b_high - product) + a_high * b_low + a_low * b_high) + a_low * b_low
+
+
+def reduce(
+    equations: Equations, plan: GroupPlan, node: int, work: Workspace, table: Floats
+) -> float:
+    """Rotate a step's inputs into its triangular front. Returns their largest misfit."""
+    tree = plan.tree
+    size, rows, clique = len(tree.first_input), len(table), tree.nodes[clique_span(tree, node)]
+    width, farthest = len(clique), 0.0
+    for column in range(width):
+        work.columns[clique[column]] = column
+    front = work.fronts[front_span(plan, node, rows)].reshape(width, width + rows)
+    row = work.row[: width + rows]
+    front[:] = 0.0
+    element = tree.first_input[node]
+    while element != NONE and not work.stop[0]:
+        mentioned = tree.nodes[tree.start[element] : tree.end[element]]
+        if element < size:
+            log_std = write_equation(equations, element, mentioned, work, row, width)
+            for at in range(rows):
+                table[at] -= log_std
+                farthest = max(farthest, abs(row[width + at]))
+            absorb(front, row, table)
+        else:
+            left = work.fronts[front_span(plan, element - size, rows)].reshape(len(mentioned), -1)
+            for height in range(1, len(left)):
+                if left[height, height] != 0 and not work.stop[0]:
+                    row[:width] = 0.0
+                    for column in range(height, len(left)):
+                        row[work.columns[mentioned[column]]] = left[height, column]
+                    for at in range(rows):
+                        row[width + at] = left[height, len(left) + at]
+                    absorb(front, row, table)
+        element = tree.next_input[element]
+    return farthest
+
+
+def write_equation(
+    equations: Equations, node: int, hidden: Ints, work: Workspace, row: Floats, width: int
+) -> float:
+    """Write a node's equation, in units of its deviation, whose logarithm is returned."""
+    parameters = equations.parameters[parameter_span(equations, node, work.states)]
+    row[:width] = 0.0
+    found, first = 0, equations.parent_start[node]
+    if hidden[0] == node:
+        row[work.columns[node]] = 1 / parameters[1]
+        found = 1
+    for at in range(len(parameters) - 2):
+        if found < len(hidden) and hidden[found] == equations.parents[first + at]:
+            row[work.columns[hidden[found]]] = -parameters[2 + at] / parameters[1]
+            found += 1
+    find_misfits(equations, node, parameters, work, row[width:])
+    return log(parameters[1])
+
+
+def absorb(front: Floats, row: Floats, table: Floats) -> None:
+    """Rotate a row into a front. What no hidden node can explain counts against the evidence."""
+    width = len(front)
+    for column in range(width):
+        if row[column] == 0:
+            continue
+        pivot = front[column]
+        if pivot[column] == 0:
+            for at in range(column, len(row)):
+                pivot[at] = row[at]
+            return
+        length = sqrt(pivot[column] * pivot[column] + row[column] * row[column])
+        if not 1e-140 < length < 1e140:
+            length = hypot(pivot[column], row[column])  # Slower, but its squares cannot overflow.
+        cosine, sine = pivot[column] / length, row[column] / length
+        pivot[column] = length
+        for at in range(column + 1, width):
+            kept, left = cosine * row[at], cosine * row[at] - sine * pivot[at]
+            pivot[at] = cosine * pivot[at] + sine * row[at]
+            # What rounding leaves of two precise, collinear rows would pass for information.
+            row[at] = 0.0 if abs(left) < _ROUNDING * abs(kept) else left
+        upper, lower = pivot[width:], row[width:]
+        for at in range(len(table)):
+            above, below = upper[at], lower[at]
+            upper[at], lower[at] = cosine * above + sine * below, cosine * below - sine * above
+    for at in range(len(table)):
+        table[at] -= 0.5 * row[width + at] * row[width + at]
+
+
+def keep_pivot(
+    plan: GroupPlan, node: int, slot: int, work: Workspace, table: Floats, solution: Solution
+) -> None:
+    """Solve the first row of a node's front for the node."""
+    pivot = work.fronts[front_span(plan, node, len(table))]
+    factor = solution.factors[factor_span(plan, node, slot)]
+    width = len(factor)
+    lead = pivot[0] if abs(pivot[0]) > 1e-300 else nan
+    factor[0], log_lead = 1 / abs(lead), log(abs(lead))
+    for column in range(1, width):
+        factor[column] = -pivot[column] / lead
+    for row in range(len(table)):
+        work.shifts[node, row] = pivot[width + row] / lead
+        table[row] -= log_lead
+
+
+def substitute(
+    plan: GroupPlan, hidden: Ints, slot: int, work: Workspace, solution: Solution
+) -> None:
+    """Move each centre to the posterior mean, from the last node eliminated back to the first."""
+    for node in hidden[::-1]:
+        clique, shifts = plan.tree.nodes[clique_span(plan.tree, node)], work.shifts[node]
+        factor = solution.factors[factor_span(plan, node, slot)]
+        for column in range(1, len(clique)):
+            multiple, others = factor[column], work.shifts[clique[column]]
+            for row in range(len(shifts)):
+                shifts[row] += multiple * others[row]
+        for row in range(len(shifts)):
+            work.centres[node, row] += shifts[row]
+            solution.means[plan.layout.mean_start[node] + slot, row] = work.centres[node, row]
+
+
+_solve_groups = Kernel(solve_groups, "Gaussian conditioning", allocates=False, hot=True)

@@ -1,0 +1,70 @@
+"""A plan: everything that it takes to answer one question, as a value that can be kept."""
+
+from dataclasses import dataclass, field, replace
+from math import prod
+from typing import NamedTuple
+
+from bnet._jit import Ints
+from bnet.engine.model import JOINT, Evidence, Model
+from bnet.engine.plan.prune import PrunedModel
+from bnet.engine.plan.steps import ORDERED, Steps, trimmed
+
+Sliced = dict[int, list[int]]
+"""The live states of each variable that a plan loops over. See `large.slicing`."""
+
+
+class Cost(NamedTuple):
+    """A plan's multiply-adds and entries of memory. Both are infinite if no order was found."""
+
+    operations: float
+    entries: float
+
+
+IMPOSSIBLE = Cost(0.0, 0.0)
+"""The cost of a question whose evidence has proved impossible while it was planned."""
+
+
+@dataclass(slots=True)
+class Plan:
+    """A question, the part of the model that it needs, and the steps that answer it.
+
+    Only a `Planner` writes to a plan: to its one draft, which the next question overwrites. A
+    `kept` plan can be run any number of times, by any threads.
+    """
+
+    model: Model
+    evidence: Evidence
+    task: int
+    asked: Ints
+    pruned: PrunedModel
+    steps: Steps
+    operations: float = 0.0  # of all slices together
+    entries: float = 0.0  # of the buffer
+    sliced: Sliced = field(default_factory=dict)
+
+    @property
+    def cost(self) -> Cost:
+        """Of the steps."""
+        return Cost(self.operations, self.entries)
+
+    @property
+    def total_cost(self) -> Cost:
+        """Of the steps and the answer."""
+        return Cost(self.operations, self.entries + self.answer_entries())
+
+    def answer_entries(self) -> float:
+        """The memory that a joint answer takes beside the buffer, with its working copies."""
+        if self.task != JOINT or len(self.asked) == 1:
+            return 0.0
+        first_state = self.model.first_state
+        counts = first_state[self.asked + 1] - first_state[self.asked]
+        return 3 * prod(counts.astype(float).tolist())
+
+    def order(self) -> Ints:
+        """A copy of the order of elimination."""
+        return self.steps.order[: self.steps.counts[ORDERED]].copy()
+
+    def kept(self) -> "Plan":
+        """A copy that shares no array with the planner."""
+        pruned = PrunedModel._make(array.copy() for array in self.pruned)
+        return replace(self, pruned=pruned, steps=trimmed(self.steps))

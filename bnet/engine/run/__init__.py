@@ -1,0 +1,1 @@
+"""Running a plan: `load_factors`, `contract` them step by step, and read the `results`."""

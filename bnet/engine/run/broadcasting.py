@@ -1,0 +1,72 @@
+"""A step in the plain tier: NumPy broadcasts its three tables along the step's axes."""
+
+from itertools import product
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from bnet._jit import Floats, Ints, compiled_as
+from bnet.engine.plan.steps import Steps, step_axes
+from bnet.engine.run.contract import LOG_MAX, LOG_SUM, MAX, SUM, Loops, contract
+
+_MOST_TERMS = 2**16  # that are held at once, where the table has axes to loop over
+_UFUNCS: dict[int, tuple[Any, Any]] = {
+    SUM: (np.multiply, np.add),
+    MAX: (np.multiply, np.maximum),
+    LOG_SUM: (np.add, np.logaddexp),
+    LOG_MAX: (np.add, np.maximum),
+}
+
+
+@compiled_as(contract)
+def run_step(
+    steps: Steps,
+    table: int,
+    size: Ints,
+    loops: Loops,
+    memory: Floats,
+    combine: int,
+    part: int,
+    parts: int,
+) -> None:
+    """Compute a table, or one of several `parts` of it. Compiled, this is `contract`."""
+    lengths = [size[variable] for variable in step_axes(steps, table)]
+    entries = np.asarray(memory)
+
+    def view(number: int, held: int) -> Floats:
+        shape = [length if held >> axis & 1 else 1 for axis, length in enumerate(lengths)]
+        start = steps.offset[number]
+        return entries[start : start + prod(shape)].reshape(shape[::-1])
+
+    out = view(table, steps.in_table[table])
+    left = view(steps.left[table], steps.in_left[table])
+    right = view(steps.right[table], steps.in_right[table])
+    summed = tuple(axis for axis, length in enumerate(out.shape) if length == 1)
+    if parts == 1 and prod(lengths) <= _MOST_TERMS:
+        return _combine(out, left, right, summed, combine)
+
+    looped: dict[int, range] = {}
+    for axis, length in enumerate(out.shape):
+        pieces = prod(map(len, looped.values()))
+        if length > 1 and pieces < max(parts, prod(lengths) / _MOST_TERMS):
+            looped[axis] = range(length)
+    for states in list(product(*looped.values()))[part::parts]:
+        fixed = dict(zip(looped, states, strict=True))
+        _combine(_at(out, fixed), _at(left, fixed), _at(right, fixed), summed, combine)
+
+
+def _at(table: Floats, fixed: dict[int, int]) -> Floats:
+    index: list[Any] = [slice(None)] * table.ndim
+    for axis, state in fixed.items():
+        if table.shape[axis] > 1:
+            index[axis] = slice(state, state + 1)
+    return np.asarray(table[tuple(index)])
+
+
+def _combine(out: Floats, left: Floats, right: Floats, summed: Any, combine: int) -> None:
+    terms, reduction = _UFUNCS[combine]
+    if summed:
+        reduction.reduce(terms(left, right), summed, None, out, True)
+    else:
+        terms(left, right, out)

@@ -1,0 +1,197 @@
+"""Reading each kind of answer out of an executor that has run a plan."""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet._jit import Floats, Ints, Kernel
+from bnet.engine.model import TIE, Model, Tables, source_scope, source_values
+from bnet.engine.plan.places import Gather, find_places
+from bnet.engine.plan.prune import PrunedModel
+from bnet.engine.plan.steps import FORWARD, LEAVES, ONE, RESULT, TABLES, Steps, step_axes, table_in
+from bnet.engine.run.backtrack import backtrack_draws, backtrack_maximum
+from bnet.engine.run.execute import log_sum
+from bnet.engine.run.executor import Executor
+from bnet.engine.run.semirings import LOGARITHMS, logarithm
+
+_TURNS_PER_STEP = 40
+_TURNS_PER_CALL = 1_000_000
+
+
+class Maximum(NamedTuple):
+    """A state for each asked variable, and the logarithm of their joint with the evidence."""
+
+    states: Ints
+    log_joint: float
+
+
+class Ranking(NamedTuple):
+    """Up to `most` maxima, best first."""
+
+    maxima: list[Maximum]
+    most: int
+
+    def merged(self, later: "Ranking") -> "Ranking":
+        """The best of two rankings. In a tie, this one wins."""
+        ranked = [(-each.log_joint, each) for each in self.maxima]
+        ranked += [(TIE - each.log_joint, each) for each in later.maxima]
+        ranked.sort(key=lambda pair: pair[0])
+        return Ranking([each for _, each in ranked[: self.most]], self.most)
+
+
+class LogGradient(NamedTuple):
+    """The logarithm of d ln P(evidence) / d entry, laid out like the values of the tables.
+
+    An entry times its derivative is the posterior of its combination of states. Pruned tables,
+    and entries that disagree with a finding, have minus infinity.
+    """
+
+    cpts: Floats
+    likelihoods: Floats
+
+
+def read_marginal(run: Executor, _: float) -> Floats:
+    """The posterior of the one asked variable."""
+    first_state, variable = run.first_state, run.plan.asked.item()
+    return run.posteriors[first_state[variable] : first_state[variable + 1]].copy()
+
+
+def read_all_marginals(run: Executor, _: float) -> Floats:
+    """The posterior of each state, in the model's numbering."""
+    return run.posteriors.copy()
+
+
+def read_joint(run: Executor, log_total: float) -> Floats:
+    """The posterior of the asked variables, with an axis for each."""
+    if len(run.plan.asked) == 1:
+        return read_marginal(run, log_total)
+    first_state, pruned = run.plan.model.first_state, run.plan.pruned
+    result = table_in(run.memory, run.plan.steps, run.plan.steps.counts[RESULT])
+    weights: Floats = result.copy().reshape(pruned.size[run.plan.asked])
+    if run.semiring == LOGARITHMS:
+        np.exp(weights - weights.max(), out=weights)
+    weights /= weights.sum()
+    shape = first_state[run.plan.asked + 1] - first_state[run.plan.asked]
+    if weights.size == shape.prod():
+        return weights
+    joint = np.zeros(shape)
+    joint[np.ix_(*(pruned.live[first_state[v] :][: pruned.size[v]] for v in run.plan.asked))] = (
+        weights
+    )
+    return joint
+
+
+def read_maxima(run: Executor, log_maximum: float, most: int) -> Ranking:
+    """The best assignments, best first, leaving out impossible ones.
+
+    Each is the walk of an earlier one that passes over one more term at one step, at or after
+    that walk's own last detour (Lawler's partition). So each is met once, and costs one walk.
+    """
+    tables = int(run.plan.steps.counts[TABLES])
+    regret, states = np.empty(tables), np.empty(len(run.plan.pruned.role), np.int64)
+    found: list[Maximum] = []
+    waiting = [(-log_maximum, 0, np.zeros(tables, np.int64), tables)]
+    while waiting:
+        loss, _, passed_over, detour = heapq.heappop(waiting)
+        if detour < tables:
+            passed_over = passed_over.copy()
+            passed_over[detour] += 1
+        _BACKTRACK_MAXIMUM.for_work(tables * _TURNS_PER_STEP)(
+            run.plan.model,
+            run.plan.pruned,
+            run.plan.steps,
+            run.memory,
+            run.semiring,
+            passed_over,
+            regret,
+            states,
+        )
+        found.append(Maximum(states[run.plan.asked], -loss))
+        if len(found) == most:
+            break
+        # Rounded, so that ties fall the same way in both tiers.
+        losses = loss - np.round(np.minimum(regret[: detour + 1], 0) / TIE) * TIE
+        for step in np.argsort(losses, kind="stable")[: most - len(found)].tolist():
+            if losses[step] < np.inf:
+                serial = len(found) * tables + step
+                heapq.heappush(waiting, (float(losses[step]), serial, passed_over, step))
+    return Ranking(found, most)
+
+
+def read_draws(run: Executor, rows: int, random: "np.random.Generator") -> Ints:
+    """Draws from the posterior, a row for each. Variables that were pruned have -1."""
+    draws = np.full((rows, len(run.plan.pruned.role)), -1, np.int64)
+    steps = run.plan.steps
+    forward = slice(steps.counts[LEAVES], steps.counts[FORWARD])
+    eliminates = steps.in_table[forward] != steps.in_left[forward] | steps.in_right[forward]
+    choices = int(eliminates.sum())
+    turns = int(steps.counts[TABLES]) * _TURNS_PER_STEP
+    _BACKTRACK_DRAWS.foresee(rows * turns)
+    chunk = 1 + _TURNS_PER_CALL // turns
+    for start in range(0, rows, chunk):
+        some = draws[start : start + chunk]
+        uniforms = random.random((len(some), choices))
+        _BACKTRACK_DRAWS.for_work(len(some) * turns)(
+            run.plan.model, run.plan.pruned, steps, run.memory, run.semiring, uniforms, some
+        )
+    return draws
+
+
+def read_gradient(run: Executor, _: float) -> LogGradient:
+    """The derivatives in every entry of every table."""
+    model, likelihoods = run.plan.model, run.plan.evidence.likelihoods
+    gradient = LogGradient(
+        *(np.full(len(each.values), -np.inf) for each in (model.cpts, likelihoods))
+    )
+    _SCATTER_ADJOINTS.for_work(2 * int(run.plan.steps.size[: run.plan.steps.counts[LEAVES]].sum()))(
+        model._replace(cpts=model.cpts._replace(values=gradient.cpts)),
+        likelihoods._replace(values=gradient.likelihoods),
+        run.plan.pruned,
+        run.gather,
+        run.plan.steps,
+        run.memory,
+        run.semiring,
+    )
+    return gradient
+
+
+def _scatter_adjoints(
+    model: Model,
+    likelihoods: Tables,
+    pruned: PrunedModel,
+    gather: Gather,
+    steps: Steps,
+    memory: Floats,
+    semiring: int,
+) -> None:
+    """Write each leaf's adjoint, over the total, to where the leaf's entries came from."""
+    for leaf in range(ONE + 1, steps.counts[LEAVES]):
+        source = steps.left[leaf]
+        entries, adjoint = (
+            table_in(memory, steps, leaf),
+            table_in(memory, steps, steps.adjoint[leaf]),
+        )
+        total = 0.0
+        for entry in range(len(entries)):
+            if semiring == LOGARITHMS:
+                entries[entry] += adjoint[entry]
+            else:
+                total += entries[entry] * adjoint[entry]
+        log_total = log_sum(entries) if semiring == LOGARITHMS else logarithm(total)
+
+        scope, values = (
+            source_scope(model, likelihoods, source),
+            source_values(model, likelihoods, source),
+        )
+        find_places(model, scope, step_axes(steps, leaf), pruned, gather)
+        for entry in range(len(entries)):
+            slope = adjoint[entry] if semiring == LOGARITHMS else logarithm(adjoint[entry])
+            values[gather.places[entry]] = slope - log_total
+
+
+_BACKTRACK_MAXIMUM = Kernel(
+    backtrack_maximum, "the search for best explanations", hot=True, flat=True
+)
+_BACKTRACK_DRAWS = Kernel(backtrack_draws, "posterior sampling", hot=True)
+_SCATTER_ADJOINTS = Kernel(_scatter_adjoints, "derivatives", allocates=False, hot=True, flat=True)
