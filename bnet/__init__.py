@@ -30,21 +30,21 @@ if TYPE_CHECKING:
     from bnet.independence.check import check_dag as check_dag
     from bnet.independence.information import mutual_information as mutual_information
     from bnet.independence.testing import independence_test as independence_test
-    from bnet.learn.parameters import fit as fit
-    from bnet.learn.parameters import update as update
-    from bnet.learn.scores import description_length as description_length
-    from bnet.learn.scores import score as score
-    from bnet.learn.structure import learn_structure as learn_structure
+    from bnet.learn.parameters.fitting import fit as fit
+    from bnet.learn.parameters.fitting import update as update
+    from bnet.learn.structure.learning import learn_structure as learn_structure
+    from bnet.learn.structure.scores import description_length as description_length
+    from bnet.learn.structure.scores import score as score
     from bnet.model.approximation import approximate as approximate
     from bnet.model.cpt import CPT as CPT
-    from bnet.model.distribution import Distribution as Distribution
-    from bnet.model.evidence import Likelihood as Likelihood
-    from bnet.model.evidence import NoneOf as NoneOf
-    from bnet.model.evidence import OneOf as OneOf
     from bnet.model.gaussian import GaussianCPD as GaussianCPD
+    from bnet.model.inference.evidence import Likelihood as Likelihood
+    from bnet.model.inference.evidence import NoneOf as NoneOf
+    from bnet.model.inference.evidence import OneOf as OneOf
     from bnet.model.multinomial import MultinomialCPD as MultinomialCPD
     from bnet.model.network import BayesianNetwork as BayesianNetwork
     from bnet.model.noisy_max import NoisyMax as NoisyMax
+    from bnet.model.results.distribution import Distribution as Distribution
     from bnet.naive_bayes.classifier import NaiveBayes as NaiveBayes
     from bnet.naive_bayes.forms import BernoulliNB as BernoulliNB
     from bnet.naive_bayes.forms import CategoricalNB as CategoricalNB
@@ -81,13 +81,13 @@ _EXPORTS = {
     "independence.check": ["check_dag"],
     "independence.information": ["mutual_information"],
     "independence.testing": ["independence_test"],
-    "learn.parameters": ["fit", "update"],
-    "learn.scores": ["description_length", "score"],
-    "learn.structure": ["learn_structure"],
+    "learn.parameters.fitting": ["fit", "update"],
+    "learn.structure.scores": ["description_length", "score"],
+    "learn.structure.learning": ["learn_structure"],
     "model.approximation": ["approximate"],
     "model.cpt": ["CPT"],
-    "model.distribution": ["Distribution"],
-    "model.evidence": ["Likelihood", "NoneOf", "OneOf"],
+    "model.results.distribution": ["Distribution"],
+    "model.inference.evidence": ["Likelihood", "NoneOf", "OneOf"],
     "model.gaussian": ["GaussianCPD"],
     "model.multinomial": ["MultinomialCPD"],
     "model.network": ["BayesianNetwork"],

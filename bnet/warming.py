@@ -15,11 +15,11 @@ from bnet.engine.plan.planner import Planner
 from bnet.formats.examples import example
 from bnet.imports import library
 from bnet.independence.testing import independence_test
-from bnet.learn.families import Family
-from bnet.learn.parameters import fit
-from bnet.learn.scores import score
-from bnet.learn.statistics import word_counts
-from bnet.learn.structure import learn_structure
+from bnet.learn.parameters.families import Family
+from bnet.learn.parameters.fitting import fit
+from bnet.learn.parameters.statistics import word_counts
+from bnet.learn.structure.learning import learn_structure
+from bnet.learn.structure.scores import score
 from bnet.model.cpt import CPT
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.multinomial import MultinomialCPD

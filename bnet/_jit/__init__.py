@@ -21,7 +21,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Literal, ParamSpec, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnet._jit.tiers import compiled_as as compiled_as
 from bnet._jit.tiers import unsigned as unsigned
@@ -32,8 +31,6 @@ from bnet.threads import Workers
 if TYPE_CHECKING:
     from bnet._jit.builds import Build
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
 Tier = Literal["plain", "compiled"]
 
 _P = ParamSpec("_P")

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats, Ints, unsigned
+from bnet._jit import unsigned
+from bnet.arrays import Floats, Ints
 from bnet.data.column import Column
 
 MOST_STATES = 64

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.data.column import Codes, Column
 from bnet.data.kinds import Domain
 from bnet.labels import Name

@@ -14,7 +14,7 @@ from math import prod
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.budget import current_limits
 from bnet.data import kernels
 from bnet.data.column import Codes, Column, code_type

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 from bnet.data.column import MISSING, Column, Kind, recoded
 from bnet.data.distinct import Distinct
 from bnet.data.frame import Frame, SomeRows

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.data.column import Codes
 from bnet.data.distinct import (
     Distinct,

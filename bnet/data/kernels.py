@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._jit import Ints, Kernel, compiled_as
+from bnet._jit import Kernel, compiled_as
+from bnet.arrays import Ints
 
 MOST_VALUES = 127
 LANES = 4

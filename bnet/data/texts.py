@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 from bnet.data.spelling import is_blank
 from bnet.errors import BnetError, DataError, ModelError, UnknownNameError
 from bnet.imports import library

@@ -7,15 +7,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 from bnet.diagnosis.report import Ranking, rank
 from bnet.diagnosis.target import Target
 from bnet.engine.model import TIE
 from bnet.errors import ModelError, listing
 from bnet.labels import Name, States, plain, state_index
-from bnet.model.distribution import Distribution
-from bnet.model.evidence import Findings
+from bnet.model.inference.evidence import Findings
 from bnet.model.network import BayesianNetwork
+from bnet.model.results.distribution import Distribution
 
 Loss = Mapping[Any, Any] | ArrayLike
 

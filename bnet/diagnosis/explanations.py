@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from bnet.diagnosis.report import Report
 from bnet.errors import checked_count, counted
 from bnet.labels import Name
-from bnet.model.answers import Assignment
-from bnet.model.evidence import Findings
+from bnet.model.inference.evidence import Findings
 from bnet.model.network import BayesianNetwork, checked_network
-from bnet.model.text_table import TextTable
+from bnet.model.results.answers import Assignment
+from bnet.printing import TextTable
 
 _MOST_COLUMNS = 10
 

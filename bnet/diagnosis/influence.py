@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.budget import check_memory
 from bnet.diagnosis.report import Ranking, rank
 from bnet.diagnosis.retraction import log_posterior, retract_each
 from bnet.diagnosis.target import Target
 from bnet.errors import listing
 from bnet.labels import Label, Name, state_index
-from bnet.model.distribution import Distribution
-from bnet.model.evidence import Findings, as_findings
+from bnet.model.inference.evidence import Findings, as_findings
 from bnet.model.network import BayesianNetwork
+from bnet.model.results.distribution import Distribution
 
 _NOISE = 1e-10  # bits
 

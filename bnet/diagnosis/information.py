@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 from bnet.budget import check_memory, current_limits
 from bnet.diagnosis.decision import Loss, LossTable
 from bnet.diagnosis.report import Ranking, rank
@@ -19,7 +19,7 @@ from bnet.diagnosis.target import Target
 from bnet.engine.model import TIE, Evidence
 from bnet.errors import ModelError, listing
 from bnet.labels import Name, as_names, plain
-from bnet.model.evidence import Findings, as_findings
+from bnet.model.inference.evidence import Findings, as_findings
 from bnet.model.network import BayesianNetwork
 
 _BLOCK_BYTES = 2**22

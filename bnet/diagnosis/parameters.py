@@ -11,11 +11,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from bnet._jit import Ints
+from bnet.arrays import Ints
 from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States, state_index
 from bnet.model.cpt import CPT
-from bnet.model.inference import Inference
+from bnet.model.inference.queries import Inference
 from bnet.model.network import BayesianNetwork, checked_network
 from bnet.model.node import Node, row_index
 from bnet.model.noisy_max import NoisyMax

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from bnet.errors import UnknownNameError
 from bnet.imports import library
 from bnet.labels import Name
-from bnet.model.text_table import TextTable
+from bnet.printing import TextTable
 
 if TYPE_CHECKING:
     import pandas as pd

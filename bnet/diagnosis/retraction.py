@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.budget import current_limits
 from bnet.diagnosis.target import Target, with_tables
 from bnet.engine import costs
 from bnet.engine.model import GRADIENT, NO_EVIDENCE, TOTAL, Evidence, pack_evidence
 from bnet.labels import Name
-from bnet.model.inference import LogTable
+from bnet.model.inference.queries import LogTable
 
 _SMALLEST = 1e-200  # A posterior below this may have lost digits, or be no true zero.
 _FEW = 16  # findings, for which comparing plans costs more than it saves

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats, Ints
-from bnet.diagnosis.lines import lines_of
+from bnet.arrays import Floats, Ints
 from bnet.diagnosis.parameters import parameters_of
 from bnet.diagnosis.report import Report
+from bnet.diagnosis.sensitivity_functions import lines_of
 from bnet.diagnosis.target import Target
 from bnet.errors import ModelError
 from bnet.labels import Label, Name, as_names, plain, state_index
-from bnet.model.evidence import Findings
+from bnet.model.inference.evidence import Findings
 from bnet.model.network import BayesianNetwork
 from bnet.model.noisy_max import NoisyMax
-from bnet.model.text_table import TextTable
+from bnet.printing import TextTable
 
 _PRINTED = 10  # entries
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.engine.model import NO_TABLES, Evidence, Tables
 from bnet.errors import ModelError
 from bnet.labels import Name, States
-from bnet.model.distribution import Distribution
-from bnet.model.inference import Inference
+from bnet.model.inference.queries import Inference
 from bnet.model.network import BayesianNetwork, checked_network
+from bnet.model.results.distribution import Distribution
 
 
 class Target(NamedTuple):

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.drawing import style
 from bnet.drawing.diagram import OBSERVED, Diagram, swatch
 from bnet.drawing.style import cell, left, note, number, percentage, right, strip, table, text
 from bnet.errors import counted
 from bnet.labels import Name, States
-from bnet.model.continuous.mixture import Mixture
-from bnet.model.evidence import SOFT, Findings
+from bnet.model.inference.evidence import SOFT, Findings
 from bnet.model.multinomial import MultinomialCPD
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import DiscreteNode
-from bnet.model.text_table import TextTable
+from bnet.model.results.mixture import Mixture
+from bnet.printing import TextTable
 
 _BAR = 64  # points
 _CURVE_HEIGHT, _CURVE_COLUMNS = 24, 40

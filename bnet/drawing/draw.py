@@ -13,7 +13,7 @@ from bnet.graph.explanation import Explanation
 from bnet.graph.path_edges import open_by_edge
 from bnet.graph.structure import Names
 from bnet.labels import Name
-from bnet.model.evidence import Findings, as_findings
+from bnet.model.inference.evidence import Findings, as_findings
 from bnet.model.network import BayesianNetwork
 
 _MOST_FEATURES = 30

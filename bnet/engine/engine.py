@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 from bnet.budget import current_limits
 from bnet.engine import costs
 from bnet.engine.large.heavy import solve_heavy

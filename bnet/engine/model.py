@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 
 # The tasks. Each is done for some asked variables, which are never pruned.
 TOTAL = 0  # the probability of the evidence

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.budget import progress
 from bnet.engine.model import NO_TABLES, Model, source_scope, source_values
 from bnet.threads import Workers

@@ -6,7 +6,8 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from bnet._jit import Floats, Ints, compiled_as, unsigned
+from bnet._jit import compiled_as, unsigned
+from bnet.arrays import Floats, Ints
 
 _Loop = TypeVar("_Loop", bound=Callable[..., Any])
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.errors import UnknownNameError
 from bnet.formats import writing
 from bnet.formats.draft import SECOND_NETWORK, Draft

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.errors import FormatError, ModelError, UnknownNameError, listing
 from bnet.labels import Name, checked_states
 from bnet.model.cpt import CPT

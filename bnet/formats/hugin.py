@@ -7,7 +7,7 @@ from operator import mul
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.formats import blocks, writing
 from bnet.formats.blocks import Block
 from bnet.formats.draft import SECOND_NETWORK, Draft, filled_in, interval_names

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.errors import BnetError, FormatError, listing
 from bnet.formats.draft import ENCODING_HINT, UNDECODED
 from bnet.model.cpt import CPT

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.errors import FormatError
 from bnet.formats import blocks
 from bnet.formats.blocks import Block

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from math import prod
 from typing import NamedTuple
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.errors import FormatError
 from bnet.formats.draft import MOST_ENTRIES, MOST_PARTS
 from bnet.labels import Name

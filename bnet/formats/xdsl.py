@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.formats import writing
 from bnet.formats.draft import Draft, filled_in, interval_names
 from bnet.formats.xml_tree import DECLARATION, Element, escaped, parse

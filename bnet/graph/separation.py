@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from bnet._jit import Ints, Kernel
+from bnet._jit import Kernel
+from bnet.arrays import Ints
 from bnet.graph.structure import Names, Structure
 from bnet.labels import Name
 

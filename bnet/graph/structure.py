@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from bnet._jit import Ints
+from bnet.arrays import Ints
 from bnet.errors import ModelError, TooLargeError, UnknownNameError
 from bnet.labels import Name, as_names, checked_name, plain
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.budget import progress
 from bnet.data.column import Column
 from bnet.data.dataset import Kinds, as_dataset
@@ -19,10 +19,10 @@ from bnet.graph.dag import DAG
 from bnet.independence.result import Outcome
 from bnet.independence.testing import Tester, checked_level, kind_for, permutations_to_reach
 from bnet.labels import Name
+from bnet.model.inference.rows.coded import domain_of, refuse_kinds
 from bnet.model.multinomial import MultinomialCPD
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
-from bnet.model.rows.coded import domain_of, refuse_kinds
 
 _CORRECTIONS = ("holm", "fdr", "none")
 _SHOWN = ["violated", "adjusted_p_value", "p_value", "edge_gain", "effect_size"]

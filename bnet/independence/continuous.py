@@ -10,7 +10,7 @@ from math import atanh, copysign, inf, log, sqrt
 import numpy as np
 from scipy.special import ndtr, stdtr
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.data.column import Column
 from bnet.independence.result import Outcome, bits_per_row
 

@@ -11,7 +11,7 @@ from math import prod, sqrt
 import numpy as np
 from scipy.special import chdtrc
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 from bnet.data.column import Column
 from bnet.data.counting import count, strata
 from bnet.errors import TooLargeError

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.errors import ModelError
 from bnet.labels import Name, as_names, plain
-from bnet.model.evidence import as_findings
+from bnet.model.inference.evidence import as_findings
 from bnet.model.network import BayesianNetwork, checked_network
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc, log_softmax, polygamma
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.budget import current_limits
 from bnet.data.column import MISSING, Codes, Column
 from bnet.data.counting import strata

@@ -19,7 +19,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats, Ints, Kernel
+from bnet._jit import Kernel
+from bnet.arrays import Floats, Ints
 from bnet.independence.result import Cumulants
 from bnet.independence.tables import Margins, Summary, g_term
 

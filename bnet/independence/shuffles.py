@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats, Kernel
+from bnet._jit import Kernel
+from bnet.arrays import Floats
 from bnet.budget import current_limits, progress
 from bnet.errors import TooLargeError
 from bnet.independence.tables import Margins, Summary, g_term
-from bnet.model.sampling import generator
+from bnet.model.inference.sampling import generator
 
 _ENOUGH_EXCEEDANCES = 50
 _STEPS_PER_BATCH = 1_000_000

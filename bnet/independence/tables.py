@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats, Ints, Kernel
+from bnet._jit import Kernel
+from bnet.arrays import Floats, Ints
 
 
 class Margins(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.data.column import Column, Kind, complete_rows
 from bnet.data.dataset import Kinds, as_dataset
 from bnet.errors import (

@@ -2,8 +2,8 @@
 
 from bnet.data.kinds import NodeKind
 from bnet.labels import Name
+from bnet.model.inference.rows.coded import domain_of
 from bnet.model.network import BayesianNetwork
-from bnet.model.rows.coded import domain_of
 
 
 class FittedNetwork(BayesianNetwork):

@@ -13,19 +13,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.budget import current_limits, limits
 from bnet.data.column import code_type
 from bnet.engine.model import Evidence, Model, source_scope, source_values
 from bnet.engine.sampling import Drawn, Sampler, in_blocks
 from bnet.errors import BnetError, ModelError, TooLargeError, checked_count, listing
 from bnet.labels import Name, States
-from bnet.model.conflict import impossible
-from bnet.model.distribution import Distribution
-from bnet.model.evidence import Findings
+from bnet.model.inference.conflict import impossible
+from bnet.model.inference.evidence import Findings
+from bnet.model.inference.sampling import Seed, generator
 from bnet.model.network import BayesianNetwork, checked_network
-from bnet.model.sampling import Seed, generator
-from bnet.model.text_table import TextTable
+from bnet.model.results.distribution import Distribution
+from bnet.printing import TextTable
 
 _LEAST_EFFECTIVE = 100
 _MOST_CELLS = 10**6

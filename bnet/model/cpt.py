@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States, state_index
 from bnet.model.node import (
@@ -24,7 +24,7 @@ from bnet.model.node import (
     listed_states,
     row_order,
 )
-from bnet.model.text_table import TextTable
+from bnet.printing import TextTable
 
 _TYPED_SLACK = 0.01 + 1e-9  # .33, .33, .33 is a row that people type
 _ROUNDING_SLACK = 1e-12

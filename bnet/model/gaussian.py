@@ -9,13 +9,13 @@ from typing import Any, Self, SupportsFloat, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.engine.gaussian.density import Densities
 from bnet.errors import ModelError, listing
 from bnet.labels import Name, States, checked_name, plain
-from bnet.model.continuous.row_node import RowNode
 from bnet.model.node import Parents, by_label, describe_row, frozen, in_row_order
-from bnet.model.text_table import TextTable
+from bnet.model.row_node import RowNode
+from bnet.printing import TextTable
 
 Parameter = ArrayLike | Mapping[Any, float]
 

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 from bnet.data.texts import Vocabulary
 from bnet.errors import DataError, ModelError
 from bnet.labels import Label, Name, States, checked_states, indexed, plain
-from bnet.model.continuous.row_node import RowNode
 from bnet.model.cpt import normalised
 from bnet.model.node import Parents, by_label, check_range
-from bnet.model.text_table import TextTable
+from bnet.model.row_node import RowNode
+from bnet.printing import TextTable
 
 _WORDS_SHOWN = 8
 

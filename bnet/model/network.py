@@ -9,17 +9,17 @@ import numpy as np
 from bnet.errors import ModelError, UnknownNameError, counted
 from bnet.graph.dag import DAG
 from bnet.labels import Label, Name, States
-from bnet.model.answers import Assignment, Marginals
-from bnet.model.evidence import Findings, as_findings
-from bnet.model.inference import Inference, fixed
+from bnet.model.inference.evidence import Findings, as_findings
+from bnet.model.inference.queries import Inference, fixed
+from bnet.model.inference.query_plan import QueryPlan
 from bnet.model.node import DiscreteNode, Node
-from bnet.model.query_plan import QueryPlan
+from bnet.model.results.answers import Assignment, Marginals
 
 if TYPE_CHECKING:
     from bnet.data.pairing import Columns
     from bnet.data.schema import Missing
-    from bnet.model.rows.scorer import Scorer
-    from bnet.model.sampling import Seed
+    from bnet.model.inference.rows.scorer import Scorer
+    from bnet.model.inference.sampling import Seed
 
 
 class BayesianNetwork:
@@ -206,7 +206,7 @@ class BayesianNetwork:
         0  0.208511  0.791489
         1  0.008000  0.992000
         """
-        from bnet.model.rows.frames import Options, predict_proba
+        from bnet.model.inference.rows.frames import Options, predict_proba
 
         return predict_proba(self, frame, target, Options(columns, unknown, missing, impossible))
 
@@ -228,7 +228,7 @@ class BayesianNetwork:
         >>> bnet.example("cancer_test").predict({"cancer": ["yes", "no"]}, "test").tolist()
         ['+', '-']
         """
-        from bnet.model.rows.frames import Options, predict
+        from bnet.model.inference.rows.frames import Options, predict
 
         return predict(self, frame, target, Options(columns, unknown, missing, impossible))
 
@@ -248,7 +248,7 @@ class BayesianNetwork:
         >>> bnet.example("cancer_test").log_likelihood({"test": ["+", "-"]}).round(3).tolist()
         [-3.281, -0.038]
         """
-        from bnet.model.rows.frames import Options, log_likelihood
+        from bnet.model.inference.rows.frames import Options, log_likelihood
 
         return log_likelihood(self, frame, Options(columns, unknown, missing))
 
@@ -263,7 +263,7 @@ class BayesianNetwork:
         >>> bnet.example("cancer_test").sample(3, {"test": "+"}, seed=0)["test"].tolist()
         ['+', '+', '+']
         """
-        from bnet.model.sampling import sample
+        from bnet.model.inference.sampling import sample
 
         return sample(self, rows, evidence, seed)
 
@@ -290,14 +290,14 @@ class BayesianNetwork:
         if all(isinstance(node, DiscreteNode) for node in self._nodes.values()):
             return Inference(self._nodes)
         # A discrete network neither imports nor passes through the code for other nodes.
-        from bnet.model.continuous.hybrid import HybridInference
+        from bnet.model.inference.hybrid import HybridInference
 
         return HybridInference(self._nodes)
 
     @cached_property
     def _scorer(self) -> "Scorer":
         """Inference on many coded rows, with the plans made so far. For any module of bnet."""
-        from bnet.model.rows.scorer import Scorer
+        from bnet.model.inference.rows.scorer import Scorer
 
         return Scorer(self._inference.encoding)
 

@@ -11,12 +11,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 from bnet.budget import check_memory
 from bnet.errors import ModelError, TooLargeError, UnknownNameError, listing
 from bnet.labels import Label, Name, States, as_names, checked_name, checked_states, state_index
-from bnet.model.distribution import Distribution
-from bnet.model.text_table import TextTable
+from bnet.model.results.distribution import Distribution
+from bnet.printing import TextTable
 
 Parents = Name | Sequence[Name] | Mapping[Name, Sequence[Label]]
 """The parents in order, or a mapping from each to its states."""

@@ -11,14 +11,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.budget import check_memory
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Label, Name, States, state_index
 from bnet.model.cpt import CPT
 from bnet.model.node import DiscreteNode, check_size, frozen, listed_states, state_order
 from bnet.model.presence import active_state, is_absent_first, named_absent
-from bnet.model.text_table import TextTable
+from bnet.printing import TextTable
 
 _BYTES_TO_BUILD_AN_ENTRY = 24  # the table, and the two products that are added to make it
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
-from bnet._jit import Ints
+from bnet.arrays import Ints
 from bnet.data.column import MISSING, Codes, recoded
 from bnet.data.dataset import Dataset
 from bnet.data.frame import SomeRows

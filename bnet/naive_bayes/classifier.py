@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.data.schema import Missing
 from bnet.data.spelling import as_label
 from bnet.diagnosis.decision import Loss, LossTable
 from bnet.labels import Name
+from bnet.model.inference.rows.scorer import most_probable
 from bnet.model.network import BayesianNetwork
-from bnet.model.rows.scorer import most_probable
 from bnet.naive_bayes.contributions import Contributions, contributions
 from bnet.naive_bayes.settings import Settings
 from bnet.naive_bayes.star import Star

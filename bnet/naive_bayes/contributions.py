@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.data.dataset import Dataset
 from bnet.data.matrices import first_row
 from bnet.data.spelling import as_label
 from bnet.diagnosis.report import Ranking
 from bnet.errors import ImpossibleEvidenceError, ModelError
 from bnet.labels import Label, Name, state_index
-from bnet.model.rows.scorer import most_probable
+from bnet.model.inference.rows.scorer import most_probable
 from bnet.naive_bayes.star import Star
 
 _Part = tuple[Sequence[Any], Sequence[Any], Floats]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.data.dataset import Dataset
 from bnet.data.matrices import cells_of, first_row, with_cells
 from bnet.engine.batch.words import WordLogs

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 from bnet.data.schema import Missing
 from bnet.diagnosis.decision import Loss
 from bnet.naive_bayes.classifier import NaiveBayes

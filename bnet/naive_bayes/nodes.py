@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from bnet._jit import Floats
-from bnet.learn.estimation import estimate, gaussian_nodes, smoothed, variance_floors
-from bnet.learn.moments import Moments
+from bnet.arrays import Floats
+from bnet.learn.parameters.estimation import estimate, gaussian_nodes, smoothed, variance_floors
+from bnet.learn.parameters.moments import Moments
 from bnet.model.cpt import CPT
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.node import Node

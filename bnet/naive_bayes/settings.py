@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.data.dataset import MOST_WEIGHT
 from bnet.data.schema import Missing, Schema
 from bnet.data.spelling import Spellings, as_label, is_number

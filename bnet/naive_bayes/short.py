@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 from bnet.data.dataset import Dataset
 from bnet.engine.batch.words import WordLogs
-from bnet.model.rows.evidence import Counted, LoneGaussians
+from bnet.model.inference.rows.evidence import Counted, LoneGaussians
 from bnet.naive_bayes.features import Features
 
 SHORT = 2**16

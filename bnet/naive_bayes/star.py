@@ -12,17 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.data.coded import CodedRows
 from bnet.data.dataset import Dataset
 from bnet.data.schema import Schema
 from bnet.errors import DataError, ImpossibleEvidenceError
 from bnet.labels import States
 from bnet.model.cpt import CPT
+from bnet.model.inference.rows.coded import domain_of
+from bnet.model.inference.rows.evidence import log_orderings_by_row
+from bnet.model.inference.rows.frames import impossible_row
 from bnet.model.network import BayesianNetwork
-from bnet.model.rows.coded import domain_of
-from bnet.model.rows.evidence import log_orderings_by_row
-from bnet.model.rows.frames import impossible_row
 from bnet.naive_bayes.features import picked
 from bnet.naive_bayes.flags import Flags, flags_in
 from bnet.naive_bayes.nodes import flag_tables, leaves, prior

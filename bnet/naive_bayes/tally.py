@@ -15,10 +15,10 @@ from bnet.data.spelling import joined_states
 from bnet.data.texts import found_words
 from bnet.errors import DataError, listing
 from bnet.labels import Name, States
-from bnet.learn.families import Family, family_of
-from bnet.learn.leaf_moments import moments_of_leaves
-from bnet.learn.moments import Moments, stacked_family
-from bnet.learn.statistics import Counts, Statistics, gather, word_counts
+from bnet.learn.parameters.families import Family, family_of
+from bnet.learn.parameters.leaf_moments import moments_of_leaves
+from bnet.learn.parameters.moments import Moments, stacked_family
+from bnet.learn.parameters.statistics import Counts, Statistics, gather, word_counts
 from bnet.naive_bayes.classes import Labelled, states_of
 from bnet.naive_bayes.features import Features, picked
 from bnet.naive_bayes.flags import flags_in

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet._jit import Ints
+from bnet.arrays import Ints
 from bnet.errors import DataError, listing
 from bnet.naive_bayes.classes import Labelled, joined, labelled, states_of
 from bnet.naive_bayes.features import continued, features_of

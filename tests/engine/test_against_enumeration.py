@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from bnet import ImpossibleEvidenceError, Likelihood, NoneOf, OneOf
 from bnet.engine import costs, engine
-from bnet.model.evidence import encode
+from bnet.model.inference.evidence import encode
 from tests.networks import joint_table, random_network
 
 seeds = st.integers(0, 2**32)

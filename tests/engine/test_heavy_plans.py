@@ -1,11 +1,9 @@
 """Plans that are reordered, split, sliced and shared between threads, against NumPy's einsum."""
 
-import _thread
 import json
 import os
 import subprocess
 import sys
-import threading
 import tracemalloc
 
 import numpy as np
@@ -15,8 +13,8 @@ import bnet
 from bnet import CPT, BayesianNetwork, NoisyMax, TooLargeError, _jit, limits
 from bnet.engine import costs
 from bnet.engine.large.improve_order import Improver
-from tests.processes import ctrl_c_after
 from tests.networks import ON_OFF, grid, joint_table, random_network
+from tests.processes import ctrl_c_after
 
 
 @pytest.fixture(autouse=True)
@@ -179,8 +177,7 @@ def test_ctrl_c_stops_a_long_run_and_the_network_still_answers():
 
 
 def test_every_process_settles_on_the_same_plan():
-    code = "from tests.processes import ctrl_c_after
-from tests.networks import grid; print(grid(11).plan('10,10').steps)"
+    code = "from tests.networks import grid; print(grid(11).plan('10,10').steps)"
     plans = {
         subprocess.check_output(
             [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": s}

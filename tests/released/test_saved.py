@@ -6,6 +6,7 @@ import pickle
 import pytest
 
 import bnet
+from bnet import migrate
 from tests.released.specimens import (
     CLASSIFIERS,
     FILES,
@@ -21,6 +22,11 @@ NETWORKS = ["discrete", "noisy", "hybrid", "fitted"]
 
 def unpickled(name):
     return pickle.loads((FILES / f"{name}.pickle").read_bytes())
+
+
+def migrated(name):
+    with open(FILES / f"{name}.pickle", "rb") as file:
+        return pickle.loads(pickle.dumps(migrate.load(file)))
 
 
 def assert_alike(found, expected, path=()):
@@ -59,4 +65,4 @@ def test_a_dag_with_its_marks():
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
 def test_classifiers_predict_and_go_on_learning(name):
-    assert_alike(classifier_answers(name, unpickled(name)), EXPECTED[name])
+    assert_alike(classifier_answers(name, migrated(name)), EXPECTED[name])

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Ints
+from bnet.arrays import Ints
 from bnet.engine.large.improve_order import restart
 from bnet.engine.model import (
     GRADIENT,

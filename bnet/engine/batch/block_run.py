@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._jit import Floats, Ints, Kernel, unsigned
+from bnet._jit import Kernel, unsigned
+from bnet.arrays import Floats, Ints
 from bnet.engine.batch.block_plan import INDICATOR, LIKELIHOOD, Factors
 from bnet.engine.plan.memory import LOG_SCALE
 from bnet.engine.plan.steps import FORWARD, LEAVES, ONE, RESULT, TABLES, Steps, table_in

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 from bnet.budget import current_limits
 from bnet.engine import costs
 from bnet.engine.batch.block_plan import BlockPlan, RowQuestion, plan_blocks, scopes_only

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._jit import Floats, Ints, Kernel, unsigned
+from bnet._jit import Kernel, unsigned
+from bnet.arrays import Floats, Ints
 
 _LANES = 6  # sums that stay in registers
 _Sums = tuple[float, float, float, float, float, float]

@@ -4,7 +4,8 @@ from math import sqrt
 
 import numpy as np
 
-from bnet._jit import Floats, Ints, Kernel
+from bnet._jit import Kernel
+from bnet.arrays import Floats, Ints
 from bnet.engine.gaussian.plan import GroupPlan, clique_span, hidden_span
 from bnet.engine.gaussian.solve import factor_span
 from bnet.engine.gaussian.stoppable import run_stoppable

@@ -4,7 +4,8 @@ from math import log, pi
 
 import numpy as np
 
-from bnet._jit import Floats, Kernel
+from bnet._jit import Kernel
+from bnet.arrays import Floats
 
 LOG_ROOT_TWO_PI = 0.5 * log(2 * pi)
 _BLOCK = 1024  # rows, so that a block of every column stays in the cache

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 
 BARREN, HIDDEN, WANTED, OBSERVED, CONSTANT = range(5)
 NONE = -1

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats, Ints, Kernel
+from bnet._jit import Kernel
+from bnet.arrays import Floats, Ints
 from bnet.engine.gaussian.groups import (
     NONE,
     Equations,

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats, Ints, Kernel
+from bnet._jit import Kernel
+from bnet.arrays import Floats, Ints
 from bnet.engine.gaussian.density import LOG_ROOT_TWO_PI
 from bnet.engine.gaussian.groups import NONE, Equations
 from bnet.engine.gaussian.plan import GroupPlan, clique_span, clique_width, hidden_span

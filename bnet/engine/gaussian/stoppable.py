@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bnet._jit import Ints
+from bnet.arrays import Ints
 
 
 def run_stoppable(stop: Ints, kernel: Callable[..., None], *arguments: object) -> None:

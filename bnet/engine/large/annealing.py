@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._jit import Floats, Ints, Kernel
+from bnet._jit import Kernel
+from bnet.arrays import Floats, Ints
 from bnet.engine.model import WIDEST, integers
 from bnet.engine.plan.plan import Plan
 from bnet.engine.plan.steps import FORWARD, LEAVES

@@ -10,7 +10,7 @@ from math import inf
 
 import numpy as np
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 from bnet.budget import current_limits, format_bytes
 from bnet.engine.large.slicing import sliced_to_fit
 from bnet.engine.model import DRAWS, GRADIENT, MAXIMUM, NO_TABLES, WIDEST

@@ -10,7 +10,7 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.budget import current_limits
 from bnet.engine import costs
 from bnet.engine.plan.steps import step_axes, table_in

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Ints
+from bnet.arrays import Ints
 from bnet.budget import current_limits
 from bnet.engine import costs
 from bnet.engine.large.improve_order import Improver, check_limits

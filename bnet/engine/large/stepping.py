@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.budget import progress
 from bnet.engine import costs
 from bnet.engine.large.matrices import multiply_matrices, worth_matrices

@@ -8,7 +8,7 @@ have changed.
 
 import numpy as np
 
-from bnet._jit import Ints
+from bnet.arrays import Ints
 from bnet.engine.model import Model, Tables, source_scope, source_values
 from bnet.engine.plan.places import Gather, find_places
 from bnet.engine.plan.prune import SOURCES, PrunedModel

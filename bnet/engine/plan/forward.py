@@ -7,7 +7,7 @@ other table holds.
 
 from typing import NamedTuple
 
-from bnet._jit import Ints
+from bnet.arrays import Ints
 from bnet.engine.model import Model, Tables, integers, source_scope
 from bnet.engine.plan.prune import KEPT, MAXIMISED, SOURCES, PrunedModel
 from bnet.engine.plan.steps import (

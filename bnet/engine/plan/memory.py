@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bnet._jit import Ints
+from bnet.arrays import Ints
 from bnet.engine.model import DRAWS, GRADIENT, integers
 from bnet.engine.plan.steps import FORWARD, LEAVES, ONE, RESULT, TABLES, Steps, table_room
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 from bnet.engine.model import WIDEST, Model, Tables, integers, source_scope
 from bnet.engine.plan.prune import KEPT, MAXIMISED, SOURCES, SUMMED, VARIABLES, PrunedModel, is_free
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Ints
+from bnet.arrays import Ints
 from bnet.engine.model import Model, integers
 from bnet.engine.plan.prune import PrunedModel
 from bnet.engine.vectors import copy_shifted

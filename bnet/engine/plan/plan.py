@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from math import prod
 from typing import NamedTuple
 
-from bnet._jit import Ints
+from bnet.arrays import Ints
 from bnet.engine.model import JOINT, Evidence, Model
 from bnet.engine.plan.prune import PrunedModel
 from bnet.engine.plan.steps import ORDERED, Steps, trimmed

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats, Ints, Kernel, in_views
+from bnet._jit import Kernel, in_views
+from bnet.arrays import Floats, Ints
 from bnet.engine.model import (
     GRADIENT,
     MARGINALS,

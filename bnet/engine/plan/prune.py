@@ -6,7 +6,7 @@ one. An observed variable keeps a single state, which cuts it out of every table
 
 from typing import NamedTuple
 
-from bnet._jit import Ints
+from bnet.arrays import Ints
 from bnet.engine.model import JOINT, MAXIMUM, Model, Tables, integers, source_scope
 
 # What becomes of a variable. Elimination takes the roles in this order.

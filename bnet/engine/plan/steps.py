@@ -7,7 +7,7 @@ to go innermost, so the three of a step always agree on their order and none is 
 
 from typing import NamedTuple
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 from bnet.engine.model import WIDEST, integers
 
 ONE = 0

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 from bnet.engine.model import TIE, Model
 from bnet.engine.plan.prune import VARIABLES, PrunedModel
 from bnet.engine.plan.steps import FORWARD, LEAVES, Steps, step_axes

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bnet._jit import Floats, Ints, compiled_as
+from bnet._jit import compiled_as
+from bnet.arrays import Floats, Ints
 from bnet.engine.plan.steps import Steps, step_axes
 from bnet.engine.run.contract import LOG_MAX, LOG_SUM, MAX, SUM, Loops, contract
 

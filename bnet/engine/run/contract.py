@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._jit import Floats, Ints, unsigned
+from bnet._jit import unsigned
+from bnet.arrays import Floats, Ints
 from bnet.engine.model import WIDEST, integers
 from bnet.engine.plan.steps import Steps, step_axes
 

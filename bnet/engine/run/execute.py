@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from bnet._jit import Floats, Ints
+from bnet.arrays import Floats, Ints
 from bnet.engine.model import Model
 from bnet.engine.plan.memory import LOG_SCALE
 from bnet.engine.plan.prune import PrunedModel

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from bnet._jit import Floats, Ints, Kernel
+from bnet._jit import Kernel
+from bnet.arrays import Floats, Ints
 from bnet.engine.model import JOINT, MARGINALS, Model, Tables
 from bnet.engine.plan.places import Gather, new_gather
 from bnet.engine.plan.plan import Plan

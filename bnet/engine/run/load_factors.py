@@ -1,6 +1,6 @@
 """Filling a plan's leaves: the live entries of each source, in the plan's order of axes."""
 
-from bnet._jit import Floats
+from bnet.arrays import Floats
 from bnet.engine.model import Model, Tables, source_scope, source_values
 from bnet.engine.plan.memory import LOG_SCALE
 from bnet.engine.plan.places import Gather, find_places

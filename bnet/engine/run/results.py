@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Floats, Ints, Kernel
+from bnet._jit import Kernel
+from bnet.arrays import Floats, Ints
 from bnet.engine.model import TIE, Model, Tables, source_scope, source_values
 from bnet.engine.plan.places import Gather, find_places
 from bnet.engine.plan.prune import PrunedModel

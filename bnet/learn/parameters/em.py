@@ -1,0 +1,238 @@
+"""Fitting families to rows: in closed form where that exists, and otherwise by EM.
+
+A family is *settled* if its parents are always observed, and so is its variable unless that has
+no children. Its estimate then depends on no other. For the rest, each iteration takes the
+statistics that the current network expects and estimates again, which cannot lower the objective:
+the log likelihood of the observed cells plus the prior's log density.
+"""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from bnet.budget import progress
+from bnet.data.kinds import Domain
+from bnet.errors import DataError, listing
+from bnet.labels import Name
+from bnet.learn.fitted import FittedNetwork
+from bnet.learn.parameters import starts
+from bnet.learn.parameters.estimation import variance_floor
+from bnet.learn.parameters.families import Family, family_of
+from bnet.learn.parameters.priors import Prior, log_likelihood_of
+from bnet.learn.parameters.rows import Sums
+from bnet.learn.parameters.statistics import Statistics
+from bnet.model.network import BayesianNetwork
+from bnet.model.node import Node
+
+# Gains in the objective, for each row.
+_TRIAL_TOLERANCE = 1e-5  # Enough to compare restarts. Only the best is finished.
+_CLEAR_LEAD = 1e-3  # Over a given network's own start, which keeps what its hidden states mean.
+_ROUNDING = 1e-4  # The most that the objective may fall before the last step is not trusted.
+_FLOOR_MARGIN = 1e-3  # The floor is set from a part of the rows, and must not bind the whole.
+
+
+class Source(Protocol):
+    """Rows in memory or in partitions. See `Rows`."""
+
+    def with_gaps(self) -> set[Name]: ...
+    def kept(self) -> "Source": ...
+    def observed(self, families: Sequence[Family]) -> Sums: ...
+    def expected(self, families: Sequence[Family], net: BayesianNetwork) -> Sums: ...
+    def scored(self, net: BayesianNetwork) -> Sums: ...
+
+
+class Problem(NamedTuple):
+    """What to fit. Variables without a family keep their node in the `given` network."""
+
+    source: Source
+    domains: Mapping[Name, Domain]
+    families: list[Family]
+    hidden: frozenset[Name]
+    prior: Prior
+    given: BayesianNetwork | None
+
+    def network(self, nodes: Mapping[Name, Node]) -> FittedNetwork:
+        given = self.given
+        if given is None:
+            return FittedNetwork(nodes[name] for name in self.domains)
+        listed = (nodes.get(node.variable, node) for node in given.nodes)
+        return FittedNetwork(listed, name=given.name, positions=given.positions)
+
+
+class Effort(NamedTuple):
+    """When EM stops, and how often it starts."""
+
+    max_iterations: int
+    tolerance: float
+    restarts: int
+    random: np.random.Generator
+
+
+def solve(problem: Problem, effort: Effort) -> FittedNetwork:
+    """The network that maximises the objective, with its report."""
+    unsettled = _unsettled(problem)
+    if not unsettled:
+        return _in_closed_form(problem)
+    fitted = _Em(problem._replace(source=problem.source.kept()), unsettled, effort).best()
+    if not fitted.converged and effort.tolerance:
+        warnings.warn(
+            f"EM had not converged after {fitted.iterations:,} iterations. See .objectives, and "
+            "raise max_iterations or tolerance.",
+            RuntimeWarning,
+            stacklevel=3,
+        )
+    return fitted
+
+
+def _unsettled(problem: Problem) -> list[Family]:
+    uncertain = problem.hidden | problem.source.with_gaps()
+    parents = {parent for family in problem.families for parent in family.members[:-1]}
+    if problem.given is not None:
+        parents |= {parent for parent, _ in problem.given.dag.edges}
+    unsettling = problem.hidden | (uncertain & parents)
+    return [family for family in problem.families if not unsettling.isdisjoint(family.members)]
+
+
+def _in_closed_form(problem: Problem) -> FittedNetwork:
+    found, weight, _ = problem.source.observed(problem.families)
+    _check_observed(problem, found, weight)
+    nodes = {name: problem.prior.node(each) for name, each in found.items()}
+    net = problem.network(nodes)
+    has_texts = any(family.kind == "multinomial" for family in problem.families)
+    if has_texts or len(nodes) < len(net):  # The statistics do not tell all.
+        log_likelihood = problem.source.scored(net).log_likelihood
+    else:
+        log_likelihood = sum(map(log_likelihood_of, found.values(), nodes.values()), 0.0)
+    net._log_likelihoods = (log_likelihood,)
+    net._objectives = (log_likelihood + sum(map(problem.prior.log_density, nodes.values())),)
+    return net
+
+
+def _check_observed(problem: Problem, found: Mapping[Name, Statistics], weight: float) -> None:
+    if problem.prior.old is not None or not found:
+        return
+    if not weight:
+        raise DataError("There is nothing to fit to: the frame has no rows, or none with weight.")
+    if empty := [name for name, each in found.items() if not each.total]:
+        raise DataError(
+            f"No row has a value for {listing(empty)}. Check how the frame was read, or name the "
+            "variables that are never observed in hidden=."
+        )
+
+
+@dataclass
+class _Run:
+    """A network, the statistics that it expects, and the way that led to it."""
+
+    net: FittedNetwork
+    expected: dict[Name, Statistics]
+    log_likelihoods: list[float] = field(default_factory=list)
+    objectives: list[float] = field(default_factory=list)
+    last_gain: float = np.inf
+    """For each row. If it is negative, rounding has the last word, and the step was not taken."""
+
+
+class _Em:
+    def __init__(self, problem: Problem, unsettled: list[Family], effort: Effort) -> None:
+        self._problem, self._unsettled, self._effort = problem, unsettled, effort
+        source, hidden = problem.source, problem.hidden
+        alone = [family_of(v, (), problem.domains) for v in problem.domains if v not in hidden]
+        self._marginals, weight, _ = source.observed(alone)
+        _check_observed(problem, self._marginals, weight)
+        self._weight = weight or 1.0
+        visible = [family for family in problem.families if hidden.isdisjoint(family.members)]
+        self._complete = source.observed(visible).statistics
+        changing = {family.variable for family in unsettled}
+        self._settled = {
+            name: problem.prior.node(each)
+            for name, each in self._complete.items()
+            if name not in changing
+        }
+        self._settled_density = sum(map(problem.prior.log_density, self._settled.values()))
+        self._floors = {f.variable: self._floor(f) for f in unsettled if f.kind == "gaussian"}
+
+    def best(self) -> FittedNetwork:
+        """The finished run from the best start."""
+        effort, problem = self._effort, self._problem
+        count = effort.restarts if problem.hidden else 1
+        with progress("EM", None, " iterations") as self._bar:
+            best = self._start(near_given=problem.given is not None)
+            if count > 1:
+                loose = max(effort.tolerance, _TRIAL_TOLERANCE)
+                to_beat = self._rank(
+                    self._climb(best, loose), _CLEAR_LEAD * (problem.given is not None)
+                )
+                for _ in range(count - 1):
+                    run = self._climb(self._start(near_given=False), loose)
+                    if self._rank(run) > to_beat:
+                        best, to_beat = run, self._rank(run)
+            self._climb(best, effort.tolerance)
+        net = best.net
+        net._log_likelihoods, net._objectives = tuple(best.log_likelihoods), tuple(best.objectives)
+        net._converged = bool(best.last_gain <= effort.tolerance)
+        return net
+
+    def _start(self, near_given: bool) -> _Run:
+        problem, random = self._problem, self._effort.random
+        nodes = {}
+        for family in self._unsettled:
+            name, complete = family.variable, self._complete.get(family.variable)
+            if complete is not None and problem.prior.old is None:
+                nodes[name] = starts.from_complete_rows(complete, self._marginals)
+            elif near_given and problem.given is not None:
+                nodes[name] = starts.near(problem.given[name], family, random)
+            else:
+                nodes[name] = starts.at_random(family, self._marginals, random)
+        return self._evaluated(nodes)
+
+    def _evaluated(self, nodes: dict[Name, Node]) -> _Run:
+        """The E-step."""
+        problem = self._problem
+        net = problem.network(self._settled | nodes)
+        expected, _, log_likelihood = problem.source.expected(self._unsettled, net)
+        density = self._settled_density + sum(map(problem.prior.log_density, nodes.values()))
+        return _Run(net, expected, [log_likelihood], [log_likelihood + density])
+
+    def _climb(self, run: _Run, tolerance: float) -> _Run:
+        prior, floors = self._problem.prior, self._floors
+        while run.last_gain > tolerance and len(run.objectives) <= self._effort.max_iterations:
+            step = self._evaluated(
+                {v: prior.node(s, floors.get(v)) for v, s in run.expected.items()}
+            )
+            run.last_gain = (step.objectives[0] - run.objectives[-1]) / self._weight
+            if not run.last_gain > -_ROUNDING:
+                raise self._out_of_precision(run.net, step.net)
+            if run.last_gain >= 0:
+                run.net, run.expected = step.net, step.expected
+                run.log_likelihoods += step.log_likelihoods
+                run.objectives += step.objectives
+            self._bar.update()
+        return run
+
+    def _out_of_precision(self, before: FittedNetwork, after: FittedNetwork) -> DataError:
+        shrinkage = {name: (after[name].stds / before[name].stds).min() for name in self._floors}
+        worst = sorted(shrinkage, key=shrinkage.__getitem__)[:1]
+        return DataError(
+            f"EM ran out of precision at {listing(worst)}, whose noise is lost in rounding the "
+            "values that it is computed from. Subtract the known part of its relation to its "
+            "parents, or drop the rows in which they are missing."
+        )
+
+    def _rank(self, run: _Run, bonus: float = 0.0) -> tuple[bool, float]:
+        """A Gaussian that has shrunk onto one point has a huge density and no meaning."""
+        is_sound = all(
+            (run.net[v].stds ** 2 > 2 * floor).all() for v, floor in self._floors.items()
+        )
+        return is_sound, run.objectives[-1] / self._weight + bonus
+
+    def _floor(self, family: Family) -> float:
+        """One floor for all iterations, since one that moved could lower the objective."""
+        name, problem = family.variable, self._problem
+        known: list[Any] = [self._marginals, self._complete, problem.prior.statistics]
+        floors = [variance_floor(each[name]) for each in known if name in each and each[name].total]
+        if name in problem.hidden and problem.given is not None:
+            floors.append(float(problem.given[name].stds.min()) ** 2 * 1e-9 or 1e-9)
+        return _FLOOR_MARGIN * min(floors, default=1e-9)

@@ -1,0 +1,127 @@
+"""The E-step of EM: what each family would count if the gaps in the data were filled in."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet.arrays import Floats, Ints
+from bnet.data.coded import CodedRows
+from bnet.engine.batch.engine import RowEngine
+from bnet.engine.gaussian.moments import Posteriors, Sums, add_rows, new_sums, sums_of
+from bnet.engine.model import GRADIENT
+from bnet.labels import Name
+from bnet.learn.parameters.families import Family
+from bnet.learn.parameters.moments import Moments, moments_by_share
+from bnet.learn.parameters.statistics import Counts, Statistics, added
+from bnet.model.cpt import CPT
+from bnet.model.gaussian import GaussianCPD
+from bnet.model.inference.encoding import Encoding
+from bnet.model.inference.rows.batches import Batch, Batcher, Job
+from bnet.model.inference.rows.evidence import Sources, log_orderings_by_row, positions
+from bnet.model.network import BayesianNetwork
+from bnet.model.node import Node
+from bnet.model.noisy_max import NoisyMax
+
+
+class Expected(NamedTuple):
+    """The result of a step."""
+
+    statistics: dict[Name, Statistics]
+    log_likelihood: float
+    """The weighted sum over the rows that are possible."""
+    impossible: Ints
+    """The rows of probability zero, other than those of weight zero. They count for nothing."""
+
+
+class Expectation:
+    """Expected sufficient statistics of some data, planned once for many sets of parameters.
+
+    Parameters
+    ----------
+    families
+        Those to count. A noisy-MAX node among them is counted as a full table.
+    data
+        With the network's states, for each variable that is not hidden.
+    weights
+        One for each row, finite and not negative. None means ones.
+    """
+
+    def __init__(
+        self, families: Sequence[Family], data: CodedRows, weights: Floats | None = None
+    ) -> None:
+        self.families = families
+        self._by_name = {family.variable: family for family in families}
+        self._data = data
+        self._weights = np.ones(self._data.rows) if weights is None else weights
+        self._log_orderings = log_orderings_by_row(self._data)
+        self._batcher = Batcher()
+
+    def step(self, net: BayesianNetwork) -> Expected:
+        """What a network expects. All those given have the same variables, states and parents."""
+        encoding = Encoding({node.variable: self._countable(node) for node in net.nodes})
+        gaussians = [node.variable for node in net.nodes if isinstance(node, GaussianCPD)]
+        sources, engine = Sources(encoding, self._data, gaussians), RowEngine(encoding.engine)
+        asked = {encoding.index[f.variable]: f for f in self.families if f.kind == "categorical"}
+        job = Job(engine, sources, self._data, GRADIENT, tuple(asked), self._weights)
+
+        cpts, system = engine.model.cpts, sources.system
+        counts, log_likelihood = np.zeros(len(cpts.values)), 0.0
+        sums = system and new_sums(system.equations)
+        found: dict[Name, Statistics] = {}
+        impossible = [np.zeros(0, np.int64)]
+        for batch, leaves in self._batcher.run(job, lambda b: (b, dict(self._leaves(sources, b)))):
+            counts += batch.answers.counts
+            found = added(leaves, found)
+            if sums:
+                _add_linked(batch, sums)
+            weights = self._weights[batch.rows]
+            logs = batch.answers.log_totals + self._log_orderings[batch.rows]
+            if logs.min() == -np.inf:
+                impossible.append(positions(batch.rows)[(logs == -np.inf) & (weights > 0)])
+                logs[logs == -np.inf] = 0.0
+            log_likelihood += float((weights * logs).sum())
+
+        for at, family in asked.items():
+            table = counts[cpts.value_start[at] : cpts.value_start[at + 1]]
+            found[family.variable] = Counts(family, table.reshape(family.combinations, -1))
+        if system and sums:
+            for name in self._by_name.keys() & system.positions:
+                parts = sums_of(system.equations, sums, system.positions[name])
+                found[name] = Moments(self._by_name[name], *parts)
+        statistics = {f.variable: found.get(f.variable) or _of_no_rows(f) for f in self.families}
+        return Expected(statistics, log_likelihood, np.sort(np.concatenate(impossible)))
+
+    def _countable(self, node: Node) -> Node:
+        if isinstance(node, NoisyMax) and node.variable in self._by_name:
+            return CPT(node.variable, node.states, node.table, node.parent_states)
+        return node
+
+    def _leaves(self, sources: Sources, batch: Batch) -> Iterator[tuple[Name, Statistics]]:
+        """The statistics of the count nodes, and of the Gaussian ones without links."""
+        families, (rows, _, shares, _) = self._by_name, batch
+        for counted in sources.counted:
+            if (name := counted.node.variable) in families:
+                table = np.asarray(shares[counted.scope] @ self._data.counts[name][rows])
+                yield name, Counts(families[name], table, float(self._weights[rows].sum()))
+        for lone in sources.lone:
+            for node, column in zip(lone.nodes, lone.columns, strict=True):
+                if (name := node.variable) in families:
+                    values, own = self._data.values[rows, column], shares[lone.scope]
+                    yield name, moments_by_share(families[name], values, own, node.parameters)
+
+
+def _of_no_rows(family: Family) -> Statistics:
+    size = family.combinations
+    if family.kind == "gaussian":
+        return Moments(family, np.zeros(size), np.zeros((size, 1)), np.zeros((size, 1, 1)))
+    return Counts(family, np.zeros((size, len(family.states))))
+
+
+def _add_linked(batch: Batch, sums: Sums) -> None:
+    solved = batch.solved
+    assert solved is not None
+    grouped = solved.grouped
+    shares = np.concatenate([batch.shares[scope] for scope in (*solved.scopes, ())])
+    posteriors = Posteriors(solved.solution, solved.known, shares)
+    add_rows(grouped.system.equations, grouped.plan, grouped.states, posteriors, sums)

@@ -1,0 +1,217 @@
+"""`fit` and `update`: a structure and a frame in, a network out."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from bnet.data.dataset import Kinds
+from bnet.data.kinds import Domain
+from bnet.data.pairing import Columns
+from bnet.data.schema import Missing, Schema
+from bnet.errors import ModelError, TooLargeError, UnknownNameError, checked_count
+from bnet.graph.dag import DAG
+from bnet.labels import Name, as_names, checked_states, plain
+from bnet.learn.fitted import FittedNetwork
+from bnet.learn.parameters.em import Effort, Problem, Source, solve
+from bnet.learn.parameters.families import Family, family_of
+from bnet.learn.parameters.priors import Alpha, checked_amount, imagined_rows, pseudo_counts
+from bnet.learn.parameters.rows import Reading, read
+from bnet.model.inference.rows.coded import domain_of, refuse_kinds
+from bnet.model.inference.rows.partitions import is_partitioned
+from bnet.model.inference.sampling import Seed, generator
+from bnet.model.network import BayesianNetwork, checked_network
+
+Names = Name | Iterable[Name]
+
+_MOST_HIDDEN_STATES = _MOST_RESTARTS = 100_000
+
+
+def fit(
+    model: DAG | BayesianNetwork | str,
+    frame: Any,
+    alpha: Alpha = 1,
+    *,
+    equivalent_sample_size: float | None = None,
+    weights: Name | Iterable[float] | None = None,
+    hidden: Names | Mapping[Name, Any] = (),
+    fixed: Names = (),
+    kinds: Kinds = None,
+    columns: Columns = None,
+    unknown: str = "error",
+    missing: Missing = None,
+    max_iterations: int = 1000,
+    tolerance: float = 1e-9,
+    restarts: int = 5,
+    seed: Seed = 0,
+) -> FittedNetwork:
+    """Estimate every node from data: by counting and least squares, or by EM if cells are missing.
+
+    Parameters
+    ----------
+    model
+        A `DAG`, or what makes one. Or a network, whose kinds and states are kept.
+    frame
+        A pandas, Polars, Arrow or Dask frame, or a `Dataset`.
+    alpha
+        Added to every count: 1 is Laplace smoothing, 0 maximum likelihood. A mapping sets it for
+        some variables. Gaussian nodes are always fitted by maximum likelihood.
+    equivalent_sample_size
+        The BDeu prior instead: this many rows, spread evenly over each table.
+    weights
+        A column's name, or a number for each row.
+    hidden
+        The variables that are never observed. With a DAG they have two states, unless this is a
+        mapping from each to a number of states, a list of them, or "gaussian".
+    fixed
+        The variables of a network whose nodes stay as they are.
+    kinds
+        With a DAG: "categorical" or "gaussian" for all columns, or a mapping for some, which may
+        also name "multinomial" columns, whose cells map words to counts.
+    columns, unknown, missing
+        How to read the frame, as for `BayesianNetwork.predict_proba`.
+    max_iterations, tolerance
+        EM stops when its objective gains no more than `tolerance` for each row.
+    restarts, seed
+        With hidden variables, the best of so many starts is kept. A network's own is the first.
+
+    Returns
+    -------
+    FittedNetwork
+        A network with `log_likelihoods`, `objectives`, `iterations`, `converged` and `kinds`.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> rows = {"soil": ["dry", "dry", "dry", "wet"], "crop": ["bad", "bad", "good", "good"]}
+    >>> print(bnet.fit("soil -> crop", rows)["crop"])
+    soil  crop=bad  crop=good
+    dry        0.6        0.4
+    wet   0.333333   0.666667
+    """
+    effort = _effort(max_iterations, tolerance, restarts, seed)
+    hidden = hidden if isinstance(hidden, Mapping) else as_names(hidden)
+    given = model if isinstance(model, BayesianNetwork) else None
+    structure = model if isinstance(model, BayesianNetwork | DAG) else DAG(model)
+    if isinstance(structure, BayesianNetwork):
+        refuse_kinds(kinds)
+        if isinstance(hidden, Mapping):
+            raise ModelError(
+                "A network declares its own states, so it takes only names in hidden=. To choose "
+                "them anew, fit its .dag."
+            )
+        declared = _declared_by_network(structure)
+    elif as_names(fixed):
+        raise ModelError("A DAG has no nodes to keep. To use fixed=, fit a network.")
+    else:
+        declared, kinds = _declared_beside_dag(structure, hidden, kinds)
+    schema = Schema(declared, columns=columns, unknown=unknown, missing=missing)
+    reading = Reading(schema, _known(hidden, declared), weights, kinds)
+    source, domains = _source(frame, reading)
+    families = _families(structure, domains, fixed)
+    prior = pseudo_counts(families, list(domains), alpha, equivalent_sample_size)
+    return solve(Problem(source, domains, families, reading.hidden, prior, given), effort)
+
+
+def update(
+    net: BayesianNetwork,
+    frame: Any,
+    prior_rows: float = 100,
+    *,
+    weights: Name | Iterable[float] | None = None,
+    hidden: Names = (),
+    fixed: Names = (),
+    columns: Columns = None,
+    unknown: str = "error",
+    missing: Missing = None,
+    max_iterations: int = 1000,
+    tolerance: float = 1e-9,
+) -> FittedNetwork:
+    """Add new rows to a network, which counts as `prior_rows` rows drawn from it.
+
+    Those rows fall on the parents' combinations as the network expects, so a rare combination
+    gives way to new data sooner than a common one. The other arguments are those of `fit`.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> coin = bnet.BayesianNetwork([bnet.CPT("coin", ["h", "t"], [0.5, 0.5])])
+    >>> bnet.update(coin, {"coin": ["h", "h"]}, prior_rows=8)["coin"].table.tolist()
+    [0.6, 0.4]
+    """
+    checked_network(net)
+    effort = _effort(max_iterations, tolerance, 1, 0)
+    schema = Schema(_declared_by_network(net), columns=columns, unknown=unknown, missing=missing)
+    reading = Reading(schema, _known(hidden, schema.domains), weights, None)
+    source, domains = _source(frame, reading)
+    families = _families(net, domains, fixed)
+    prior = imagined_rows(families, net, prior_rows)
+    return solve(Problem(source, domains, families, reading.hidden, prior, net), effort)
+
+
+def _effort(max_iterations: int, tolerance: float, restarts: int, seed: Seed) -> Effort:
+    if checked_count(restarts, "restarts", 1) > _MOST_RESTARTS:
+        raise ModelError(f"restarts may be at most {_MOST_RESTARTS:,}, not {restarts!r}.")
+    return Effort(
+        checked_count(max_iterations, "max_iterations", 1),
+        checked_amount(tolerance, "tolerance"),
+        int(restarts),
+        generator(seed),
+    )
+
+
+def _declared_by_network(net: BayesianNetwork) -> dict[Name, Domain | None]:
+    return {node.variable: domain_of(node) for node in net.nodes}
+
+
+def _declared_beside_dag(
+    dag: DAG, hidden: Names | Mapping[Name, Any], kinds: Kinds
+) -> tuple[dict[Name, Domain | None], Kinds]:
+    """The domains of the hidden variables and the texts, and the kinds of the other columns."""
+    domains: dict[Name, Domain | None] = dict.fromkeys(dag.nodes)
+    hidden = hidden if isinstance(hidden, Mapping) else dict.fromkeys(as_names(hidden), 2)
+    names = _known(hidden, domains)
+    domains |= {name: _hidden_domain(name, plain(hidden[name])) for name in names}
+    if isinstance(kinds, Mapping):
+        texts = _known([name for name, kind in kinds.items() if kind == "multinomial"], domains)
+        domains |= dict.fromkeys(texts, Domain("multinomial"))
+        kinds = {name: kind for name, kind in kinds.items() if name not in texts}
+    return domains, kinds
+
+
+def _hidden_domain(name: Name, wanted: Any) -> Domain:
+    if isinstance(wanted, str) and wanted == "gaussian":
+        return Domain("gaussian")
+    states = range(wanted) if type(wanted) is int else wanted
+    if isinstance(states, range) and states[_MOST_HIDDEN_STATES:]:
+        raise TooLargeError(
+            f"A hidden variable may have {_MOST_HIDDEN_STATES:,} states, and {name!r} has more. "
+            'For a quantity, use "gaussian".'
+        )
+    return Domain("categorical", checked_states(name, states))
+
+
+def _known(names: Names, variables: Mapping[Name, Any]) -> frozenset[Name]:
+    listed = as_names(names)
+    for name in listed:
+        if name not in variables:
+            raise UnknownNameError.among(name, variables, "a variable of the model")
+    return frozenset(listed)
+
+
+def _source(frame: Any, reading: Reading) -> tuple[Source, dict[Name, Domain]]:
+    if reading.schema.domains.keys() <= reading.hidden:
+        raise ModelError("The model has no variable that is observed, so there is nothing to fit.")
+    if is_partitioned(frame):
+        from bnet.learn.parameters.partitioned import read_partitions
+
+        parts, schema = read_partitions(frame, reading)
+        return parts, schema.domains
+    rows, schema = read(frame, reading)
+    return rows, schema.domains
+
+
+def _families(
+    model: DAG | BayesianNetwork, domains: dict[Name, Domain], fixed: Names
+) -> list[Family]:
+    kept = _known(fixed, domains)
+    parents = model.parents if isinstance(model, DAG) else lambda name: model[name].parents
+    return [family_of(name, parents(name), domains) for name in domains if name not in kept]

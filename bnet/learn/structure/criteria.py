@@ -1,0 +1,109 @@
+"""The criteria by which a structure is judged, and what each makes of a table of counts.
+
+Every criterion is a sum over families, a child with its parents: a measure of fit, less a price
+for each free parameter. The fit of a categorical family is itself a sum over its table's cells
+less the same sum over the table's rows, so empty cells and rows never need to be held.
+"""
+
+from math import inf, lgamma, log
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet._jit import unsigned
+from bnet.arrays import Floats, Ints
+from bnet.errors import ModelError, UnknownNameError
+from bnet.labels import plain
+
+_BAYESIAN = ("bdeu", "k2")
+_METHODS = ("bic", "aic", *_BAYESIAN, "log_likelihood")
+_N_LOG_N = np.arange(2**12) * np.log(np.arange(2**12).clip(1))
+
+
+class Fit(NamedTuple):
+    """How a family fits the rows in which it is complete: numbers, or arrays for many families.
+
+    `value` is the log-likelihood, or a Bayesian criterion's log marginal likelihood. `alone` is
+    the same for the child without parents on the same rows, and is needed only if there are gaps.
+    """
+
+    value: Any
+    parameters: Any
+    rows: Any
+    alone: Any
+
+
+class Prior(NamedTuple):
+    """Counts imagined in each cell of a table, and spread over all. With none, the likelihood."""
+
+    each: float = 0.0
+    spread: float = 0.0
+
+
+class Criterion:
+    """A method of scoring, for a frame of so many rows."""
+
+    def __init__(self, method: str, rows: int, prior_rows: float = 10) -> None:
+        if method not in _METHODS:
+            raise UnknownNameError.among(method, _METHODS, "a score")
+        if not isinstance(plain(prior_rows), int | float) or not 1e-100 <= prior_rows <= 1e9:
+            # Above this, the differences of log gammas lose the digits that tell structures apart.
+            raise ModelError(
+                "equivalent_sample_size must be a positive number, from 1e-100 to 1e9, not "
+                f"{prior_rows!r}."
+            )
+        self.method = method
+        self.rows = rows
+        self.prior_rows = prior_rows
+        self.is_bayesian = method in _BAYESIAN
+        self.price = {"bic": log(rows) / 2, "aic": 1.0}.get(method, 0.0)
+        self.prior = Prior(float(method == "k2"), float(prior_rows) * (method == "bdeu"))
+
+
+def table_fit(
+    cells: Floats, totals: Floats, states: int, combinations: float, prior: Prior
+) -> float:
+    """The fit of a table of `combinations` rows by `states`, from its cells and rows' totals."""
+    imagined = prior.each + prior.spread / (combinations * states)
+    return _sum_of_terms(cells, imagined) - _sum_of_terms(totals, imagined * states)
+
+
+def _sum_of_terms(counts: Floats, imagined: float) -> float:
+    total = 0.0
+    if imagined:
+        start = lgamma(imagined)
+        for count in counts:
+            total += lgamma(imagined + count) - start if count else 0.0
+    else:
+        for count in counts:
+            total += _N_LOG_N[unsigned(int(count))] if count < len(_N_LOG_N) else count * log(count)
+    return total
+
+
+def toggle(family: Ints, node: int, members: Ints) -> Any:
+    """For kernels: put into `members` the family with a parent added or removed. Returns its size.
+
+    The child ends the family, and as `node` changes nothing.
+    """
+    size, is_new = 0, node != family[-1]
+    for parent in family[:-1]:
+        is_new = is_new and parent != node
+        members[size] = parent
+        size += parent != node
+    members[size] = node
+    members[size + is_new] = family[-1]
+    return size + is_new + 1
+
+
+def blank_fits(is_wanted: NDArray[np.bool_]) -> Floats:
+    """A row for each field of `Fit`. The value is NaN if wanted, else -infinity."""
+    fits = np.zeros((4, len(is_wanted)))
+    fits[0] = np.where(is_wanted, np.nan, -inf)
+    return fits
+
+
+def record(fit: Fit, fits: Floats, node: Any) -> None:
+    """For kernels: put a fit into a column of `blank_fits`."""
+    for field, figure in enumerate(fit):
+        fits[field, node] = figure

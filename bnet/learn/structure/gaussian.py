@@ -1,0 +1,205 @@
+"""The fit of a Gaussian child: one regression for each combination of its categorical parents.
+
+One family is fitted by the least squares of `fit`. A search tries thousands and needs only their
+residuals, which it takes from sums of products. Those lose digits where a column is nearly a
+function of others, so such a family is handed back, to be fitted with care.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from math import log, pi, prod, sqrt
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet._jit import Kernel, unsigned
+from bnet.arrays import Floats, Ints
+from bnet.data.column import Column
+from bnet.data.counting import strata
+from bnet.errors import DataError
+from bnet.learn.parameters.estimation import variance_floor
+from bnet.learn.parameters.families import Family
+from bnet.learn.parameters.moments import Moments, moments_of
+from bnet.learn.structure.criteria import Fit, blank_fits, record, toggle
+
+_MOST_SUMS = 10**7
+_MOST_CANCELLATION = 1e4  # Rounding then stays well below the tolerance of the search.
+
+
+class _Table(NamedTuple):
+    """Columns along the first axis: codes, or Gaussian values over their `scales`, about 0.
+
+    Gaps are NaN. `sizes` are 0 for Gaussian columns. `products` are summed over all rows.
+    """
+
+    values: Floats
+    sizes: Ints
+    scales: Floats
+    products: Floats
+
+
+class GaussianFamilies:
+    """Families of the Gaussian ones among some columns, which are known by their positions."""
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self._columns = columns
+        self._has_gaps = any(column.has_gaps for column in columns)
+        self._own: dict[int, Moments] = {}
+
+    def fit(self, child: int, parents: Sequence[int]) -> Fit:
+        """One family."""
+        discrete = [self._columns[node] for node in parents if self._columns[node].is_discrete]
+        gaussian = [node for node in (*parents, child) if not self._columns[node].is_discrete]
+        for node in gaussian:
+            self._alone(node)  # Refuses what would overflow.
+        moments, alone = self._moments(discrete, gaussian), None
+        if self._has_gaps:
+            own = replace(moments, means=moments.means[:, -1:], roots=moments.roots[:, :, -1:])
+            alone = self._log_likelihood(child, own.pooled())
+        parameters = prod((len(column.states) for column in discrete), start=len(gaussian) + 1.0)
+        return Fit(self._log_likelihood(child, moments), parameters, moments.total, alone)
+
+    def toggled_fits(self, child: int, parents: Sequence[int], is_wanted: NDArray[np.bool_]) -> Fit:
+        """The fit with each wanted column added to the parents, or removed if it is one of them.
+
+        The child stands for no change. The value is NaN where it takes `fit`.
+        """
+        kernel = _TOGGLED_FITS.for_work(20 * len(is_wanted) * len(self._columns[child]))
+        fits = blank_fits(is_wanted)
+        kernel(self._table, np.array([*parents, child], np.int64), is_wanted, fits)
+        return Fit(fits[0], fits[1], fits[2], fits[3] if self._has_gaps else None)
+
+    def _log_likelihood(self, child: int, moments: Moments) -> float:
+        rows, own = moments.weights, self._alone(child)
+        # A line through as few points as it has coefficients is perfect, and proves nothing.
+        has_spare_rows = rows > moments.means.shape[1]
+        variances = np.where(has_spare_rows, moments.least_squares().variances, own.spreads())
+        is_noisy = variances > 0
+        variances = np.where(is_noisy, variances, variance_floor(own))
+        return float(-rows / 2 @ (np.log(2 * pi * variances) + is_noisy))
+
+    def _alone(self, node: int) -> Moments:
+        if node not in self._own:
+            with np.errstate(over="ignore", invalid="ignore"):
+                self._own[node] = self._moments([], [node])
+            if not np.isfinite(self._own[node].roots).all():
+                name = self._columns[node].name
+                raise DataError(f"The values of {name!r} are too large to square. Rescale them.")
+        return self._own[node]
+
+    def _moments(self, discrete: Sequence[Column], gaussian: Sequence[int]) -> Moments:
+        values = [self._columns[node].values for node in gaussian]
+        groups, size = strata(discrete) if discrete else (np.zeros(len(values[0]), np.int8), 1)
+        family = Family(gaussian[-1], "gaussian", (), {"stratum": tuple(range(size))})
+        return moments_of(family, values, groups)
+
+    @cached_property
+    def _table(self) -> _Table:
+        values = np.empty((len(self._columns), len(self._columns[0])))
+        scales = np.zeros(len(values))
+        for node, column in enumerate(self._columns):
+            if column.is_discrete:
+                values[node] = np.where(column.observed(), column.values, np.nan)
+            else:
+                own = self._alone(node)
+                scales[node] = sqrt(own.spreads()[0])
+                values[node] = (column.values - own.means[0, 0]) / (scales[node] or np.inf)
+                values[node] -= np.nanmean(values[node])
+        sizes = np.array([len(column.states) for column in self._columns], np.int64)
+        return _Table(values, sizes, scales, values @ values.T)
+
+
+def _toggled_fits(table: _Table, family: Ints, is_wanted: NDArray[np.bool_], fits: Floats) -> None:
+    """Fill in the `blank_fits` where the sums suffice. The child ends the family."""
+    members, gaussian = np.empty(len(family) + 1, np.int64), np.empty(len(family) + 1, np.int64)
+    for node in range(len(is_wanted)):
+        if not is_wanted[node]:
+            continue
+        size, width, combinations = toggle(family, node, members), 0, 1.0
+        for member in members[:size]:
+            gaussian[width] = member
+            width += table.sizes[member] == 0
+            combinations *= max(table.sizes[member], 1)
+        if table.scales[family[-1]] and combinations * (width + 1) ** 2 <= _MOST_SUMS:
+            sums = np.zeros((int(combinations), width + 1, width + 1))
+            if width < size or not _look_up_products(table, gaussian[:width], sums[0]):
+                _add_products(table, members[:size], gaussian[:width], sums)
+            _judge(sums, table.scales[family[-1]], fits, node)
+
+
+def _look_up_products(table: _Table, gaussian: Ints, sums: Floats) -> bool:
+    """As `_add_products`, without categorical parents. False, and no change, if there are gaps."""
+    for member in gaussian:
+        if np.isnan(table.products[member, member]):
+            return False
+    sums[0, 0] = table.values.shape[1]
+    for one in range(len(gaussian)):
+        for other in range(one + 1):
+            sums[one + 1, other + 1] = table.products[gaussian[one], gaussian[other]]
+    return True
+
+
+def _add_products(table: _Table, members: Ints, gaussian: Ints, sums: Floats) -> None:
+    """For each combination, the lower triangle of the products of 1 and the Gaussian columns."""
+    groups = np.zeros(table.values.shape[1])
+    for member in members:
+        size, values = table.sizes[member], table.values[member]
+        for row in range(len(groups)):
+            groups[row] = (
+                groups[row] * size + values[row] if size else groups[row] + 0 * values[row]
+            )
+    for row in range(len(groups)):
+        if groups[row] >= 0:  # A gap has made it NaN.
+            group = unsigned(int(groups[row]))
+            sums[group, 0, 0] += 1
+            for one in range(len(gaussian)):
+                value = table.values[unsigned(gaussian[one]), row]
+                sums[group, one + 1, 0] += value
+                for other in range(one + 1):
+                    partner = table.values[unsigned(gaussian[other]), row]
+                    sums[group, one + 1, other + 1] += value * partner
+
+
+def _judge(sums: Floats, scale: float, fits: Floats, node: int) -> None:
+    """Fill a column of `fits`, unless too many digits have cancelled."""
+    logs = doubt = 0.0
+    pooled = np.zeros((2, 2))
+    for own in sums:
+        pooled[0, 0] += own[0, 0]
+        pooled[1, 0] += own[-1, 0]
+        pooled[1, 1] += own[-1, -1]
+        own_logs, own_doubt = _log_variances(own)
+        logs, doubt = logs + own_logs, doubt + own_doubt
+    rows = pooled[0, 0]
+    pooled_logs, pooled_doubt = _log_variances(pooled)
+    if doubt + pooled_doubt <= _MOST_CANCELLATION * rows:
+        unit = -rows * (log(scale) + (log(2 * pi) + 1) / 2)
+        parameters = float(len(sums) * sums.shape[1])
+        record(Fit(unit - logs / 2, parameters, rows, unit - pooled_logs / 2), fits, node)
+
+
+def _log_variances(sums: Floats) -> tuple[float, float]:
+    """Over the rows, the sums of the last column's log residual variance and of the cancellation.
+
+    Cholesky's factor overwrites `sums`. With no spare row the variance is the column's own, 1.
+    """
+    rows, left, cancellation = sums[0, 0], 0.0, 1.0
+    if rows < len(sums):
+        return 0.0, 0.0
+    for one in range(len(sums)):
+        for other in range(one + 1):
+            left = sums[one, other]
+            for earlier in range(other):
+                left -= sums[one, earlier] * sums[other, earlier]
+            if other < one:
+                sums[one, other] = left / sums[other, other]
+        if left <= 0:
+            return 0.0, np.inf
+        cancellation = max(cancellation, sums[one, one] / left)
+        sums[one, one] = sqrt(left)
+    return rows * log(left / rows), rows * cancellation
+
+
+_TOGGLED_FITS = Kernel(_toggled_fits, "the scoring of Gaussian families", hot=True)

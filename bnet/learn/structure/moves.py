@@ -1,0 +1,218 @@
+"""A DAG under search: its score, the best move from it, and making that move.
+
+A move adds, removes or reverses one edge, so it changes one family or two. What each change to a
+family would gain is worked out when the family is first met, and kept. Only a move that beats the
+best so far is tested for a cycle.
+"""
+
+from collections.abc import Callable
+from math import inf
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet._jit import Kernel
+from bnet.arrays import Floats, Ints
+from bnet.learn.structure.constraints import Constraints
+from bnet.learn.structure.scorer import Parents, Scorer, toggled
+
+_MOST_KEPT_GAINS = 10**7
+_NOBODY = -1
+_AGE = 2**24  # More moves than any ban sees
+
+
+class Move(NamedTuple):
+    """Add the edge if it is absent. If it is there, remove it or reverse it."""
+
+    parent: int
+    child: int
+    reverses: bool
+
+
+class _Family(NamedTuple):
+    """A family's score, and its rows of the `_Board`."""
+
+    score: float
+    gains: Floats
+    best_gain: float
+
+
+class _Board(NamedTuple):
+    """The graph in arrays, with a row for each child.
+
+    `gains` are those of adding or removing each parent, and `bans` the times until which that is
+    tabu. A row of `parents` ends at the first `_NOBODY`. `queue` and `is_seen` are scratch.
+    """
+
+    gains: Floats
+    best_gains: Floats
+    parents: Ints
+    bans: Ints
+    queue: Ints
+    is_seen: NDArray[np.bool_]
+
+
+class Candidate:
+    """A DAG that keeps to the constraints. It starts with the required edges alone.
+
+    `tick` is called for each new family.
+    """
+
+    def __init__(
+        self, scorer: Scorer, constraints: Constraints, tick: Callable[[], object]
+    ) -> None:
+        self._scorer = scorer
+        self._constraints = constraints
+        self._tick = tick
+        size = len(scorer.columns)
+        self.nodes, self.everywhere = range(size), np.arange(size, dtype=np.int64)
+        self.tolerance = scorer.tolerance
+        self.parents: list[Parents] = [()] * size
+        self.score = 0.0
+        self._scores = [0.0] * size
+        self._children: list[set[int]] = [set() for _ in self.nodes]
+        self._known: dict[tuple[int, Parents], _Family] = {}
+        self._time = 0
+        self._nobody = np.zeros(size, bool)
+        self._board = _Board(
+            gains=np.zeros((size, size)),
+            best_gains=np.zeros(size),
+            parents=np.zeros((size, size), np.int64),
+            bans=np.zeros((size, size), np.int64),
+            queue=np.zeros(size, np.int64),
+            is_seen=np.zeros(size, bool),
+        )
+        for child, parents in enumerate(constraints.required):
+            if parents:
+                scorer.check(child, parents)
+            self.set_parents(child, parents)
+
+    def best_move(self, nodes: Ints, least: float) -> Move | None:
+        """The first move into one of `nodes` that gains most, if that is more than `least`."""
+        choose = _BEST_MOVE.for_work(len(nodes) * len(self.nodes))
+        parent, child, reverses = choose(self._board, nodes, least, self.tolerance, self._time)
+        return None if child == _NOBODY else Move(int(parent), int(child), reverses)
+
+    def make(self, move: Move) -> None:
+        """Make a move that is legal."""
+        self._time += 1
+        self.toggle(move.parent, move.child)
+        if move.reverses:
+            self.toggle(move.child, move.parent)
+
+    def ban(self, parent: int, child: int, moves: int = _AGE) -> None:
+        """Let none of the next so many moves add, remove or reverse this edge."""
+        self._board.bans[child, parent] = self._time + moves
+
+    def lift_bans(self) -> None:
+        """Let every ban run out."""
+        self._time += _AGE
+
+    def neighbours(self, node: int) -> set[int]:
+        """A node's parents and children."""
+        return self._children[node].union(self.parents[node])
+
+    def add_if_legal(self, parent: int, child: int) -> None:
+        """Add an edge that is absent, unless the constraints or a cycle rule it out."""
+        leads, board = _LEADS.for_work(len(self.nodes)), self._board
+        if board.gains[child, parent] > -inf and not leads(board, child, parent, _NOBODY):
+            self.toggle(parent, child)
+
+    def prune(self) -> None:
+        """Remove the edges that add nothing to the score, or only by the rows that they lose."""
+        for child in self.nodes:
+            for parent in self.parents[child]:
+                if self._board.gains[child, parent] > -self.tolerance:
+                    self.toggle(parent, child)
+            while any(self._scorer.columns[parent].has_gaps for parent in self.parents[child]):
+                parents, required = self.parents[child], self._constraints.required[child]
+                worths = zip(self._scorer.worths(child, parents), parents, strict=True)
+                idle = [(w, p) for w, p in worths if w < self.tolerance and p not in required]
+                if not idle:
+                    break
+                self.toggle(min(idle)[1], child)
+
+    def clear(self, child: int) -> None:
+        """Take away all the parents that a node may lose."""
+        self.set_parents(child, self._constraints.required[child])
+
+    def restore(self, parents: list[Parents]) -> None:
+        """Go back to an earlier copy of `parents`."""
+        for node, own in enumerate(parents):
+            if own != self.parents[node]:
+                self.set_parents(node, own)
+
+    def toggle(self, parent: int, child: int) -> None:
+        """Remove an edge, or add one that makes no cycle."""
+        self.set_parents(child, toggled(self.parents[child], parent))
+
+    def set_parents(self, child: int, parents: Parents) -> None:
+        """Give a node parents that make no cycle."""
+        for parent in self.parents[child]:
+            self._children[parent].remove(child)
+        for parent in parents:
+            self._children[parent].add(child)
+        family = self._known.get((child, parents)) or self._met(child, parents)
+        self.score += family.score - self._scores[child]
+        self.parents[child], self._scores[child] = parents, family.score
+        board = self._board
+        board.gains[child], board.best_gains[child] = family.gains, family.best_gain
+        for place, parent in enumerate((*parents, _NOBODY)):
+            board.parents[child, place] = parent
+
+    def _met(self, child: int, parents: Parents) -> _Family:
+        constraints = self._constraints
+        has_room = len(parents) < constraints.max_parents
+        is_allowed = constraints.allowed[child] if has_room else self._nobody
+        gains = self._scorer.toggled_scores(child, parents, is_allowed)
+        score, gains[child] = gains.item(child), -inf
+        for parent in constraints.required[child]:
+            gains[parent] = -inf
+        gains -= score
+        if len(self._known) * len(self.nodes) > _MOST_KEPT_GAINS:
+            self._known.clear()
+        family = _Family(score, gains, gains.item(gains.argmax()))
+        self._known[child, parents] = family
+        self._tick()
+        return family
+
+
+def _best_move(
+    board: _Board, nodes: Ints, least: float, tolerance: float, time: int
+) -> tuple[Any, Any, bool]:
+    best, bar = (_NOBODY, _NOBODY, False), least + tolerance
+    for child in nodes:
+        gains, bans = board.gains[child], board.bans[child]
+        for parent in range(len(gains) if board.best_gains[child] > bar else 0):
+            is_better = gains[parent] > bar and bans[parent] <= time
+            if is_better and not _leads(board, child, parent, _NOBODY):
+                best, bar = (parent, child, False), gains[parent] + tolerance
+        for parent in board.parents[child]:
+            if parent == _NOBODY:
+                break
+            gain = gains[parent] + board.gains[parent, child]
+            if gain > bar and bans[parent] <= time and not _leads(board, parent, child, parent):
+                best, bar = (parent, child, True), gain + tolerance
+    return best
+
+
+def _leads(board: _Board, source: Any, target: Any, ignored: Any) -> bool:
+    """Whether a path leads from `source` to `target`, other than through its parent `ignored`."""
+    board.queue[0], done, found = target, 0, 1
+    while done < found and not board.is_seen[source]:
+        for parent in board.parents[board.queue[done]]:
+            if parent == _NOBODY:
+                break
+            if not board.is_seen[parent] and (done or parent != ignored):
+                board.queue[found], board.is_seen[parent] = parent, True
+                found += 1
+        done += 1
+    is_reached: bool = board.is_seen[source]
+    for place in range(found):
+        board.is_seen[board.queue[place]] = False
+    return is_reached
+
+
+_BEST_MOVE = Kernel(_best_move, "the search for a structure", allocates=False, hot=True)
+_LEADS = Kernel(_leads, "the test for cycles", allocates=False, hot=True)

@@ -1,0 +1,187 @@
+"""The score of each family, a child with its parents, computed once.
+
+With missing cells, each family is fitted to the rows in which it is complete. Plain totals would
+then favour the families that lose the most rows, so what the parents tell of the child is taken
+per row and scaled to the whole frame, which is the node-average likelihood. Averages over
+different rows differ by chance, by the square root of the rows in all, and BIC's price is too low
+to outweigh that. So a family that loses rows also pays a margin that grows a little faster. This is
+consistent if cells are missing completely at random, and changes nothing if none is missing.
+
+Among many columns some will still beat the margin by luck, so a search ends by checking each edge
+on one set of rows.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from math import inf, log, prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet.arrays import Floats
+from bnet.data.column import Column, complete_rows
+from bnet.errors import DataError, listing
+from bnet.learn.structure.criteria import Criterion, Fit
+from bnet.learn.structure.discrete import DiscreteFamilies
+from bnet.learn.structure.gaussian import GaussianFamilies
+
+Parents = tuple[int, ...]
+"""Numbers of columns, in rising order."""
+
+_ROWS_PER_SLOPE = 5
+_FEW_STATES = 20
+
+
+class Scorer:
+    """Scores of families among some columns, which are known by their positions."""
+
+    def __init__(self, columns: Sequence[Column], criterion: Criterion) -> None:
+        self.columns = columns
+        self.criterion = criterion
+        # Scores that are equal in theory differ by less than this in rounding.
+        self.tolerance = 1e-8 + 1e-10 * criterion.rows
+        gaussian = [column.name for column in columns if not column.is_discrete]
+        if gaussian and criterion.is_bayesian:
+            raise DataError(
+                f"The score {criterion.method!r} is for categorical columns, but these are "
+                f'Gaussian: {listing(gaussian)}. Use "bic", or if their values are labels, '
+                f'kinds={{{gaussian[0]!r}: "categorical"}}.'
+            )
+        self._discrete = DiscreteFamilies(columns, criterion.prior)
+        self._gaussian = GaussianFamilies(columns)
+        self._sizes = [len(column.states) or 1 for column in columns]
+        self._is_gaussian = np.array([not column.is_discrete for column in columns])
+        self._joiners: dict[float, NDArray[np.bool_]] = {}
+        self._fits: dict[tuple[int, Parents], Fit] = {}
+        self._scores: dict[tuple[int, Parents], float] = {}
+
+    def score(self, child: int, parents: Parents) -> float:
+        """A family's share of the score. Minus infinity if no row shows the family whole."""
+        if (child, parents) not in self._scores:
+            fit = self.fit(child, parents)
+            self._scores[child, parents] = float(self._scored(child, len(parents), fit))
+        return self._scores[child, parents]
+
+    def log_likelihood(self, child: int, parents: Parents) -> float:
+        """A family's share of the fit alone, with no price and no margin."""
+        return float(self._scored(child, len(parents), self.fit(child, parents), pays=False))
+
+    def fit(self, child: int, parents: Parents) -> Fit:
+        """A family's fit to the rows in which it is complete."""
+        if (child, parents) not in self._fits:
+            families = self._discrete if self.columns[child].is_discrete else self._gaussian
+            self._fits[child, parents] = families.fit(child, parents)
+        return self._fits[child, parents]
+
+    def check(self, child: int, parents: Parents) -> None:
+        """Refuse a family of which the data says nothing."""
+        if self.score(child, parents) == -inf:
+            raise DataError(
+                f"No row has both {self.columns[child].name!r} and all its parents, "
+                f"{listing(self.columns[node].name for node in parents)}, so they cannot be scored."
+            )
+
+    def toggled_scores(self, child: int, parents: Parents, is_allowed: NDArray[np.bool_]) -> Floats:
+        """The score with each parent removed, and with each other allowed column added.
+
+        The child's own place has the score of the family as it is. The rest are minus infinity,
+        as are additions that the rows could not support.
+        """
+        cells = prod([self._sizes[node] for node in parents], start=self._room.item(child))
+        is_wanted = is_allowed & self._has_room(cells)
+        for node in (*parents, child):
+            is_wanted[node] = True
+        families = self._discrete if self.columns[child].is_discrete else self._gaussian
+        fits, sizes = families.toggled_fits(child, parents, is_wanted), None
+        if fits.alone is not None:
+            sizes = np.full(len(is_wanted), len(parents) + 1)
+            sizes[list(parents)], sizes[child] = len(parents) - 1, len(parents)
+        scores: Floats = self._scored(child, sizes, fits)
+        for node in np.isnan(fits.value).nonzero()[0].tolist():
+            changed = parents if node == child else toggled(parents, node)
+            if len(changed) > len(parents) and self._is_hopeless(child, parents, node):
+                scores[node] = -inf
+            else:
+                scores[node] = self.score(child, changed)
+                fits.rows[node] = self.fit(child, changed).rows
+        if families is self._gaussian:
+            scores[self._is_short_of_rows(child, parents, fits.rows)] = -inf
+        return scores
+
+    def worths(self, child: int, parents: Parents) -> list[float]:
+        """What each parent adds to the score, all on the rows in which the family is complete."""
+        family = complete_rows([self.columns[node] for node in (*parents, child)])
+        criterion = Criterion(self.criterion.method, len(family[0]), self.criterion.prior_rows)
+        score = Scorer(family, criterion).score
+        last, others = len(parents), tuple(range(len(parents)))
+        return [score(last, others) - score(last, toggled(others, place)) for place in others]
+
+    def _has_room(self, cells: float) -> NDArray[np.bool_]:
+        """For each column, whether it may join a table of so many cells."""
+        if cells not in self._joiners:
+            self._joiners[cells] = self._room <= (10 * self.criterion.rows + 10_000) / cells
+        return self._joiners[cells]
+
+    @cached_property
+    def _room(self) -> Floats:
+        """By how much each column multiplies a table. No table has room for an idle one."""
+        return np.where([_is_idle(column) for column in self.columns], inf, self._sizes)
+
+    def _is_short_of_rows(self, child: int, parents: Parents, rows: Floats) -> NDArray[np.bool_]:
+        """Additions that leave a regression so few rows that it would fit noise too well."""
+        slopes = self._is_gaussian[list(parents)].sum() + self._is_gaussian
+        is_short: NDArray[np.bool_] = rows < _ROWS_PER_SLOPE * np.maximum(slopes, 1)
+        is_short[[*parents, child]] = False
+        return is_short
+
+    def _is_hopeless(self, child: int, parents: Parents, node: int) -> bool:
+        """No table fits better than perfectly, which a large one's price alone may rule out."""
+        if not self.columns[child].is_discrete:
+            return False
+        parameters = self.fit(child, parents).parameters * len(self.columns[node].states)
+        return bool(-self.criterion.price * parameters < self.score(child, parents))
+
+    def _scored(self, child: int, parents: Any, fit: Fit, pays: bool = True) -> Any:
+        pays = pays and self.criterion.method != "log_likelihood"
+        price, rows = self.criterion.price * pays, self.criterion.rows
+        if fit.alone is None:
+            return fit.value - price * fit.parameters
+        root = self.fit(child, ())
+        used = np.maximum(fit.rows, 1)
+        told = (fit.value - fit.alone - price * (fit.parameters - root.parameters)) / used
+        if pays:
+            # What the parents tell in one row has a variance of about twice its mean, up to 1.
+            variance = np.clip(2 * told, 0, 1) * np.maximum(1 / used - 1 / root.rows, 0)
+            told = told - np.sqrt(parents * log(rows) * variance) / 2
+        score = rows * ((root.value - price * root.parameters) / root.rows + told)
+        return np.where(fit.rows > 0, score, -inf)
+
+
+def _is_idle(column: Column) -> bool:
+    """Whether a column's edges would mean nothing.
+
+    Those of a constant would be free, and an identifier would seem to explain everything.
+    """
+    if not column.is_discrete:
+        return False
+    present = column.values[column.observed()] if column.has_gaps else column.values
+    if len(column.states) <= _FEW_STATES:
+        return bool(present.min() == present.max())
+    used = len(np.unique(present))
+    return used == 1 or used > max(len(present) / 2, _FEW_STATES)
+
+
+def toggled(parents: Parents, node: int) -> Parents:
+    """The parents with a node added if it is not among them, and without it if it is."""
+    return tuple(sorted({*parents} ^ {node}))
+
+
+def check_columns(columns: Sequence[Column]) -> None:
+    """Refuse columns from which nothing can be learned."""
+    if not columns:
+        raise DataError("There are no columns to score or to learn a structure from.")
+    if not len(columns[0]):
+        raise DataError("The frame has no rows, so it cannot tell structures apart.")
+    if empty := [c.name for c in columns if c.has_gaps and not c.observed().any()]:
+        raise DataError(f"There are no values in {listing(empty)}. Leave such columns out.")

@@ -1,1 +1,0 @@
-"""Gaussian and count variables: their evidence as tables, and their posteriors as mixtures."""

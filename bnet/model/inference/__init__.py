@@ -1,0 +1,1 @@
+"""From names to the engine's integers and back: evidence, queries, rows and sampling."""

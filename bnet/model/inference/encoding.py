@@ -1,0 +1,112 @@
+"""Where labels become integers: the discrete part of a network, in the engine's terms."""
+
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from math import prod
+from typing import Any, TypeGuard
+
+import numpy as np
+
+from bnet.arrays import Floats, Ints
+from bnet.engine.engine import Engine
+from bnet.engine.model import pack_model
+from bnet.errors import ModelError, UnknownNameError, listing
+from bnet.labels import Label, Name, as_names
+from bnet.model.node import DiscreteNode, Node
+from bnet.model.noisy_max import NoisyMax
+
+_SMALL_TABLE = 64  # rows
+
+
+class Encoding:
+    """The numbers of a network's discrete variables and states, and the engine that takes them.
+
+    The variables are numbered in the network's order. A noisy-MAX node with a large table becomes
+    a chain of helper variables, which are numbered after them and have no names.
+    """
+
+    def __init__(self, nodes: Mapping[Name, Node]) -> None:
+        self.nodes = nodes
+        discrete = [node for node in nodes.values() if isinstance(node, DiscreteNode)]
+        self.names = [node.variable for node in discrete]
+        self.index = {name: number for number, name in enumerate(self.names)}
+        self.states = [node.states for node in discrete]
+        self.engine = Engine(pack_model(*self._families(discrete)))
+
+        first_state = self.engine.model.first_state[: len(discrete) + 1].tolist()
+        self.axes = [{node.variable: node.states} for node in discrete]
+        self.spans = [slice(*ends) for ends in pairwise(first_state)]
+        pairs = [(node.variable, state) for node in discrete for state in node.states]
+        self._pairs = np.fromiter(pairs, object, len(pairs))
+        self._state_number = dict(zip(pairs, range(len(pairs)), strict=True))
+        self._types = None
+        if not all(isinstance(state, str) for _, state in pairs):
+            self._types = [type(state) for _, state in pairs]
+
+    def state_numbers(self, findings: Mapping[Any, Any]) -> Ints | None:
+        """The numbers of some observed states, or None unless each is plainly a declared label."""
+        try:
+            numbers = [*map(self._state_number.__getitem__, findings.items())]
+        except (KeyError, TypeError, AttributeError):
+            return None
+        # True and 1.0 look up the state 1, but need the full rule.
+        if self._types and [self._types[n] for n in numbers] != [
+            type(s) for _, s in findings.items()
+        ]:
+            return None
+        return np.array(numbers, np.int64)
+
+    def number(self, name: Name) -> int:
+        """The number of a discrete variable."""
+        if name in self.index:
+            return self.index[name]
+        if name in self.nodes:
+            kind = type(self.nodes[name]).__name__
+            raise ModelError(f"This needs a discrete variable, but {name!r} is a {kind}.")
+        raise UnknownNameError.among(name, self.nodes, "a variable of the network")
+
+    def numbers(self, names: Name | Iterable[Name]) -> Ints:
+        """The numbers of one or several different discrete variables."""
+        listed = asked_names(names)
+        if len(set(listed)) < len(listed):
+            raise ModelError(f"A variable is asked for twice: {listing(listed)}.")
+        return np.array([self.number(name) for name in listed], np.int64)
+
+    def decode(self, variables: Ints, states: Ints) -> dict[Name, Label]:
+        """The names and labels of some variables in some states."""
+        pairs = self._pairs[self.engine.model.first_state[variables] + states]
+        return dict(pairs.tolist())
+
+    def _families(self, nodes: list[DiscreteNode]) -> tuple[list[list[int]], list[Floats]]:
+        """The parents and rows of each variable, helpers included."""
+        families: list[tuple[list[int], Floats]] = []
+        helpers: list[tuple[list[int], Floats]] = []
+        for node in nodes:
+            parents = [self.index[parent] for parent in node.parents]
+            if not _is_worth_chaining(node):
+                families.append((parents, node.rows))
+                continue
+            helpers.append(([], node.leak[None]))
+            for parent, rows in zip(parents, node.links(), strict=True):
+                previous = len(nodes) + len(helpers) - 1
+                helpers.append(([previous, parent], rows))
+            families.append(helpers.pop())
+        families += helpers
+        return [parents for parents, _ in families], [rows for _, rows in families]
+
+
+def asked_names(variables: Name | Iterable[Name]) -> tuple[Name, ...]:
+    """The variables of a question. Findings in their place would be read as their keys alone."""
+    if isinstance(variables, Mapping):
+        raise ModelError(
+            f"The variables to ask about are a name or a list, not a mapping of "
+            f"{listing(variables)}. Pass findings as evidence=."
+        )
+    return as_names(variables)
+
+
+def _is_worth_chaining(node: DiscreteNode) -> TypeGuard[NoisyMax]:
+    if not isinstance(node, NoisyMax):
+        return False
+    counts = [len(effect) for effect in node.effects]
+    return prod(counts) > max(_SMALL_TABLE, sum(counts) * len(node.states))

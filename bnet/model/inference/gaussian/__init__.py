@@ -1,0 +1,1 @@
+"""Linked Gaussian nodes: their plan, their posterior, and the mixtures that follow."""

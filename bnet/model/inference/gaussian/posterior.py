@@ -1,0 +1,186 @@
+"""Gaussian groups conditioned on rows of evidence: their tables, moments and draws.
+
+Everything here is *per combination* of a group's scope, in the order of `GaussianPlan.scopes`.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet.arrays import Floats, Ints
+from bnet.engine.gaussian.covariance import all_covariances, covariance_of
+from bnet.engine.gaussian.groups import NONE
+from bnet.engine.gaussian.plan import clique_span, clique_width
+from bnet.engine.gaussian.solve import solve
+from bnet.errors import ModelError
+from bnet.model.inference.gaussian.plan import GaussianPlan
+
+# Log densities below this have rounding errors that could reach a posterior's sixth digit.
+_FAR_OUT = -1e9
+_ROUNDING = 1e-14
+_DECISIVE = 40.0  # A lead, in logarithms, that leaves a rival nothing.
+
+
+class EvidenceTables(NamedTuple):
+    """The log density of each row's Gaussian evidence: its offset plus one entry of each table."""
+
+    tables: dict[tuple[int, ...], Floats]
+    """For each scope of a group, combinations x rows. No entry is above zero."""
+    offsets: Floats
+
+
+class GaussianPosterior:
+    """Groups conditioned on `values`: a line for each observed node, with a column for each row.
+
+    Rows are fastest in blocks of a few hundred. Moments and draws exist for wanted groups only.
+    """
+
+    def __init__(self, grouped: GaussianPlan, values: Floats) -> None:
+        system, rows = grouped.system, values.shape[1]
+        grouped.check_limits(rows)
+        self.grouped = grouped
+        self.scopes = grouped.scopes()
+        self.known = np.zeros((len(system.nodes), rows))
+        """Nodes x rows: the values of the nodes that are observed or constant."""
+        self.known[grouped.observed] = values
+        for node, value in system.constants.items():
+            self.known[node] = value
+        self.solution = solve(system.equations, grouped.plan, grouped.states, self.known)
+        self._tree, self._layout = grouped.plan.tree, grouped.plan.layout
+
+    def evidence_tables(self) -> EvidenceTables:
+        """The evidence's log density, with the groups of one scope added together."""
+        start, logs = self._layout.table_start, self.solution.log_tables
+        has_scopes = len(logs) > len(self.scopes)
+        peaks = np.maximum.reduceat(logs, start[:-1]) if has_scopes else logs
+        offsets = peaks.sum(axis=0)
+        if not offsets.min(initial=0) > -np.inf:
+            raise self._out_of_range(int(np.nan_to_num(peaks.min(axis=1), nan=-np.inf).argmin()))
+        tables = {}
+        if has_scopes:
+            sharing: dict[tuple[int, ...], list[int]] = {}
+            for group, scope in enumerate(self.scopes):
+                if scope:
+                    sharing.setdefault(scope, []).append(group)
+            # Each group's peak comes off first, or one outlier would swamp what the others say.
+            logs = logs - peaks.repeat(start[1:] - start[:-1], axis=0)
+            is_far = peaks.min(initial=0) < _FAR_OUT
+            for scope, groups in sharing.items():
+                table = logs[start[groups[0]] : start[groups[0] + 1]]
+                if len(groups) > 1:
+                    table = logs[start[groups, None] + np.arange(len(table))].sum(axis=0)
+                if is_far:
+                    self._check_resolved(groups, peaks, table)
+                tables[scope] = table
+        return EvidenceTables(tables, offsets)
+
+    def means(self, node: int) -> Floats:
+        """A hidden node's posterior mean, as combinations x rows."""
+        start = self._layout.mean_start.item(node)
+        return self.solution.means[start : start + self._combinations(self.grouped.group_of(node))]
+
+    def all_moments(self) -> Iterator[tuple[tuple[int, ...], Floats, Floats | None]]:
+        """Each node's scope, means and variances in the first row, where all nodes are wanted.
+
+        One that is not hidden has its value, and None. This costs less than solving did.
+        """
+        means, covariances, size = self.solution.means[:, 0], self._covariances, len(self.known)
+        widths = (self._tree.end - self._tree.start)[size:].tolist()
+        counts, layout = np.diff(self._layout.table_start).tolist(), self._layout
+        groups = self.grouped.plan.groups.group_of.tolist()
+        starts = layout.mean_start.tolist(), layout.factor_start.tolist()
+        is_in_range = np.isfinite(means).all() and np.isfinite(covariances).all()
+        for node, group, width, at, entry in zip(
+            range(size), groups, widths, *starts, strict=False
+        ):
+            if not width:
+                yield (), self.known[node, :1], None
+                continue
+            own = means[at : at + counts[group]]
+            variances = covariances[entry : entry + counts[group] * width : width]
+            if not (is_in_range or np.isfinite([own, variances]).all()):
+                raise beyond_doubles(self.grouped.names([node]))
+            yield self.scopes[group], own, variances
+
+    def covariance(self, nodes: Sequence[int]) -> Floats:
+        """The covariance of hidden nodes of one group, as combinations x nodes x nodes."""
+        return covariance_of(self.grouped.plan, self.solution.factors, np.array(nodes, np.int64))
+
+    def draws(
+        self, group: int, states: Ints | Mapping[int, Ints], rows: Ints, rng: np.random.Generator
+    ) -> dict[int, Floats]:
+        """A joint posterior draw of a group's hidden nodes for each entry of `rows`.
+
+        `states[variable]` is a discrete variable's state in each draw.
+        """
+        grouped, combinations = self.grouped, self.combination_of(group, states)
+        noises: dict[int, Floats] = {}
+        for node in filter(grouped.is_hidden, grouped.members(group)[::-1].tolist()):
+            factors = self._by_combination(self.solution.factors, node).T
+            noise = factors[0][combinations] * rng.standard_normal(len(rows))
+            for multiples, other in zip(
+                factors[1:], self._tree.nodes[clique_span(self._tree, node)][1:], strict=True
+            ):
+                noise += multiples[combinations] * noises[other]
+            noises[node] = noise
+        return {node: self.means(node)[combinations, rows] + noises[node] for node in noises}
+
+    def combination_of(self, group: int, states: Ints | Mapping[int, Ints]) -> Ints:
+        """The group's combination in each of some draws, of which `states[variable]` has one each.
+
+        A group without a scope gives one zero, which broadcasts.
+        """
+        counts = self.grouped.system.equations.state_counts
+        combinations = np.zeros(1, np.int64)
+        for switch in self.scopes[group]:
+            combinations = combinations * counts[switch] + states[switch]
+        return combinations
+
+    @cached_property
+    def _covariances(self) -> Floats:
+        return all_covariances(self.grouped.plan, self.solution.factors)
+
+    def _combinations(self, group: int) -> int:
+        start = self._layout.table_start
+        return 1 if group == NONE else start.item(group + 1) - start.item(group)
+
+    def _by_combination(self, entries: Floats, node: int) -> Floats:
+        """A node's share of entries laid out like the factors, as combinations x clique."""
+        count = self._combinations(self.grouped.group_of(node))
+        start = self._layout.factor_start.item(node)
+        width = clique_width(self._tree, node)
+        return entries[start : start + count * width].reshape(count, width)
+
+    def _check_resolved(self, groups: list[int], peaks: Floats, table: Floats) -> None:
+        """Refuse evidence so far out that rounding would decide between the leading rivals."""
+        groups = [group for group in groups if self._is_switched(group)]
+        misfits = peaks[groups].sum(axis=0)
+        rivals = (table >= table.max(axis=0) + _ROUNDING * misfits - _DECISIVE).sum(axis=0)
+        if ((misfits < _FAR_OUT) & (rivals > 1)).any():
+            raise self._out_of_range(groups[peaks[groups].min(axis=1).argmin()])
+
+    def _is_switched(self, group: int) -> bool:
+        nodes = [self.grouped.system.nodes[node] for node in self.grouped.members(group)]
+        return any((node.parameters != node.parameters[0]).any() for node in nodes)
+
+    def _out_of_range(self, group: int) -> ModelError:
+        grouped = self.grouped
+        members = grouped.members(group).tolist()
+        start = self._layout.table_start
+        observed = [node for node in members if not grouped.is_hidden(node)]
+        if not observed or np.isnan(self.solution.log_tables[start[group]]).all():
+            return beyond_doubles(grouped.names(members))
+        return ModelError(
+            f"The evidence on {grouped.names(observed)} lies so many standard deviations from what "
+            "the network expects that double precision cannot weigh it. Check its units."
+        )
+
+
+def beyond_doubles(names: str) -> ModelError:
+    """The error for Gaussian variables whose moments overflow."""
+    return ModelError(
+        f"The means or variances of {names} are beyond the range of double precision. Check the "
+        "values and the coefficients that lead to them, or change their units."
+    )

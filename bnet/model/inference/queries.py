@@ -1,0 +1,154 @@
+"""Questions about a network, from names to the engine and back."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from math import prod
+from typing import Any, TypeVar
+
+import numpy as np
+
+from bnet.arrays import Floats, Ints
+from bnet.budget import check_memory
+from bnet.engine.model import JOINT, Evidence
+from bnet.errors import ModelError
+from bnet.labels import Name, state_index
+from bnet.model.cpt import CPT
+from bnet.model.inference.conflict import impossible
+from bnet.model.inference.encoding import Encoding
+from bnet.model.inference.evidence import Findings, encode, sort_findings
+from bnet.model.inference.query_plan import QueryPlan, name_plan
+from bnet.model.node import DiscreteNode, Node
+from bnet.model.results.answers import Assignment, Marginals
+from bnet.model.results.distribution import Distribution
+
+LogTable = tuple[Sequence[int], Floats]
+"""Some discrete variables, and a logarithm for each combination of their states."""
+
+_Answer = TypeVar("_Answer")
+_MOST_AXES = 64  # NumPy's limit
+_BYTES_PER_ASSIGNMENT, _BYTES_PER_ASSIGNED = 1000, 100
+
+
+class Inference:
+    """The methods of `BayesianNetwork` that ask one question. See there for what they mean."""
+
+    def __init__(self, nodes: Mapping[Name, Node]) -> None:
+        self.encoding = Encoding(nodes)
+        self.engine = self.encoding.engine
+        self._everything = np.ones(len(self.encoding.names), bool)
+
+    def evidence(self, findings: Findings | None) -> Evidence:
+        """The engine's form of findings on variables of any kind."""
+        return encode(self.encoding, findings)
+
+    def own_tables(self, findings: Findings) -> dict[Name, LogTable]:
+        """The likelihood of each finding that can be taken back by dropping just that table."""
+        encoding = self.encoding
+        discrete = {name: each for name, each in findings.items() if name in encoding.index}
+        states, tables = sort_findings(encoding, discrete)
+        for variable, state in states.items():
+            logs = np.full(len(encoding.states[variable]), -np.inf)
+            logs[state] = 0
+            tables.append(([variable], logs))
+        return {encoding.names[scope[0]]: (scope, logs) for scope, logs in tables}
+
+    def query(self, variables: Name | Iterable[Name], findings: Findings | None) -> Any:
+        encoding = self.encoding
+        evidence = self.evidence(findings)
+        if type(variables) is str and variables in encoding.index:
+            variable = encoding.index[variables]
+            axes, table = encoding.axes[variable], self.engine.marginal(evidence, variable)
+        else:
+            asked = self.joint_variables(variables)
+            axes = {encoding.names[each]: encoding.states[each] for each in asked.tolist()}
+            table = self.engine.joint(evidence, asked)
+        if table is None:
+            raise impossible(findings, self.log_probability)
+        return Distribution(axes, table)
+
+    def marginals(self, findings: Findings | None) -> Marginals:
+        posteriors = self.possible(self.engine.marginals(self.evidence(findings)), findings)
+        return Marginals(self._discrete_marginals(posteriors))
+
+    def log_probability(self, findings: Findings | None) -> float:
+        return self.engine.log_probability(self.evidence(findings))
+
+    def map_query(
+        self, variables: Name | Iterable[Name] | None, findings: Findings | None
+    ) -> Assignment:
+        return self.best_assignments(variables, findings, 1)[0]
+
+    def best_assignments(
+        self, variables: Name | Iterable[Name] | None, findings: Findings | None, most: int
+    ) -> list[Assignment]:
+        """The `most` probable assignments, best first, or fewer if no more are possible."""
+        return self._best(variables, self.evidence(findings), findings, most)
+
+    def plan(self, variables: Name | Iterable[Name], findings: Findings | None) -> QueryPlan:
+        evidence = self.evidence(findings)
+        plan = self.engine.plan(evidence, JOINT, self.joint_variables(variables))
+        return name_plan(self.encoding, plan)
+
+    def possible(self, answer: _Answer | None, findings: Findings | None) -> _Answer:
+        """An answer of the engine's, or the error for the findings that left it without one."""
+        if answer is None:
+            raise impossible(findings, self.log_probability)
+        return answer
+
+    def _discrete_marginals(self, posteriors: Floats) -> Iterable[tuple[Name, Distribution]]:
+        encoding = self.encoding
+        tables = map(posteriors.__getitem__, encoding.spans)
+        return zip(encoding.names, map(Distribution, encoding.axes, tables), strict=True)
+
+    def _best(
+        self,
+        variables: Name | Iterable[Name] | None,
+        evidence: Evidence,
+        findings: Findings | None,
+        most: int,
+    ) -> list[Assignment]:
+        encoding = self.encoding
+        asked = self._unobserved(evidence) if variables is None else encoding.numbers(variables)
+        if most > 1:
+            self._check_ranking(asked, most)
+        maxima = self.possible(self.engine.maxima(evidence, asked, most), findings)
+        total = partial(self.engine.log_probability, evidence)
+        log_evidence = total if most == 1 else total()
+        return [
+            Assignment(encoding.decode(asked, states), float(log_joint), log_evidence)
+            for states, log_joint in maxima
+        ]
+
+    def _check_ranking(self, asked: Ints, most: int) -> None:
+        counts = [len(self.encoding.states[each]) for each in asked.tolist()]
+        # So many of the variables with a choice are enough to reach `most`.
+        found = min(most, prod([count for count in counts if count > 1][: most.bit_length()]))
+        needed = found * (_BYTES_PER_ASSIGNMENT + _BYTES_PER_ASSIGNED * len(asked))
+        check_memory(needed, f"A list of {found:,} explanations", "Ask for fewer")
+
+    def joint_variables(self, variables: Name | Iterable[Name]) -> Ints:
+        """The numbers of the variables of one table."""
+        asked = self.encoding.numbers(variables)
+        if not 0 < len(asked) <= _MOST_AXES:
+            raise ModelError(
+                f"A query takes 1 to {_MOST_AXES} variables, not {len(asked)}. "
+                "For each variable's own posterior, use marginals()."
+            )
+        return asked
+
+    def _unobserved(self, evidence: Evidence) -> Ints:
+        unobserved = self._everything.copy()
+        unobserved[self.engine.model.owner[evidence.findings]] = False
+        return unobserved.nonzero()[0]
+
+
+def fixed(node: Node, value: Any) -> Node:
+    """The node of a variable that has been cut from its parents and set to a value."""
+    from bnet.model.gaussian import GaussianCPD, checked_value
+
+    if isinstance(node, GaussianCPD):
+        return GaussianCPD(node.variable, checked_value(node.variable, value), 0)
+    if not isinstance(node, DiscreteNode):
+        raise ModelError(f"{node.variable!r} is a {type(node).__name__}, which cannot be set.")
+    state = node.states[state_index(node.variable, node.states, value)]
+    return CPT(node.variable, node.states, {state: 1.0})

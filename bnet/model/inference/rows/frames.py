@@ -1,0 +1,124 @@
+"""The row-wise methods of a network, from a user's frame to answers in the same kind of frame."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from bnet.arrays import Floats
+from bnet.data.coded import CodedRows
+from bnet.data.dataset import Dataset, as_dataset
+from bnet.data.matrices import first_row
+from bnet.data.pairing import Columns
+from bnet.data.schema import Missing, Schema
+from bnet.errors import ImpossibleEvidenceError, ModelError, UnknownNameError
+from bnet.labels import Name
+from bnet.model.gaussian import GaussianCPD
+from bnet.model.inference.conflict import impossible
+from bnet.model.inference.rows.coded import domain_of
+from bnet.model.inference.rows.partitions import is_partitioned, map_partitions
+from bnet.model.inference.rows.scorer import most_probable
+from bnet.model.multinomial import MultinomialCPD
+from bnet.model.node import DiscreteNode
+
+if TYPE_CHECKING:
+    from bnet.model.network import BayesianNetwork
+
+
+class Options(NamedTuple):
+    """How to read a frame. See `BayesianNetwork.predict_proba`."""
+
+    columns: Columns = None
+    unknown: str = "error"
+    missing: Missing = None
+    impossible: str = "error"
+
+
+def predict_proba(net: "BayesianNetwork", frame: Any, target: Name, options: Options) -> Any:
+    """Each row's posterior."""
+    if not isinstance(node := _target(net, target), DiscreteNode):
+        raise ModelError(
+            f"{target!r} is a {type(node).__name__}, which has no states. For the mean of a "
+            "Gaussian variable use predict, and for one row's whole posterior use query."
+        )
+    if is_partitioned(frame):
+        return map_partitions(predict_proba, net, frame, target, options)
+    data = as_dataset(frame)
+    posteriors = _answers(net, data, target, options, net._scorer.posteriors)
+    return data.frame.table(posteriors, node.states)
+
+
+def predict(net: "BayesianNetwork", frame: Any, target: Name, options: Options) -> Any:
+    """Each row's most probable state, or posterior mean."""
+    if isinstance(node := _target(net, target), MultinomialCPD):
+        raise ModelError(
+            f"{target!r} is a MultinomialCPD, which cannot be predicted. Predict its parents, or "
+            "use query for one row's probabilities of words."
+        )
+    if is_partitioned(frame):
+        return map_partitions(predict, net, frame, target, options)
+    data = as_dataset(frame)
+    if isinstance(node, GaussianCPD):
+        return data.frame.series(_answers(net, data, target, options, net._scorer.means), target)
+    posteriors = _answers(net, data, target, options, net._scorer.posteriors)
+    return data.frame.labels(most_probable(posteriors), node.states, target)
+
+
+def log_likelihood(net: "BayesianNetwork", frame: Any, options: Options) -> Any:
+    """The logarithm of each row's probability."""
+    if is_partitioned(frame):
+        return map_partitions(log_likelihood, net, frame, options)
+    data = as_dataset(frame)
+    logs = net._scorer.log_likelihoods(_schema(net, options).read(data))
+    return data.frame.series(logs, "log_likelihood")
+
+
+def impossible_row(net: "BayesianNetwork", rows: CodedRows, row: int) -> ImpossibleEvidenceError:
+    """The error that `query` gives for an impossible row, which names the cells in conflict."""
+    codes = zip(rows.discrete, rows.codes[:, row].tolist(), strict=True)
+    findings: dict[Name, Any] = {name: net.states(name)[code] for name, code in codes if code >= 0}
+    values = zip(rows.continuous, rows.values[row].tolist(), strict=True)
+    findings |= {name: value for name, value in values if not np.isnan(value)}
+    for name, matrix in rows.counts.items():
+        counts = first_row(matrix[row : row + 1])
+        findings[name] = {net[name].words[at]: counts.item(at) for at in np.flatnonzero(counts)}
+    return impossible(findings, net.log_probability)
+
+
+def _target(net: "BayesianNetwork", target: Name) -> Any:
+    if isinstance(target, list | tuple | set):
+        raise ModelError(f"The target is one variable, not {target!r}. Predict each in turn.")
+    return net[target]
+
+
+def _answers(
+    net: "BayesianNetwork",
+    data: Dataset,
+    target: Name,
+    options: Options,
+    answer: Callable[[CodedRows, Name], Floats],
+) -> Floats:
+    if options.impossible not in (choices := ("error", "missing")):
+        raise UnknownNameError.among(options.impossible, choices, "a choice for impossible=")
+    rows = _schema(net, options).read(data, (target,))
+    found = answer(rows, target)
+    gaps = np.isnan(found if found.ndim == 1 else found[:, 0])
+    if options.impossible == "error" and (count := np.count_nonzero(gaps)):
+        row = int(gaps.argmax())
+        raise ImpossibleEvidenceError(
+            f"In {data.frame.row_name(row)}: {impossible_row(net, rows, row)} "
+            f'Pass impossible="missing" to get missing values for such rows: {count:,} in all.'
+        )
+    return found
+
+
+def _schema(net: "BayesianNetwork", options: Options) -> Schema:
+    """The reader for some options. That for the usual ones is kept."""
+    is_plain = options.columns is None and options.missing is None
+    kept: dict[Any, Any] = net._scorer.readers if is_plain else {}
+    if (key := repr(options.unknown)) not in kept:
+        domains = {node.variable: domain_of(node) for node in net.nodes}
+        columns, unknown, missing, _ = options
+        kept[key] = Schema(domains, columns=columns, unknown=unknown, missing=missing)
+    schema: Schema = kept[key]
+    return schema

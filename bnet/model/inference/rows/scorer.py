@@ -1,0 +1,105 @@
+"""From coded rows to posteriors, means and log likelihoods, as plain arrays."""
+
+import numpy as np
+
+from bnet.arrays import Floats, Ints
+from bnet.data.coded import CodedRows
+from bnet.engine.batch.engine import RowEngine
+from bnet.engine.model import GRADIENT, JOINT, TIE, TOTAL
+from bnet.errors import ModelError
+from bnet.labels import Name
+from bnet.model.inference.encoding import Encoding
+from bnet.model.inference.gaussian.posterior import beyond_doubles
+from bnet.model.inference.rows.batches import Batch, Batcher, Job
+from bnet.model.inference.rows.evidence import Sources, log_orderings_by_row
+
+_KEPT_SOURCES = 16
+
+
+class Scorer:
+    """Exact answers for each of many rows. Threads can share one: ``net._scorer``.
+
+    The target must not be among the columns. An impossible row gets NaN, or the log likelihood
+    minus infinity.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> rows = CodedRows(("test",), np.array([[0, -1]]), (), np.empty((2, 0)))
+    >>> bnet.example("cancer_test")._scorer.posteriors(rows, "cancer").round(3)
+    array([[0.209, 0.791],
+           [0.008, 0.992]])
+    """
+
+    def __init__(self, encoding: Encoding) -> None:
+        self._encoding = encoding
+        self._engine = RowEngine(encoding.engine)
+        self._batcher = Batcher()
+        self._sources: dict[object, Sources] = {}
+        self.readers: dict[object, object] = {}
+        """A place for `frames` to keep what it has worked out about this network."""
+
+    def posteriors(self, data: CodedRows, target: Name, *, log: bool = False) -> Floats:
+        """Rows x states, in column-major order. With `log`, logarithms, which never underflow."""
+        variable = self._encoding.number(target)
+        found = np.empty((len(self._encoding.states[variable]), data.rows))
+
+        def read(batch: Batch) -> None:
+            log_totals, posteriors, _, _ = batch.answers
+            if log_totals.min() == -np.inf:
+                posteriors[:, log_totals == -np.inf] = np.nan
+            found[:, batch.rows] = posteriors
+
+        sources = self._sources_of(data, target)
+        list(self._batcher.run(Job(self._engine, sources, data, JOINT, (variable,), log=log), read))
+        return found.T
+
+    def means(self, data: CodedRows, target: Name) -> Floats:
+        """The posterior mean of a Gaussian variable."""
+        found = np.empty(data.rows)
+
+        def read(batch: Batch) -> None:
+            solved = batch.solved
+            assert solved is not None
+            node = solved.grouped.system.positions[target]
+            means = solved.known[node]
+            if solved.grouped.is_hidden(node):
+                shares = batch.shares[solved.scopes[solved.grouped.group_of(node)]]
+                means = (np.where(shares > 0, solved.means(node), 0) * shares).sum(axis=0)
+            if not np.isfinite(means).all():
+                raise beyond_doubles(repr(target))
+            found[batch.rows] = np.where(batch.answers.log_totals > -np.inf, means, np.nan)
+
+        sources = self._sources_of(data, target)
+        list(self._batcher.run(Job(self._engine, sources, data, GRADIENT), read))
+        return found
+
+    def log_likelihoods(self, data: CodedRows) -> Floats:
+        """The logarithm of each row's probability, or density."""
+        found = np.empty(data.rows)
+
+        def read(batch: Batch) -> None:
+            found[batch.rows] = batch.answers.log_totals
+
+        list(self._batcher.run(Job(self._engine, self._sources_of(data, None), data, TOTAL), read))
+        return found + log_orderings_by_row(data) if data.counts else found
+
+    def _sources_of(self, data: CodedRows, target: Name | None) -> Sources:
+        key = (data.discrete, data.continuous, tuple(data.counts), target)
+        if (sources := self._sources.get(key)) is None:
+            if target in data.discrete or target in data.continuous:
+                raise ModelError(f"The target {target!r} cannot be evidence too.")
+            wanted = [] if target is None or target in self._encoding.index else [target]
+            if len(self._sources) >= _KEPT_SOURCES:
+                self._sources.clear()
+            sources = self._sources[key] = Sources(self._encoding, data, wanted)
+        return sources
+
+
+def most_probable(posteriors: Floats) -> Ints:
+    """For each row the first state that ties for the largest probability, or -1 if it is NaN."""
+    least = posteriors.max(axis=1) * (1 - TIE)
+    best = np.full(len(posteriors), -1)
+    for state in reversed(range(posteriors.shape[1])):
+        np.putmask(best, posteriors[:, state] >= least, state)
+    return best

@@ -1,0 +1,1 @@
+"""The answers to questions: small values that print well."""

@@ -1,0 +1,99 @@
+"""The answer to a query: a probability for each state, or for each combination of states."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice, product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bnet.arrays import Floats
+from bnet.engine.model import TIE
+from bnet.errors import UnknownNameError, listing
+from bnet.imports import library
+from bnet.labels import Name, States, state_index
+from bnet.printing import TextTable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SUMMARISED = 8  # states
+
+
+class Distribution(Mapping[Any, float]):
+    """A mapping from states to probabilities. For several variables, the keys are tuples.
+
+    Examples
+    --------
+    >>> rain = Distribution({"rain": ("yes", "no")}, np.array([0.2, 0.8]))
+    >>> rain["yes"], rain.most_probable()
+    (0.2, 'no')
+    >>> print(rain)
+    rain  probability
+    yes           0.2
+    no            0.8
+    """
+
+    __slots__ = ("_axes", "_table")
+
+    def __init__(self, axes: Mapping[Name, States], table: Floats) -> None:
+        self._axes = axes
+        self._table = table
+
+    @property
+    def variables(self) -> tuple[Name, ...]:
+        """The variables, in the order asked."""
+        return tuple(self._axes)
+
+    @property
+    def states(self) -> tuple[Any, ...]:
+        """The keys, in the order of the flattened table."""
+        return tuple(self)
+
+    @property
+    def table(self) -> Floats:
+        """The probabilities, with one axis for each variable."""
+        return self._table
+
+    def most_probable(self) -> Any:
+        """The most probable state, or tuple of states. Of several that tie, the first."""
+        first = np.argmax(self._table >= self._table.max() * (1 - TIE))
+        position = np.unravel_index(first, self._table.shape)
+        labels = tuple(states[i] for states, i in zip(self._axes.values(), position, strict=True))
+        return labels[0] if len(labels) == 1 else labels
+
+    def summary(self) -> str:
+        """The first states and their probabilities, on one line."""
+        shown = [f"{state} {self[state]:.4g}" for state in islice(self, _SUMMARISED)]
+        return ", ".join(shown + ["..."] * (len(self) > _SUMMARISED))
+
+    def to_pandas(self) -> "pd.Series":
+        """The probabilities as a series, with one level of index for each variable."""
+        pd = library("pandas")
+        index = pd.MultiIndex.from_product(list(self._axes.values()), names=self.variables)
+        if len(self._axes) == 1:
+            index = index.get_level_values(0)
+        return pd.Series(self._table.flatten(), index, name="probability")
+
+    def __getitem__(self, key: Any) -> float:
+        labels = key if isinstance(key, tuple) else (key,)
+        if len(labels) != len(self._axes):
+            raise UnknownNameError(f"Name one state for each of {listing(self._axes)}: {key!r}.")
+        return self._table.item(*map(state_index, self._axes, self._axes.values(), labels))
+
+    def __iter__(self) -> Iterator[Any]:
+        states = self._axes.values()
+        return iter(*states) if len(states) == 1 else product(*states)
+
+    def __len__(self) -> int:
+        return self._table.size
+
+    def __repr__(self) -> str:
+        return str(self._text_table())
+
+    def _repr_html_(self) -> str:
+        return self._text_table().html()
+
+    def _text_table(self) -> TextTable:
+        keys = islice(product(*self._axes.values()), TextTable.MOST_ROWS)
+        rows = [[*key, float(value)] for key, value in zip(keys, self._table.flat, strict=False)]
+        return TextTable([*self._axes, "probability"], rows, len(self))

@@ -1,0 +1,107 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bnet
+from bnet import DAG, TooLargeError
+from bnet.data.column import Column
+from bnet.learn.structure.ci_tests import CITests
+from bnet.learn.structure.constraints import Constraints
+from bnet.learn.structure.pc import Verdict, pc
+from tests.learn.structure import frames
+
+
+def found_by(judge, size, **constraints):
+    columns = [Column(node, np.zeros(1)) for node in range(size)]
+    parents = pc(judge, Constraints(columns, **constraints))
+    return DAG([(p, child) for child, own in enumerate(parents) for p in own], range(size))
+
+
+def oracle(truth):
+    return lambda x, y, given: Verdict(truth.d_separated(x, y, given), 1.0)
+
+
+@pytest.mark.parametrize("density", [0.15, 0.3, 0.6])
+def test_an_oracle_gives_the_true_class(density):
+    for seed in range(40):
+        truth = frames.random_dag(seed, 4 + seed % 7, density)
+        assert found_by(oracle(truth), len(truth.nodes)).cpdag() == truth.cpdag()
+
+
+def test_true_knowledge_keeps_the_class_and_the_true_order_settles_the_graph():
+    for seed in range(30):
+        truth = frames.random_dag(seed, 8)
+        most = max(len(truth.parents(node)) for node in truth.nodes)
+        known = {"required": truth.edges[::4], "max_parents": most}
+        assert found_by(oracle(truth), 8, **known).cpdag() == truth.cpdag()
+        assert found_by(oracle(truth), 8, tiers=truth.topological_order) == truth
+
+
+def test_verdicts_that_contradict_each_other_still_give_a_graph_within_the_constraints():
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        forbidden = frames.random_dag(seed, 9).edges
+
+        def judge(*_, rng=rng):
+            return Verdict(rng.random() < 0.1, rng.random())
+
+        dag = found_by(judge, 9, forbidden=forbidden, max_parents=3)
+        assert dag.edges
+        assert set(forbidden).isdisjoint(dag.edges)
+        assert max(len(dag.parents(node)) for node in dag.nodes) <= 3
+
+
+@pytest.mark.parametrize("rows", [40, 400])
+def test_the_shortcut_never_changes_the_verdict_of_a_test(rows):
+    data = bnet.Dataset(frames.discrete(2, rows, size=7)[1])
+    names = data.columns
+    verdicts = CITests([data[name] for name in names], "auto", 0.01)
+    seen = set()
+    for x, y, z in combinations(range(7), 3):
+        for given in (), (z,):
+            test = bnet.independence_test(data, names[x], names[y], [names[g] for g in given])
+            if test.testable:
+                assert verdicts(x, y, given).is_independent == (test.p_value > 0.01)
+                seen.add(test.p_value > 0.01)
+    assert seen == {True, False}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_renaming_the_columns_changes_nothing(seed):
+    frame = frames.discrete(seed, size=10)[1]
+    names = dict(zip(frame, np.random.default_rng(seed).permutation(10).tolist(), strict=True))
+    renamed = [(names[a], names[b]) for a, b in bnet.learn_structure(frame, "pc").edges]
+    dag = bnet.learn_structure(frame.rename(columns=names), "pc")
+    assert dag.is_equivalent(DAG(renamed, range(10)))
+
+
+def test_a_column_keeps_its_edges_when_it_has_a_copy():
+    frame = frames.hybrid()[["kind", "size"]]
+    dag = bnet.learn_structure(frame.assign(copy=frame["kind"]), "pc")
+    assert dag.markov_blanket("size")
+
+
+def test_a_hidden_common_cause_of_everything_meets_the_limit():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(20_000, 1)) + rng.normal(size=(20_000, 8)))
+    with bnet.limits(operations=1e7):
+        with pytest.raises(TooLargeError, match="max_parents=1"):
+            bnet.learn_structure(frame, "pc")
+        assert bnet.learn_structure(frame, "pc", max_parents=1).edges
+
+
+def test_a_level_too_small_to_invert_keeps_only_certain_edges():
+    frame = {"a": [0, 1] * 1000, "b": [0, 1] * 1000, "c": [0, 0, 1, 1] * 500}
+    dag = bnet.learn_structure(frame, method="pc", alpha=1e-320)
+    assert [sorted(edge) for edge in dag.edges] == [["a", "b"]]
+
+
+def test_screening_does_not_take_the_g_of_matched_pairs_for_dependence():
+    # Each of 100 pairs has the same G however it is shuffled, and the other rows balance exactly.
+    x, y = [0, 1] * 100 + [0, 0, 1, 1] * 10, [0, 1] * 100 + [0, 1, 0, 1] * 10
+    pair = np.minimum(np.arange(240) // 2, 100)
+    data = bnet.Dataset({"x": x, "y": y, "tens": pair // 10, "units": pair % 10}, "categorical")
+    verdicts = CITests([data[name] for name in data.columns], "auto", 0.01)
+    assert verdicts(0, 1, (2, 3)).is_independent
