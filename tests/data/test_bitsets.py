@@ -7,6 +7,12 @@ from bnet.data.column import Column
 from bnet.data.counting import count
 
 
+def count_into(sets, family, others, counts):
+    found = count_against(sets, family, others)
+    for table, cell in np.ndindex(found.shape):
+        counts[table, cell] = found[table, cell]
+
+
 @pytest.mark.parametrize("rows", [1, 63, 64, 2049, 16_385])
 def test_sets_count_as_rows_do(rows, tier, kernel):
     rng = np.random.default_rng(rows)
@@ -19,10 +25,11 @@ def test_sets_count_as_rows_do(rows, tier, kernel):
     for family, others in [([0], [1, 3, 5]), ([1, 3, 0], [4, 5]), ([5, 4], [])]:
         own = [columns[node] for node in family]
         tables = [count(own), *(table for o in others for table in count([columns[o], *own]))]
-        counts = kernel.for_work(0)(sets, np.array(family), np.array(others, np.int64))
+        counts = np.empty((1 + sets.sizes[others].sum(), sets.sizes[family].prod()))
+        kernel.for_work(0)(sets, np.array(family), np.array(others, np.int64), counts)
         assert counts.tolist() == [table.ravel().tolist() for table in tables]
 
 
 @pytest.fixture(scope="module")
 def kernel():
-    return Kernel(count_against, "counting by sets")
+    return Kernel(count_into, "counting by sets")

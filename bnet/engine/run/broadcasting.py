@@ -68,6 +68,6 @@ def _at(table: Floats, fixed: dict[int, int]) -> Floats:
 def _combine(out: Floats, left: Floats, right: Floats, summed: Any, combine: int) -> None:
     terms, reduction = _UFUNCS[combine]
     if summed:
-        reduction.reduce(terms(left, right), summed, None, out, True)
+        out[...] = reduction.reduce(terms(left, right), summed, keepdims=True)
     else:
         terms(left, right, out)
