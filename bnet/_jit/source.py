@@ -18,7 +18,7 @@ from bnet._jit.tiers import unsigned
 
 COMPILER: CodeType = find_spec("bnet._jit.compiler").loader.get_code("bnet._jit.compiler")  # type: ignore[union-attr]
 
-_COMPILED_PER_SECOND = 4000  # bytes of bytecode
+_COMPILED_PER_SECOND = 3000  # bytes of bytecode
 
 
 class Function(NamedTuple):
