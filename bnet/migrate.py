@@ -15,6 +15,8 @@ _MOVED = {
 
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
+        if (module, name) == ("bnet.learn.moments", "Moments"):
+            name = "FamilyMoments"
         return super().find_class(_MOVED.get(module, module), name)
 
 

@@ -7,10 +7,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from bnet.arrays import Codes as Codes
+from bnet.arrays import code_type as code_type
 from bnet.labels import Name, States
 
 Kind = Literal["categorical", "gaussian"]
-Codes = NDArray[np.signedinteger[Any]]
 
 MISSING = -1
 """The code of a missing cell. As an index it picks the last entry of a table with one to spare."""
@@ -60,13 +61,6 @@ def complete_rows(columns: Sequence[Column]) -> list[Column]:
     """The same columns, without the rows in which any of them has a gap."""
     is_complete = np.logical_and.reduce([column.observed() for column in columns])
     return [column.take(is_complete) for column in columns]
-
-
-def code_type(count: int) -> type[np.signedinteger[Any]]:
-    """The narrowest integer type that holds the numbers up to `count`, and negative ones."""
-    if count < 2**15:
-        return np.int8 if count < 2**7 else np.int16
-    return np.int32 if count < 2**31 else np.int64
 
 
 def recoded(codes: Codes, lookup: list[int], count: int) -> Codes:

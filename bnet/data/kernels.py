@@ -1,4 +1,4 @@
-"""Compiled loops for coding numbers and counting rows, many times as fast as library calls.
+"""A compiled loop for coding numbers, many times as fast as library calls.
 
 A column of a network's data has a handful of distinct values, so a tiny hash table stays in the
 fastest cache and almost never collides. A column with more than `MOST_VALUES` is given up. In the
@@ -14,7 +14,6 @@ from bnet._jit import Kernel, compiled_as
 from bnet.arrays import Ints
 
 MOST_VALUES = 127
-LANES = 4
 _SLOT_BITS = 10
 _SLOTS = 1 << _SLOT_BITS
 _SCRAMBLE = 0x61C8864680B583EB  # 2**64 over the square of the golden ratio: Fibonacci hashing
@@ -80,26 +79,9 @@ def _code_run(cells: Ints, start: int, seen: Seen, column: int, codes: NDArray[n
                 return
 
 
-def _tally(groups: NDArray[np.int16], counts: Ints) -> None:
-    """Count group g in row g + 1. Neighbours use different lanes, so none waits for another."""
-    whole = len(groups) // LANES
-    flat = counts.reshape(-1)
-    for step in range(whole):
-        for lane in range(LANES):
-            flat[np.uint64((groups[step * LANES + lane] + 1) * LANES + lane)] += 1
-    for row in range(whole * LANES, len(groups)):
-        counts[groups[row] + 1, 0] += 1
-
-
 @compiled_as(_code_keys)
 def _give_up(block: Ints, start: int, seen: Seen, codes: NDArray[np.int8]) -> None:
     seen.counts[:] = MOST_VALUES + 1
 
 
-@compiled_as(_tally)
-def _tally_at_once(groups: NDArray[np.int16], counts: Ints) -> None:
-    counts[:, 0] += np.bincount(groups + 1, minlength=len(counts))
-
-
 CODE_KEYS = Kernel(_give_up, "the coding of numbers", allocates=False, hot=True)
-TALLY = Kernel(_tally_at_once, "the counting of rows", hot=True)

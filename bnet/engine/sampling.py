@@ -5,17 +5,17 @@ a few passes of NumPy over a block that stays in the cache, so there is nothing 
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet.arrays import Floats
+from bnet.arrays import Codes, Floats, code_type, combination_codes
 from bnet.budget import progress
 from bnet.engine.model import NO_TABLES, Model, source_scope, source_values
 from bnet.threads import Workers
 
-Drawn = dict[int, NDArray[np.signedinteger[Any]]]
+Drawn = dict[int, Codes]
 """For some variables, a state in each row."""
 
 _Result = TypeVar("_Result")
@@ -47,14 +47,8 @@ class Sampler:
 
     def combinations(self, variables: Sequence[int], drawn: Drawn, rows: int) -> NDArray[np.intp]:
         """Each row's place in a table over some variables, the last changing fastest."""
-        if not variables:
-            return np.zeros(rows, np.intp)
-        places, size = drawn[variables[0]], self._counts[variables[0]]
-        for variable in variables[1:]:
-            size *= self._counts[variable]
-            places = np.multiply(places, self._counts[variable], dtype=_narrowest(size))
-            places += drawn[variable]
-        return places.astype(np.intp)
+        codes, sizes = [drawn[v] for v in variables], [self._counts[v] for v in variables]
+        return combination_codes(codes, sizes, rows).astype(np.intp)
 
     def _after_parents(self, variables: Iterable[int]) -> list[int]:
         order: dict[int, None] = {}
@@ -103,7 +97,7 @@ def in_blocks(
             yield result
 
 
-def _by_trying(thresholds: Floats, combinations: NDArray[np.intp], uniform: Floats) -> NDArray[Any]:
+def _by_trying(thresholds: Floats, combinations: NDArray[np.intp], uniform: Floats) -> Codes:
     states = np.zeros(len(uniform), np.int8)
     for line in thresholds[:-1]:
         reached = uniform >= (line[0] if len(line) == 1 else line.take(combinations, mode="clip"))
@@ -111,9 +105,7 @@ def _by_trying(thresholds: Floats, combinations: NDArray[np.intp], uniform: Floa
     return states
 
 
-def _by_halving(
-    thresholds: Floats, combinations: NDArray[np.intp], uniform: Floats
-) -> NDArray[Any]:
+def _by_halving(thresholds: Floats, combinations: NDArray[np.intp], uniform: Floats) -> Codes:
     count, stride = thresholds.shape
     places, left = combinations.copy(), count
     while left > 1:
@@ -121,8 +113,4 @@ def _by_halving(
         reached = uniform >= thresholds[half - 1 :].take(places, mode="clip")
         places += reached * (half * stride)
         left -= half
-    return np.asarray(places // stride, _narrowest(count))
-
-
-def _narrowest(count: int) -> np.dtype[Any]:
-    return np.min_scalar_type(-count - 1)
+    return np.asarray(places // stride, code_type(count))

@@ -66,7 +66,7 @@ def _occupied_cells(x: Column, y: Column, given: Sequence[Column]) -> tuple[Ints
         table = count(columns).ravel()
         cells = table.nonzero()[0]
         return cells, table[cells]
-    groups, size = strata(given) if given else (np.zeros(len(x), np.int64), 1)
+    groups, size = strata(given, len(x))
     if size * len(x.states) * len(y.states) >= 2**63:
         raise TooLargeError(f"{x.name!r} and {y.name!r} have too many states to be tested.")
     places = (groups.astype(np.int64) * len(x.states) + x.values) * len(y.states) + y.values

@@ -7,12 +7,11 @@ would reject whenever the noise is not exactly normal. For two categorical colum
 logistic model, quadratic in the Gaussian columns, to which Bayes' rule turns Gaussian classes.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from heapq import heapify, heappop, heappush
 from math import expm1, sqrt
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import betainc, log_softmax, polygamma
 
 from bnet.arrays import Floats
@@ -25,6 +24,7 @@ from bnet.independence.discrete import summary_of
 from bnet.independence.moments import null_moments
 from bnet.independence.result import Cumulants, Outcome, bits_per_row
 from bnet.labels import Name
+from bnet.stats.counts import rows_by_group
 
 _METHOD = "conditional_gaussian"
 _UNTESTABLE = "Untestable: no stratum has enough rows in which both columns vary."
@@ -39,17 +39,11 @@ def mixed_test(x: Column, y: Column, given: Sequence[Column]) -> Outcome:
     discrete = [column for column in given if column.is_discrete]
     if len(x) == 0:
         return Outcome(_METHOD, 0, note=_UNTESTABLE)
-    groups = strata(discrete)[0] if discrete else np.zeros(len(x), np.int8)
+    groups = strata(discrete, len(x))[0]
     predictors = scaled([column for column in given if not column.is_discrete], len(x))
     if response.is_discrete:
         return _logistic_test(response, other, discrete, groups, predictors)
     return _linear_test(response, other, groups, predictors)
-
-
-def _rows_of_each(groups: Codes, least: int = 1) -> Iterator[NDArray[np.intp]]:
-    order = np.argsort(groups, kind="stable")
-    bounds = np.flatnonzero(np.diff(groups[order], prepend=-1, append=-1))
-    return (order[bounds[i] : bounds[i + 1]] for i in np.flatnonzero(np.diff(bounds) >= least))
 
 
 def _unexplained(values: Floats) -> tuple[float, int]:
@@ -64,10 +58,10 @@ def _linear_test(response: Column, other: Column, groups: Codes, predictors: Flo
     without = np.column_stack([scaled([response], total), predictors])
     both = without if other.is_discrete else np.column_stack([without, scaled([other], total)])
     found = []
-    for rows in _rows_of_each(groups, least=3):
+    for rows in rows_by_group(groups, least=3):
         before, fewer = _unexplained(without[rows])
         parts = (
-            [rows[p] for p in _rows_of_each(other.values[rows])] if other.is_discrete else [rows]
+            [rows[p] for p in rows_by_group(other.values[rows])] if other.is_discrete else [rows]
         )
         after, more = np.sum([_unexplained(both[part]) for part in parts], axis=0)
         if before > 0 and fewer < more < len(rows):
@@ -101,7 +95,7 @@ def _logistic_test(
     least = _ROWS_PER_COEFFICIENT * coefficients
     x, y = (np.full(len(response), MISSING) for _ in range(2))
     statistic = 0.0
-    for rows in _rows_of_each(groups, least):
+    for rows in rows_by_group(groups, least):
         x[rows], y[rows] = _pooled(response.values[rows], least), _pooled(other.values[rows], least)
         linear = basis(centred(predictors[rows]))[0] * sqrt(len(rows))
         features = basis(centred(np.column_stack([linear, linear**2])))[0] * sqrt(len(rows))

@@ -6,7 +6,7 @@ import numpy as np
 
 from bnet.arrays import Floats
 from bnet.learn.parameters.estimation import estimate, gaussian_nodes, smoothed, variance_floors
-from bnet.learn.parameters.moments import Moments
+from bnet.learn.parameters.moments import FamilyMoments
 from bnet.model.cpt import CPT
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.node import Node
@@ -59,7 +59,7 @@ def flag_tables(tally: Tally, settings: Settings) -> FlagTables:
     return FlagTables(tables[:, 0], tables[:, 1])
 
 
-def _gaussians(moments: Moments, var_smoothing: float) -> list[GaussianCPD]:
+def _gaussians(moments: FamilyMoments, var_smoothing: float) -> list[GaussianCPD]:
     """Maximum likelihood, except in a class that has shown only one value of a feature.
 
     Its density would be a spike, which outvotes all other features. It gets the variance that one

@@ -16,13 +16,13 @@ from bnet.data.texts import found_words
 from bnet.errors import DataError, listing
 from bnet.labels import Name, States
 from bnet.learn.parameters.families import Family, family_of
-from bnet.learn.parameters.leaf_moments import moments_of_leaves
-from bnet.learn.parameters.moments import Moments, stacked_family
+from bnet.learn.parameters.moments import FamilyMoments, stacked_family
 from bnet.learn.parameters.statistics import Counts, Statistics, gather, word_counts
 from bnet.naive_bayes.classes import Labelled, states_of
 from bnet.naive_bayes.features import Features, picked
 from bnet.naive_bayes.flags import flags_in
 from bnet.naive_bayes.settings import Settings
+from bnet.stats.leaf_moments import moments_of_leaves
 
 
 class Tally(NamedTuple):
@@ -88,12 +88,13 @@ def tallied(before: Tally, batch: Batch, settings: Settings) -> Tally:
     return Tally(features, labels.classes, _sum(nodes, earlier), _sum(blocks, before.blocks))
 
 
-def _moments(features: Features, batch: Batch, parents: dict[Name, States]) -> Moments:
+def _moments(features: Features, batch: Batch, parents: dict[Name, States]) -> FamilyMoments:
     table, places, labels = batch
     values = table.values(picked(places, features.of_kind["gaussian"]))
     columns = values.T if isinstance(values, np.ndarray) else values
     family = stacked_family(features.named("gaussian"), parents)
-    return moments_of_leaves(family, columns, labels.codes, table.weights)
+    stack = moments_of_leaves(columns, labels.codes, len(labels.classes), table.weights)
+    return FamilyMoments.of(family, stack)
 
 
 def _flag_counts(

@@ -5,7 +5,8 @@ import pytest
 
 from bnet import TooLargeError
 from bnet.data.column import Column, code_type
-from bnet.data.counting import count, strata, tally
+from bnet.data.counting import count, strata
+from bnet.stats.counts import tally
 
 
 def random_columns(sizes, rows, gaps):
@@ -36,7 +37,7 @@ def test_counts_are_those_of_the_complete_rows(tier, sizes, gaps, weighted):
 def test_strata_number_the_combinations_that_occur(tier, sizes, gaps):
     columns, rows = random_columns(sizes, 250, gaps)
     columns, rows = [column.take(np.arange(500) % 250) for column in columns], rows * 2
-    groups, size = strata(columns)
+    groups, size = strata(columns, len(rows))
     expected = Counter(row for row in rows if min(row) >= 0)
     assert size <= len(rows)
     assert np.append(tally(groups, size), 0)[groups].tolist() == [expected[row] for row in rows]

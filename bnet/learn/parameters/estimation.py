@@ -3,12 +3,13 @@
 import numpy as np
 
 from bnet.arrays import Floats
-from bnet.learn.parameters.moments import Moments, Regression
+from bnet.learn.parameters.moments import FamilyMoments
 from bnet.learn.parameters.statistics import Counts, Statistics
 from bnet.model.cpt import CPT
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.multinomial import MultinomialCPD
 from bnet.model.node import Node
+from bnet.stats.moments import Moments, Regression
 
 _RELATIVE_FLOOR = 1e-9
 
@@ -25,7 +26,7 @@ def estimate(
     var_smoothing
         The share of a Gaussian variable's own overall variance that is added to each variance.
     """
-    if isinstance(statistics, Moments):
+    if isinstance(statistics, FamilyMoments):
         return gaussian_node(statistics, var_smoothing)
     return table_node(statistics, alpha)
 
@@ -51,7 +52,7 @@ def smoothed(table: Floats, alpha: float | Floats, unseen: Floats | None = None)
 
 
 def gaussian_node(
-    moments: Moments,
+    moments: FamilyMoments,
     var_smoothing: float = 0.0,
     floor: float | None = None,
     unseen: Floats | None = None,
@@ -65,7 +66,7 @@ def gaussian_node(
 
 
 def gaussian_nodes(
-    moments: Moments,
+    moments: FamilyMoments,
     var_smoothing: float = 0.0,
     floor: float | Floats | None = None,
     unseen: Floats | None = None,
@@ -87,7 +88,7 @@ def gaussian_nodes(
     return [first, *first.siblings(variables[1:], rows[1:])]
 
 
-def variance_floor(moments: Moments) -> float:
+def variance_floor(moments: FamilyMoments) -> float:
     """The variance given to a perfect fit, which has no density.
 
     It is a billionth of the variable's own variance, so that units never matter, and lower where

@@ -12,7 +12,7 @@ from bnet.engine.gaussian.moments import Posteriors, Sums, add_rows, new_sums, s
 from bnet.engine.model import GRADIENT
 from bnet.labels import Name
 from bnet.learn.parameters.families import Family
-from bnet.learn.parameters.moments import Moments, moments_by_share
+from bnet.learn.parameters.moments import FamilyMoments
 from bnet.learn.parameters.statistics import Counts, Statistics, added
 from bnet.model.cpt import CPT
 from bnet.model.gaussian import GaussianCPD
@@ -22,6 +22,7 @@ from bnet.model.inference.rows.evidence import Sources, log_orderings_by_row, po
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
 from bnet.model.noisy_max import NoisyMax
+from bnet.stats.moments import expected_moments
 
 
 class Expected(NamedTuple):
@@ -88,7 +89,7 @@ class Expectation:
         if system and sums:
             for name in self._by_name.keys() & system.positions:
                 parts = sums_of(system.equations, sums, system.positions[name])
-                found[name] = Moments(self._by_name[name], *parts)
+                found[name] = FamilyMoments(*parts, self._by_name[name])
         statistics = {f.variable: found.get(f.variable) or _of_no_rows(f) for f in self.families}
         return Expected(statistics, log_likelihood, np.sort(np.concatenate(impossible)))
 
@@ -108,13 +109,14 @@ class Expectation:
             for node, column in zip(lone.nodes, lone.columns, strict=True):
                 if (name := node.variable) in families:
                     values, own = self._data.values[rows, column], shares[lone.scope]
-                    yield name, moments_by_share(families[name], values, own, node.parameters)
+                    moments = expected_moments(values, own, *node.parameters.T)
+                    yield name, FamilyMoments.of(families[name], moments)
 
 
 def _of_no_rows(family: Family) -> Statistics:
     size = family.combinations
     if family.kind == "gaussian":
-        return Moments(family, np.zeros(size), np.zeros((size, 1)), np.zeros((size, 1, 1)))
+        return FamilyMoments(np.zeros(size), np.zeros((size, 1)), np.zeros((size, 1, 1)), family)
     return Counts(family, np.zeros((size, len(family.states))))
 
 

@@ -13,7 +13,7 @@ from bnet.errors import ModelError, UnknownNameError
 from bnet.labels import Name, plain
 from bnet.learn.parameters.estimation import gaussian_node, table_node
 from bnet.learn.parameters.families import Family
-from bnet.learn.parameters.moments import Moments
+from bnet.learn.parameters.moments import FamilyMoments
 from bnet.learn.parameters.rows import Rows
 from bnet.learn.parameters.statistics import Counts, Statistics
 from bnet.model.gaussian import GaussianCPD
@@ -39,7 +39,7 @@ class Prior(NamedTuple):
         """The most probable node, given some statistics. Rows that nothing bears on stay."""
         name = found.family.variable
         old = None if self.old is None else self.old[name]
-        if isinstance(found, Moments):
+        if isinstance(found, FamilyMoments):
             return gaussian_node(
                 self.joined(found), floor=floor, unseen=None if old is None else old.parameters
             )

@@ -8,7 +8,7 @@ import numpy as np
 from bnet.labels import Name
 from bnet.learn.parameters.estimation import estimate, table_node
 from bnet.learn.parameters.families import Family
-from bnet.learn.parameters.moments import Moments
+from bnet.learn.parameters.moments import FamilyMoments
 from bnet.learn.parameters.statistics import Counts, Statistics
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.node import Node
@@ -34,7 +34,7 @@ def at_random(family: Family, marginals: Marginals, random: np.random.Generator)
     stds = vague.roots.diagonal(axis1=1, axis2=2)
     means = vague.means + stds * random.standard_normal(stds.shape)
     links = np.triu(random.standard_normal(vague.roots.shape), 1) * stds[:, None] / 2
-    return estimate(Moments(family, vague.weights, means, vague.roots + links))
+    return estimate(FamilyMoments(vague.weights, means, vague.roots + links, family))
 
 
 def near(node: Any, family: Family, random: np.random.Generator) -> Node:
@@ -60,4 +60,4 @@ def _vague(family: Family, marginals: Marginals, weight: float) -> Statistics:
     ]
     means, stds = np.concatenate([node.parameters for node in alone]).T
     roots = np.tile(np.diag(stds) * np.sqrt(weight), (size, 1, 1))
-    return Moments(family, np.full(size, weight), np.tile(means, (size, 1)), roots)
+    return FamilyMoments(np.full(size, weight), np.tile(means, (size, 1)), roots, family)

@@ -4,7 +4,7 @@ They add up, so partitions, batches, priors and EM's expectations all meet the s
 
     domains = {"y": Domain("categorical", classes), "x": Domain("gaussian"), ...}
     families = [family_of("y", [], domains), family_of("x", ["y"], domains), ...]
-    statistics = gather(families, columns, weights)       # {variable: Counts or Moments}
+    statistics = gather(families, columns, weights)       # {variable: Counts or FamilyMoments}
     total = old["x"].over(new["x"].family) + new["x"]     # `over` allows for states seen since
     node = estimate(total, alpha=1, var_smoothing=1e-9)   # from `bnet.learn.parameters.estimation`
 
@@ -20,14 +20,15 @@ import numpy as np
 
 from bnet._jit import Kernel, unsigned
 from bnet.arrays import Floats, Ints
-from bnet.data.column import Codes, Column
+from bnet.data.column import Codes
 from bnet.data.counting import combinations, count
 from bnet.data.matrices import cells_of
 from bnet.errors import DataError
 from bnet.labels import Name
 from bnet.learn.parameters.families import Family, places_in
-from bnet.learn.parameters.leaf_moments import moments_of_leaves
-from bnet.learn.parameters.moments import moments_of, stacked_family
+from bnet.learn.parameters.moments import FamilyMoments
+from bnet.stats.leaf_moments import moments_of_leaves
+from bnet.stats.moments import moments_of
 
 Cells = Mapping[Name, Any]
 """For each variable a `Column`; for a multinomial one, an array or sparse matrix, rows by words."""
@@ -68,7 +69,7 @@ class Counts:
 
 
 Statistics = Any
-"""`Counts` or `Moments`. Two of one family add with ``+``."""
+"""`Counts` or `FamilyMoments`. Two of one family add with ``+``."""
 
 
 def gather(
@@ -90,9 +91,9 @@ def gather(
         names = [family.variable for family in siblings]
         values = [columns[name].values for name in names]
         groups = _combinations(siblings[0], columns, len(values[0]))
-        stack = stacked_family(names, siblings[0].parent_states)
-        moments = moments_of_leaves(stack, values, groups, weights)
-        found |= zip(names, moments.split(siblings), strict=True)
+        stack = moments_of_leaves(values, groups, siblings[0].combinations, weights)
+        each = map(FamilyMoments, stack.weights, stack.means, stack.roots, siblings)
+        found |= zip(names, each, strict=True)
     return {family.variable: found[family.variable] for family in families}
 
 
@@ -170,7 +171,8 @@ def _of_rows(family: Family, columns: Cells, weights: Floats | None) -> Statisti
     own = columns[family.variable]
     if family.kind == "gaussian":
         values = [columns[name].values for name in (*family.continuous_parents, family.variable)]
-        return moments_of(family, values, _combinations(family, columns, len(own)), weights)
+        groups = _combinations(family, columns, len(own))
+        return FamilyMoments.of(family, moments_of(values, groups, family.combinations, weights))
     parents = [columns[parent] for parent in family.parent_states]
     # A parent with one state needs no axis, of which an array has only so many.
     axes = [parent for parent in parents if len(parent.states) > 1 or parent.has_gaps]
@@ -181,5 +183,4 @@ def _of_rows(family: Family, columns: Cells, weights: Floats | None) -> Statisti
 
 def _combinations(family: Family, columns: Cells, rows: int) -> Codes:
     """Each row's combination of the discrete parents, or `MISSING`."""
-    parents: list[Column] = [columns[parent] for parent in family.parent_states]
-    return combinations(parents) if parents else np.zeros(rows, np.int8)
+    return combinations([columns[parent] for parent in family.parent_states], rows)

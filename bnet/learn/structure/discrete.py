@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from bnet._jit import Kernel, unsigned
 from bnet.arrays import Floats, Ints
-from bnet.data.bitsets import MOST_STATES, Bitsets, bitsets_of, count_against
 from bnet.data.column import Column, complete_rows
-from bnet.data.counting import count, strata, tally
+from bnet.data.counting import count, strata
 from bnet.learn.structure.criteria import Fit, Prior, blank_fits, record, table_fit, toggle
+from bnet.stats.bitsets import MOST_STATES, Bitsets, bitsets_of, count_against
+from bnet.stats.counts import tally
 
 _MOST_CELLS = 2000  # Past this, a pass over the rows is quicker than intersecting sets.
 
@@ -38,7 +39,8 @@ class DiscreteFamilies:
         else:
             if self._has_gaps:
                 family = complete_rows(family)
-            cells, totals, margin = (tally(*strata(c)) for c in (family, family[:-1], family[-1:]))
+            parts = family, family[:-1], family[-1:]
+            cells, totals, margin = (tally(*strata(part, len(family[0]))) for part in parts)
         fitted, rows = _TABLE_FIT.for_work(len(cells)), margin.sum(keepdims=True)
         value = fitted(cells, totals, states, combinations, self._prior)
         alone = fitted(margin, rows, states, 1.0, self._prior) if self._has_gaps else None
@@ -61,7 +63,7 @@ class DiscreteFamilies:
 
     @cached_property
     def _sets(self) -> Bitsets:
-        return bitsets_of(self._columns)
+        return bitsets_of([c.values for c in self._columns], [len(c.states) for c in self._columns])
 
 
 def _toggled_fits(

@@ -19,10 +19,9 @@ from bnet.arrays import Floats, Ints
 from bnet.data.column import Column
 from bnet.data.counting import strata
 from bnet.errors import DataError
-from bnet.learn.parameters.estimation import variance_floor
-from bnet.learn.parameters.families import Family
-from bnet.learn.parameters.moments import Moments, moments_of
+from bnet.learn.parameters.estimation import variance_floors
 from bnet.learn.structure.criteria import Fit, blank_fits, record, toggle
+from bnet.stats.moments import Moments, moments_of
 
 _MOST_SUMS = 10**7
 _MOST_CANCELLATION = 1e4  # Rounding then stays well below the tolerance of the search.
@@ -77,7 +76,7 @@ class GaussianFamilies:
         has_spare_rows = rows > moments.means.shape[1]
         variances = np.where(has_spare_rows, moments.least_squares().variances, own.spreads())
         is_noisy = variances > 0
-        variances = np.where(is_noisy, variances, variance_floor(own))
+        variances = np.where(is_noisy, variances, variance_floors(own, own.least_squares()))
         return float(-rows / 2 @ (np.log(2 * pi * variances) + is_noisy))
 
     def _alone(self, node: int) -> Moments:
@@ -91,9 +90,7 @@ class GaussianFamilies:
 
     def _moments(self, discrete: Sequence[Column], gaussian: Sequence[int]) -> Moments:
         values = [self._columns[node].values for node in gaussian]
-        groups, size = strata(discrete) if discrete else (np.zeros(len(values[0]), np.int8), 1)
-        family = Family(gaussian[-1], "gaussian", (), {"stratum": tuple(range(size))})
-        return moments_of(family, values, groups)
+        return moments_of(values, *strata(discrete, len(values[0])))
 
     @cached_property
     def _table(self) -> _Table:

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from bnet.arrays import Ints
-from bnet.data.column import Column, code_type
-from bnet.data.counting import strata
+from bnet.arrays import Ints, code_type
 from bnet.data.dataset import Kinds
 from bnet.data.kinds import Domain
 from bnet.errors import ModelError
 from bnet.model.multinomial import MultinomialCPD
 from bnet.model.node import DiscreteNode, Node
+from bnet.stats.counts import rows_by_group, stratify
 
 
 def domain_of(node: Node) -> Domain:
@@ -35,10 +34,5 @@ def refuse_kinds(kinds: Kinds) -> None:
 
 def rows_alike(lines: Sequence[Any], kinds: Sequence[int]) -> list[Ints]:
     """Split the rows by their values in some lines, each of which counts from 0 up to its kinds."""
-    columns = [
-        Column(0, np.asarray(line, code_type(count)), tuple(range(count)))
-        for line, count in zip(lines, kinds, strict=True)
-    ]
-    groups, _ = strata(columns)
-    order = np.argsort(groups, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
+    codes = [np.asarray(line, code_type(count)) for line, count in zip(lines, kinds, strict=True)]
+    return rows_by_group(stratify(codes, kinds, len(codes[0]))[0])

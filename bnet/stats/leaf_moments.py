@@ -1,14 +1,12 @@
-"""The moments of many Gaussian variables that share their discrete parents, in one pass."""
+"""The moments of many Gaussian leaves that share their discrete parents, in one pass."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from bnet._jit import Kernel, compiled_as
-from bnet.arrays import Floats, Ints
-from bnet.data.column import Codes
-from bnet.learn.parameters.families import Family
-from bnet.learn.parameters.moments import Moments
+from bnet.arrays import Codes, Floats, Ints
+from bnet.stats.moments import Moments
 
 _CACHED_CELLS = 2**16
 _LEAST_ROWS = 2**10  # that pay for taking a block from each of many columns
@@ -19,20 +17,19 @@ _Columns = Sequence[Floats] | Floats
 
 
 def moments_of_leaves(
-    family: Family, columns: _Columns, groups: Codes, weights: Floats | None
+    columns: _Columns, groups: Codes, size: int, weights: Floats | None = None
 ) -> Moments:
-    """`moments_of` for a `stacked_family`, from a column for each of its variables.
+    """A stack with the `moments_of` each column on its own: leaves x groups.
 
     The quickest `columns` are the transpose of a row-major array.
     """
-    size = family.combinations // len(columns)
     sums = np.zeros((size, 4, len(columns)))
     _ACCUMULATE.foresee(len(groups) * len(columns) / _CELLS_PER_TURN)
     for values, codes, shares in _blocks(columns, groups, weights):
         _ACCUMULATE.for_work(values.size / _CELLS_PER_TURN)(values, codes, shares, sums)
-    totals = sums.transpose(1, 2, 0).reshape(4, -1)
+    totals = sums.transpose(1, 2, 0).copy()
     means, roots = totals[_ORIGIN] + totals[_MEAN], np.sqrt(totals[_SQUARES])
-    return Moments(family, totals[_WEIGHT], means[:, None], roots[:, None, None])
+    return Moments(totals[_WEIGHT], means[..., None], roots[..., None, None])
 
 
 def _blocks(

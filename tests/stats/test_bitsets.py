@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from bnet._jit import Kernel
-from bnet.data.bitsets import bitsets_of, count_against
 from bnet.data.column import Column
 from bnet.data.counting import count
+from bnet.stats.bitsets import bitsets_of, count_against
 
 
 def count_into(sets, family, others, counts):
@@ -21,7 +21,7 @@ def test_sets_count_as_rows_do(rows, tier, kernel):
         for name, (size, gaps) in enumerate([(2, 0), (3, 1), (1, 0), (4, 1), (3, 0)])
     ]
     columns.insert(2, Column("gaussian", rng.random(rows)))
-    sets = bitsets_of(columns)
+    sets = bitsets_of([c.values for c in columns], [len(c.states) for c in columns])
     for family, others in [([0], [1, 3, 5]), ([1, 3, 0], [4, 5]), ([5, 4], [])]:
         own = [columns[node] for node in family]
         tables = [count(own), *(table for o in others for table in count([columns[o], *own]))]

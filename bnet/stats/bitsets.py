@@ -3,7 +3,7 @@
 Each state is a set of rows, one bit for each. The rows in a cell of a table are the intersection
 of its states' sets, and their number is a count of bits, which processors do for many states at
 once. The rows are sorted, so that a cell's rows lie in few words and the rest can be skipped. Time
-still grows with the cells, so this is for small tables. `counting.count` takes any.
+still grows with the cells, so this is for small tables. `counts.tally` takes any.
 """
 
 from collections.abc import Sequence
@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet._jit import unsigned
-from bnet.arrays import Floats, Ints
-from bnet.data.column import Column
+from bnet.arrays import Codes, Floats, Ints
 
 MOST_STATES = 64
 _VECTOR = 32  # Words that one turn of a vectorised loop may take
@@ -36,37 +35,38 @@ class Bitsets(NamedTuple):
     sizes: Ints
 
 
-def bitsets_of(columns: Sequence[Column]) -> Bitsets:
-    """The sets of one or more columns."""
-    sizes = np.array([len(column.states) for column in columns], np.int64)
+def bitsets_of(columns: Sequence[Codes], state_counts: Sequence[int]) -> Bitsets:
+    """The sets of one or more columns. One with no states is not read."""
+    sizes = np.array(state_counts, np.int64)
     sizes[sizes > MOST_STATES] = 0
     starts, rows = sizes.cumsum() - sizes, len(columns[0])
     blocks = -(-rows // (64 * _MOST_WORDS))
     width = _VECTOR * -(-rows // (64 * _VECTOR * blocks))
     octets = np.zeros((sizes.sum(), blocks * width * 8), np.uint8)
-    order = _sorted_rows([columns[node] for node in sizes.nonzero()[0].tolist()], rows)
+    gaps = [int(size > 0 and codes.min() < 0) for codes, size in zip(columns, sizes, strict=True)]
+    order = _sorted_rows(columns, (sizes + gaps).tolist())
     counted: list[int] = []
     firsts = [0]
-    for column, start, size in zip(columns, starts.tolist(), sizes.tolist(), strict=True):
+    for codes, start, size, gap in zip(columns, starts.tolist(), sizes.tolist(), gaps, strict=True):
         if size:
-            is_in_state = column.values.take(order) == _STATES[:size]
+            is_in_state = codes.take(order) == _STATES[:size]
             octets[start : start + size, : -(-rows // 8)] = np.packbits(is_in_state, axis=1)
-            counted += range(start, start + size - (not column.has_gaps))
+            counted += range(start, start + size - 1 + gap)
         firsts.append(len(counted))
     words = octets.view(np.int64).reshape(len(octets), blocks, width)
     by_state, by_word = words.transpose(1, 0, 2).copy(), words[counted].transpose(1, 2, 0).copy()
     return Bitsets(by_state, by_word, starts, np.array(firsts, np.int64), sizes)
 
 
-def _sorted_rows(columns: Sequence[Column], rows: int) -> Ints:
+def _sorted_rows(columns: Sequence[Codes], radixes: Sequence[int]) -> Ints:
     """An order that brings alike rows together, by as many columns as a radix sort takes."""
-    key, bound = np.zeros(rows, np.int16), 1
-    for column in columns:
-        radix = len(column.states) + column.has_gaps
-        if (bound := bound * radix) >= 2**15:
-            break
-        key *= radix
-        key += column.values
+    key, bound = np.zeros(len(columns[0]), np.int16), 1
+    for codes, radix in zip(columns, radixes, strict=True):
+        if radix:
+            if (bound := bound * radix) >= 2**15:
+                break
+            key *= radix
+            key += codes
     return key.argsort(kind="stable")
 
 

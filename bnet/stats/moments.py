@@ -1,0 +1,202 @@
+"""The sufficient statistics of Gaussian columns in each group of rows, and regression on them.
+
+Sums of raw products lose every digit to a large offset, and half of them to nearly collinear
+columns. So each group keeps its means, and a triangular *root* of its centred products: the R of
+the centred rows' QR decomposition. Two roots add by stacking and decomposing again.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from bnet.arrays import Codes, Floats
+
+_ROUNDING_OF_VALUES = 2.0**-50  # of a column's mean
+_ROUNDING_OF_SUMS = 1e-13  # of its spread
+
+_Moments = TypeVar("_Moments", bound="Moments")
+
+
+class Regression(NamedTuple):
+    """Least squares for each group. `variances` are exactly 0 where the fit is perfect."""
+
+    intercepts: Floats
+    coefficients: Floats
+    variances: Floats
+
+
+@dataclass(frozen=True)
+class Moments:
+    """For each group, the moments of some columns: the predictors, and last the response.
+
+    ``roots[g].T @ roots[g]`` is the weighted sum of centred products. Moments of the same groups
+    add with ``+``. Axes before that of the groups hold a stack of unrelated moments.
+    """
+
+    weights: Floats
+    """(..., groups)"""
+    means: Floats
+    """(..., groups, columns)"""
+    roots: Floats
+    """(..., groups, columns, columns)"""
+
+    @property
+    def total(self) -> float:
+        """The weight of all rows."""
+        return float(self.weights.sum())
+
+    def __add__(self: _Moments, other: "Moments") -> _Moments:
+        """Chan, Golub and LeVeque's pairwise update, on roots."""
+        weights = self.weights + other.weights
+        share = _ratio(other.weights, weights)[..., None]
+        step = other.means - self.means
+        between = np.sqrt(self.weights[..., None] * share) * step
+        roots = _triangle(np.concatenate([self.roots, other.roots, between[..., None, :]], axis=-2))
+        means = np.where(share > 0.5, other.means - (1 - share) * step, self.means + share * step)
+        return replace(self, weights=weights, means=means, roots=roots)
+
+    def __getitem__(self, index: Any) -> "Moments":
+        """Some of a stack, or some groups."""
+        return Moments(self.weights[index], self.means[index], self.roots[index])
+
+    def reshape(self, *shape: int) -> "Moments":
+        """The same moments, with `weights` of another shape."""
+        weights, width = self.weights.reshape(shape), self.means.shape[-1]
+        means = self.means.reshape(*weights.shape, width)
+        return Moments(weights, means, self.roots.reshape(*means.shape, width))
+
+    def regrouped(self, groups: Codes) -> "Moments":
+        """The moments of these groups, in this order. The group -1 has no rows."""
+        is_known = groups >= 0
+        return Moments(
+            np.where(is_known, self.weights[..., groups], 0.0),
+            np.where(is_known[:, None], self.means[..., groups, :], 0.0),
+            np.where(is_known[:, None, None], self.roots[..., groups, :, :], 0.0),
+        )
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def pooled(self) -> "Moments":
+        """The moments of all groups as one. The roots are not finite if a square overflows."""
+        totals = self.weights.sum(axis=-1, keepdims=True)
+        heaviest = self.weights.argmax(axis=-1)[..., None, None]
+        origins = np.take_along_axis(self.means, heaviest, axis=-2)
+        means = origins + _ratio(self.weights, totals)[..., None, :] @ (self.means - origins)
+        between = np.sqrt(self.weights)[..., None] * (self.means - means)
+        within = self.roots.reshape(*totals.shape[:-1], -1, means.shape[-1])
+        roots = _triangle(np.concatenate([within, between], axis=-2))
+        return Moments(totals, means, roots[..., None, :, :])
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def spreads(self) -> Floats:
+        """The response's own variance in each group, or 0 if that is only rounding."""
+        squares = np.square(self.roots[..., -1]).sum(axis=-1)
+        return _ratio(squares * (squares > self._noise()[..., -1] ** 2), self.weights)
+
+    def least_squares(self) -> Regression:
+        """The regression of the response on the predictors, by a truncated SVD.
+
+        Predictors are compared in units of their own spread. Along a direction in which they vary
+        by no more than rounding, the coefficient is 0: collinear ones share their effect.
+        """
+        if self.means.shape[-1] == 1:
+            return Regression(self.means[..., 0], self.means[..., :0], self.spreads())
+        predictors, response = self.roots[..., :-1], self.roots[..., -1]
+        noise, own_noise = np.split(self._noise(), [-1], axis=-1)
+        norms = np.linalg.norm(predictors, axis=-2)
+        per_unit = _ratio(1.0 * (norms > noise), norms)
+        left, gains, right = np.linalg.svd(predictors * per_unit[..., None, :], full_matrices=False)
+        blur = np.linalg.norm(right * (noise * per_unit)[..., None, :], axis=-1)
+        is_real = gains > np.maximum(blur, _ROUNDING_OF_SUMS)
+        along = _ratio(np.einsum("...ik,...i->...k", left, response) * is_real, gains)
+        slopes = np.einsum("...kj,...k->...j", right, along) * per_unit
+        fitted = np.einsum("...ij,...j->...i", predictors, slopes)
+        residuals = np.linalg.norm(response - fitted, axis=-1)
+        residuals *= residuals > own_noise[..., 0] + (abs(slopes) * noise).sum(axis=-1)
+        intercepts = self.means[..., -1] - (slopes * self.means[..., :-1]).sum(axis=-1)
+        return Regression(intercepts, slopes, _ratio(residuals**2, self.weights))
+
+    def log_likelihood(self, parameters: Floats) -> float:
+        """The log density of the responses, given each group's intercept, std and coefficients."""
+        intercepts, stds = parameters[..., 0], parameters[..., 1]
+        residual = np.concatenate([-parameters[..., 2:], np.ones((*stds.shape, 1))], axis=-1)
+        bias = (self.means * residual).sum(axis=-1) - intercepts
+        scatter = np.einsum("...ij,...j->...i", self.roots, residual) / stds[..., None]
+        per_row = np.log(2 * np.pi) + 2 * np.log(stds) + (bias * (self.weights > 0) / stds) ** 2
+        return -0.5 * float(np.vdot(self.weights, per_row) + np.square(scatter).sum())
+
+    def _noise(self) -> Floats:
+        """How long each centred column could be through rounding alone."""
+        offsets = abs(self.means) * np.sqrt(self.weights)[..., None]
+        norms = np.sqrt(np.square(self.roots).sum(axis=-2))
+        noise: Floats = _ROUNDING_OF_VALUES * offsets + _ROUNDING_OF_SUMS * norms
+        return noise
+
+
+def moments_of(
+    columns: Sequence[Floats], groups: Codes, size: int, weights: Floats | None = None
+) -> Moments:
+    """The moments of some columns in each of `size` groups, by the corrected two-pass algorithm."""
+    values = np.array(columns, np.float64)
+    is_kept = (groups >= 0) & ~np.isnan(values).any(axis=0)
+    if weights is not None:
+        is_kept &= weights > 0
+    if not is_kept.all():
+        values, groups = values[:, is_kept], groups[is_kept]
+        weights = None if weights is None else weights[is_kept]
+    places = groups.astype(np.intp)
+    totals = np.bincount(places, weights, size).astype(np.float64)
+    means = np.zeros((size, len(values)))
+    for column, mean in zip(values, means.T, strict=True):
+        for _ in range(2):  # The second pass takes out the rounding of the first.
+            weighted = column if weights is None else column * weights
+            step = _ratio(np.bincount(places, weighted, size).astype(np.float64), totals)
+            column -= step[places]
+            mean += step
+    if weights is not None:
+        values *= np.sqrt(weights)
+    return Moments(totals, means, _roots_by_group(values, groups, size))
+
+
+def expected_moments(values: Floats, shares: Floats, means: Floats, stds: Floats) -> Moments:
+    """The moments of one column whose rows are shared among the groups, as in EM's E-step.
+
+    `shares` are groups x rows. In each group a NaN counts as a normal of that mean and std.
+    """
+    gaps, weights = np.isnan(values), shares.sum(axis=1)
+    deviations, found = np.where(gaps, means[:, None], values), np.zeros(len(weights))
+    for _ in range(2):  # The second pass takes out the rounding of the first.
+        step = _ratio(np.einsum("gr,gr->g", shares, deviations), weights)
+        deviations -= step[:, None]
+        found += step
+    squares = np.einsum("gr,gr,gr->g", shares, deviations, deviations) + (shares @ gaps) * stds**2
+    return Moments(weights, found[:, None], np.sqrt(squares)[:, None, None])
+
+
+def _roots_by_group(centred: Floats, groups: Codes, size: int) -> Floats:
+    width = len(centred)
+    if width == 1:
+        with np.errstate(over="ignore"):  # The caller names the variable.
+            return np.sqrt(np.bincount(groups, centred[0] ** 2, size)).reshape(size, 1, 1)
+    if size > 1:
+        centred = centred.take(np.argsort(groups, kind="stable"), axis=1)
+    roots = np.zeros((size, width, width))
+    ends = pairwise([0, *np.bincount(groups, minlength=size).cumsum().tolist()])
+    for root, (start, end) in zip(roots, ends, strict=True):
+        if start < end:
+            root[: end - start] = np.linalg.qr(centred[:, start:end].T, mode="r")
+    return roots
+
+
+def _triangle(stacks: Floats) -> Floats:
+    """For each stack of rows, a square root of its products."""
+    if stacks.shape[-1] == 1:
+        return np.asarray(np.sqrt(np.square(stacks).sum(axis=-2, keepdims=True)))
+    return np.asarray(np.linalg.qr(stacks, mode="r"))
+
+
+def _ratio(above: Floats, below: Floats) -> Floats:
+    """The quotient, where anything over 0 is 0."""
+    return above / np.where(below > 0, below, np.inf)
