@@ -9,7 +9,8 @@ import numpy as np
 from bnet.arrays import Ints
 from bnet.budget import current_limits, format_bytes
 from bnet.data.kinds import Domain, NodeKind
-from bnet.errors import ModelError, TooLargeError
+from bnet.errors import ModelError, TooLargeError, listing
+from bnet.graph.dag import DAG
 from bnet.labels import Name, States
 
 _BYTES_PER_CELL = 40  # The statistics, the estimate and the copies between them.
@@ -74,3 +75,12 @@ def family_of(variable: Name, parents: Sequence[Name], domains: Mapping[Name, Do
             "fewer parents or states, or keep a network's node as it is with fixed=."
         )
     return family
+
+
+def refuse_selection(dag: DAG) -> None:
+    """Rows that a node has selected are no sample of the families that the DAG describes."""
+    if selected := [node for node, roles in dag.roles.items() if "selected" in roles]:
+        raise ModelError(
+            f"The DAG marks {listing(selected)} as selected, and fitting and scores do not correct "
+            "for selection bias. Remove the mark to treat the rows as the whole population."
+        )

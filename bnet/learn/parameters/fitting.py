@@ -7,12 +7,12 @@ from bnet.data.dataset import Kinds
 from bnet.data.kinds import Domain
 from bnet.data.pairing import Columns
 from bnet.data.schema import Missing, Schema
-from bnet.errors import ModelError, TooLargeError, UnknownNameError, checked_count
+from bnet.errors import ModelError, TooLargeError, UnknownNameError, checked_count, listing
 from bnet.graph.dag import DAG
 from bnet.labels import Name, as_names, checked_states, plain
 from bnet.learn.fitted import FittedNetwork
 from bnet.learn.parameters.em import Effort, Problem, Source, solve
-from bnet.learn.parameters.families import Family, family_of
+from bnet.learn.parameters.families import Family, family_of, refuse_selection
 from bnet.learn.parameters.priors import Alpha, checked_amount, imagined_rows, pseudo_counts
 from bnet.learn.parameters.rows import Reading, read
 from bnet.model.inference.rows.coded import domain_of, refuse_kinds
@@ -169,6 +169,12 @@ def _declared_beside_dag(
     domains: dict[Name, Domain | None] = dict.fromkeys(dag.nodes)
     hidden = hidden if isinstance(hidden, Mapping) else dict.fromkeys(as_names(hidden), 2)
     names = _known(hidden, domains)
+    refuse_selection(dag)
+    if latent := [name for name in dag.nodes if name in dag.unobserved - names]:
+        raise ModelError(
+            f"The DAG marks {listing(latent)} as unobserved. Name such variables in hidden=, which "
+            "also sets their states, or remove the mark to learn from their columns."
+        )
     domains |= {name: _hidden_domain(name, plain(hidden[name])) for name in names}
     if isinstance(kinds, Mapping):
         texts = _known([name for name, kind in kinds.items() if kind == "multinomial"], domains)

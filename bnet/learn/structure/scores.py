@@ -11,7 +11,7 @@ from bnet.data.schema import Missing, Schema
 from bnet.errors import ModelError, counted, listing
 from bnet.graph.dag import DAG
 from bnet.labels import Name
-from bnet.learn.parameters.families import family_of
+from bnet.learn.parameters.families import family_of, refuse_selection
 from bnet.learn.structure.constraints import Edges
 from bnet.learn.structure.criteria import Criterion
 from bnet.learn.structure.scorer import Parents, Scorer, check_columns
@@ -132,6 +132,7 @@ def _prepared(
 ) -> tuple[Scorer, list[tuple[int, Parents]]]:
     """A scorer on the nodes' columns, and each node with its parents, checked."""
     graph = dag.dag if isinstance(dag, BayesianNetwork) else DAG(dag)
+    refuse_selection(graph)
     if graph.unobserved:
         raise ModelError(
             "A score needs data on every node, but these are unobserved: "

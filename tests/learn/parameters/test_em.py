@@ -244,3 +244,16 @@ def test_updating_with_gaps_maximises_the_posterior():
     updated = bnet.update(net, {"b": [1] * 6}, prior_rows=10, hidden="a")
     found = [updated["a"].table[0], *updated["b"].table[:, 0]]
     assert found == pytest.approx(expit(minimize(loss, np.zeros(3), tol=1e-10).x), abs=1e-4)
+
+
+def test_a_latent_node_is_never_learnt_from_a_column():
+    frame = {"u": list("abc") * 4, "x": list("yyn") * 4}
+    with pytest.raises(bnet.ModelError, match=r"marks 'u' as unobserved.*hidden="):
+        bnet.fit("u -> x; u [latent]", frame)
+    assert bnet.fit("u -> x; u [latent]", frame, hidden="u").states("u") == (0, 1)
+
+
+@pytest.mark.parametrize("call", [bnet.fit, bnet.score, bnet.description_length])
+def test_selected_rows_are_not_taken_for_the_population(call):
+    with pytest.raises(bnet.ModelError, match="marks 's' as selected"):
+        call("x -> s; s [selected]", {"s": list("yyy"), "x": list("yyn")})
