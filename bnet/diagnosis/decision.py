@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from bnet.arrays import Floats, Ints
 from bnet.diagnosis.report import Ranking, rank
 from bnet.diagnosis.target import Target
-from bnet.engine.model import TIE
 from bnet.errors import ModelError, listing
 from bnet.labels import Name, States, plain, state_index
 from bnet.model.inference.evidence import Findings
+from bnet.model.inference.interface import TIE
 from bnet.model.network import BayesianNetwork
 from bnet.model.results.distribution import Distribution
 

@@ -6,6 +6,7 @@ from bnet.diagnosis.report import Report
 from bnet.errors import checked_count, counted
 from bnet.labels import Name
 from bnet.model.inference.evidence import Findings
+from bnet.model.inference.interface import best_assignments
 from bnet.model.network import BayesianNetwork, checked_network
 from bnet.model.results.answers import Assignment
 from bnet.printing import TextTable
@@ -81,4 +82,4 @@ def top_explanations(
       0.0873283  no    yes
     """
     k = checked_count(k, "k", 1)
-    return Explanations(checked_network(net)._inference.best_assignments(variables, evidence, k))
+    return Explanations(best_assignments(checked_network(net), variables, evidence, k))

@@ -9,11 +9,12 @@ import numpy as np
 from bnet.arrays import Floats
 from bnet.budget import check_memory
 from bnet.diagnosis.report import Ranking, rank
-from bnet.diagnosis.retraction import log_posterior, retract_each
+from bnet.diagnosis.retraction import retract_each
 from bnet.diagnosis.target import Target
 from bnet.errors import listing
 from bnet.labels import Label, Name, state_index
 from bnet.model.inference.evidence import Findings, as_findings
+from bnet.model.inference.interface import Case
 from bnet.model.network import BayesianNetwork
 from bnet.model.results.distribution import Distribution
 
@@ -119,21 +120,20 @@ def influence(
         f"A posterior of {target!r} without each of {len(findings):,} findings",
         "Merge some of its states",
     )
-    logs = log_posterior(asked, findings)
+    case = Case.of(net, findings)
+    logs = case.log_posterior(asked.number)
     posterior, prior = np.exp(logs), net.query(target)
     if state is None:
         chosen = int(np.argmax((posterior - prior.table).round(12)))
     else:
         chosen = state_index(target, asked.states, state)
 
-    retracted = retract_each(asked, findings, logs)
+    retracted = retract_each(asked, case, logs)
     odds, effects = _log_odds(logs, chosen), []
     for name, finding in findings.items():
         others = retracted[name]
-        without, odds_without = (
-            np.exp(others.log_posterior),
-            _log_odds(others.log_posterior, chosen),
-        )
+        without = np.exp(others.log_posterior)
+        odds_without = _log_odds(others.log_posterior, chosen)
         # Where the others settle the matter, both odds are infinite and the finding adds nothing.
         weight = 0.0 if odds == odds_without else _bits(odds - odds_without)
         shift = float(posterior[chosen] - without[chosen]) if weight else 0.0

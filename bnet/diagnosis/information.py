@@ -16,10 +16,10 @@ from bnet.budget import check_memory, current_limits
 from bnet.diagnosis.decision import Loss, LossTable
 from bnet.diagnosis.report import Ranking, rank
 from bnet.diagnosis.target import Target
-from bnet.engine.model import TIE, Evidence
 from bnet.errors import ModelError, listing
 from bnet.labels import Name, as_names, plain
 from bnet.model.inference.evidence import Findings, as_findings
+from bnet.model.inference.interface import TIE, Case, Encoding, encoding_of
 from bnet.model.network import BayesianNetwork
 
 _BLOCK_BYTES = 2**22
@@ -131,10 +131,10 @@ def value_of_information(
     dysp      0.0253825
     """
     asked = Target.of(net, target)
-    inference, encoding = asked.inference, asked.inference.encoding
+    encoding = encoding_of(net)
     losses = None if loss is None else LossTable.checked(target, asked.states, loss)
-    known = inference.evidence(evidence)
-    prices = None if costs is None else _checked_costs(asked, costs)
+    case = Case.of(net, evidence)
+    prices = None if costs is None else _checked_costs(encoding, costs)
     unranked = []
     if candidates is None and prices is None:
         numbers = np.delete(np.arange(len(encoding.names)), asked.number)
@@ -142,13 +142,12 @@ def value_of_information(
         unranked = [name for name in net if name not in encoding.index and name not in seen]
     else:
         numbers = encoding.numbers(as_names(prices or ()) if candidates is None else candidates)
-    numbers = numbers[~np.isin(numbers, inference.engine.model.owner[known.findings])]
+    numbers = numbers[~np.isin(numbers, case.observed())]
 
-    posterior = inference.possible(inference.engine.marginal(known, asked.number), evidence)
-    outcomes = _Outcomes(asked, known, posterior, numbers)
+    outcomes = _Outcomes(case, asked.number, numbers)
     gains = _bits_gained(outcomes) if losses is None else _loss_saved(outcomes, losses)
     *values, perfect = np.add.reduceat(gains, outcomes.starts).tolist()
-    now = perfect if losses is None else float(losses.expected(posterior).min())
+    now = perfect if losses is None else float(losses.expected(outcomes.posterior).min())
 
     rows = []
     for number, value in zip(numbers.tolist(), values, strict=True):
@@ -164,22 +163,15 @@ def value_of_information(
 class _Outcomes:
     """What observing could show: each state of each candidate, and then each of the target's."""
 
-    def __init__(
-        self, target: Target, evidence: Evidence, posterior: Floats, candidates: Ints
-    ) -> None:
-        self._target, self._evidence, self._candidates = target, evidence, candidates
-        self.posterior = posterior
-        first_state = target.inference.engine.model.first_state
-        sizes = first_state[candidates + 1] - first_state[candidates]
-        self.starts = np.concatenate(([0], sizes.cumsum()))
-        """Of each candidate's outcomes, and of the target's."""
-        offsets = np.repeat(first_state[candidates] - self.starts[:-1], sizes)
-        self._states = offsets + np.arange(self.starts[-1])
-        self.count = len(self._states) + len(posterior)
+    def __init__(self, case: Case, target: int, candidates: Ints) -> None:
+        self._case, self._target, self._candidates = case, target, candidates
+        self.posterior = case.posterior(target)
+        self._states, self.starts = case.states_of(candidates)
+        self.count = len(self._states) + len(self.posterior)
 
     def chances(self) -> Floats:
         """The probability of each outcome."""
-        return np.concatenate((self._given(self._evidence), self.posterior))
+        return np.concatenate((self._given(self._case), self.posterior))
 
     def joints(self) -> Iterator[tuple[Ints, Floats]]:
         """A few of the target's possible states at a time, and their joint with each outcome."""
@@ -190,16 +182,14 @@ class _Outcomes:
             states = possible[start : start + width]
             joints = np.zeros((self.count, len(states)))
             for column, state in enumerate(states.tolist()):
-                supposed = self._target.in_state(self._evidence, state)
+                supposed = self._case.supposing(self._target, [state])
                 joints[: len(self._states), column] = self._given(supposed)
                 joints[len(self._states) + state, column] = 1
             joints *= self.posterior[states]
             yield states, joints
 
-    def _given(self, evidence: Evidence) -> Floats:
-        marginals = self._target.inference.engine.marginals(evidence, self._candidates)
-        assert marginals is not None
-        return marginals[self._states]
+    def _given(self, case: Case) -> Floats:
+        return case.marginals(self._candidates)[self._states]
 
 
 def _bits_gained(outcomes: _Outcomes) -> Floats:
@@ -243,11 +233,11 @@ def _score(value: float, cost: float | None, is_loss: bool) -> float:
     return value / cost if cost else inf if value else 0.0
 
 
-def _checked_costs(target: Target, costs: Mapping[Any, float]) -> dict[Name, float]:
+def _checked_costs(encoding: Encoding, costs: Mapping[Any, float]) -> dict[Name, float]:
     if not hasattr(costs, "items"):
         raise ModelError(f"costs is a mapping from each candidate to a number, not {costs!r}.")
     for name, cost in costs.items():
-        target.inference.encoding.number(name)
+        encoding.number(name)
         if not (isinstance(plain(cost), int | float) and 0 <= cost <= float_info.max):
             raise ModelError(f"The cost of {name!r} must be finite and not negative, not {cost!r}.")
     return {name: float(cost) for name, cost in costs.items()}

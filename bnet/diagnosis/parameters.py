@@ -15,7 +15,7 @@ from bnet.arrays import Ints
 from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States, state_index
 from bnet.model.cpt import CPT
-from bnet.model.inference.queries import Inference
+from bnet.model.inference.interface import Encoding, encoding_of, table_entries
 from bnet.model.network import BayesianNetwork, checked_network
 from bnet.model.node import Node, row_index
 from bnet.model.noisy_max import NoisyMax
@@ -28,10 +28,10 @@ class _Table(NamedTuple):
 
 
 class Parameters:
-    """The entries of a network's discrete nodes, by their places among the engine's values."""
+    """The entries of a network's discrete nodes, by their places in `table_entries`."""
 
     def __init__(self, net: BayesianNetwork) -> None:
-        self._encoding = net._inference.encoding
+        self._nodes = {node.variable: node for node in net.nodes}
         nodes: list[Node] = []
         owners: dict[Name, Name] = {}  # of each table that holds parameters
         spare = (name for name in count() if name not in net)
@@ -49,12 +49,10 @@ class Parameters:
         self.equivalent = BayesianNetwork(nodes) if len(nodes) > len(net) else None
 
         analysed = self.equivalent or net
-        encoding = analysed._inference.encoding
-        self.values = encoding.engine.model.cpts.values
-        self._starts = encoding.engine.model.cpts.value_start
+        self.values, self._starts = table_entries(analysed)
         self._tables: dict[int, _Table] = {}
         self._numbers: dict[Name, list[int]] = {}
-        for number, name in enumerate(encoding.names):
+        for number, name in enumerate(encoding_of(analysed).names):
             if name in owners:
                 node = analysed[name]
                 self._tables[number] = _Table(owners[name], node.states, node.parent_states)
@@ -62,7 +60,6 @@ class Parameters:
 
     def of_variable(self, variable: Name) -> Ints:
         """The places of a variable's entries, in the order of its rows."""
-        self._encoding.number(variable)
         numbers = self._numbers[variable]
         return np.arange(int(self._starts[numbers[0]]), int(self._starts[numbers[-1] + 1]))
 
@@ -78,7 +75,6 @@ class Parameters:
 
     def place(self, variable: Name, state: Label, given: Mapping[Name, Label]) -> int:
         """The place of the entry P(variable = state | given)."""
-        self._encoding.number(variable)
         if not isinstance(given, Mapping):
             raise ModelError(f"given is a mapping from each parent to its state, not {given!r}.")
         for number in self._numbers[variable]:
@@ -87,7 +83,7 @@ class Parameters:
                 row = row_index(variable, parent_states, tuple(given[p] for p in parent_states))
                 column = state_index(variable, states, state)
                 return int(self._starts[number]) + row * len(states) + column
-        node = self._encoding.nodes[variable]
+        node = self._nodes[variable]
         needed = "one of its causes, or none" if isinstance(node, NoisyMax) else "each parent"
         raise ModelError(
             f"An entry of {variable!r} is given a state of {needed} ({listing(node.parents)}), "
@@ -106,12 +102,12 @@ class Parameters:
         return variable, states[column], given
 
 
-_KNOWN: WeakKeyDictionary[Inference, Parameters] = WeakKeyDictionary()
+_KNOWN: WeakKeyDictionary[Encoding, Parameters] = WeakKeyDictionary()
 
 
 def parameters_of(net: BayesianNetwork) -> Parameters:
     """A network's parameters, found once and kept for as long as the network lives."""
-    inference = checked_network(net)._inference
-    if inference not in _KNOWN:
-        _KNOWN[inference] = Parameters(net)
-    return _KNOWN[inference]
+    encoding = encoding_of(checked_network(net))
+    if encoding not in _KNOWN:
+        _KNOWN[encoding] = Parameters(net)
+    return _KNOWN[encoding]

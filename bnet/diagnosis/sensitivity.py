@@ -10,11 +10,11 @@ import numpy as np
 from bnet.arrays import Floats, Ints
 from bnet.diagnosis.parameters import parameters_of
 from bnet.diagnosis.report import Report
-from bnet.diagnosis.sensitivity_functions import lines_of
 from bnet.diagnosis.target import Target
 from bnet.errors import ModelError
 from bnet.labels import Label, Name, as_names, plain, state_index
 from bnet.model.inference.evidence import Findings
+from bnet.model.inference.interface import Case, encoding_of
 from bnet.model.network import BayesianNetwork
 from bnet.model.noisy_max import NoisyMax
 from bnet.printing import TextTable
@@ -23,7 +23,7 @@ _PRINTED = 10  # entries
 
 
 class Entry(NamedTuple):
-    """P(variable = state | given), and the posterior's answer to it."""
+    """P(variable = state | given), and how the posterior responds to it."""
 
     variable: Name
     state: Label
@@ -89,12 +89,13 @@ class Sensitivity(Report):
         self._parameters = parameters_of(net)
         asked = Target.of(net, target)
         if variables is not None:
-            asked.inference.encoding.numbers(variables)
+            encoding_of(net).numbers(variables)
         if self._parameters.equivalent is not None:
             net.log_probability(evidence)  # Checks the names, which the equivalent has more of.
             asked = Target.of(self._parameters.equivalent, target)
-        self._lines = lines_of(asked, state_index(target, asked.states, state), evidence)
-        self.target, self.state, self.posterior = target, state, self._lines.posterior
+        position = state_index(target, asked.states, state)
+        self._functions = Case.of(asked.net, evidence).sensitivity_functions(asked.number, position)
+        self.target, self.state, self.posterior = target, state, self._functions.posterior
         self.change, self.relative = change, relative
 
     def derivatives(self, variable: Name) -> Floats:
@@ -102,7 +103,8 @@ class Sensitivity(Report):
 
         For a noisy-MAX node, in the rows of its effects and then of its leak.
         """
-        derivatives = self._lines.derivatives_at(self._parameters.of_variable(variable))
+        encoding_of(self._net).number(variable)
+        derivatives = self._functions.derivatives_at(self._parameters.of_variable(variable))
         node = self._net[variable]
         shape = (-1, len(node.states)) if isinstance(node, NoisyMax) else node.table.shape
         return derivatives.reshape(shape)
@@ -111,19 +113,18 @@ class Sensitivity(Report):
         self, variable: Name, state: Label, given: Mapping[Name, Label] | None = None
     ) -> Entry:
         """The entry P(variable = state | given). For a noisy-MAX node, give one cause or none."""
-        place = self._parameters.place(variable, state, given or {})
-        return next(self._entries(np.array([place])))
+        return next(self._entries(self._place(variable, state, given or {})))
 
     def posterior_at(self, entry: Entry, value: float) -> float:
         """The exact posterior if an entry had another value."""
-        place = self._parameters.place(entry.variable, entry.state, entry.given)
+        place = self._place(entry.variable, entry.state, entry.given)
         values = np.array([_checked_share("An entry's value", value)])
-        return self._lines.posterior_at(np.array([place]), values).item()
+        return self._functions.posterior_at(place, values).item()
 
     def smallest_change(self, posterior: float) -> Change | None:
         """The least change of one entry that brings the posterior to a value, if any does."""
         places = self._influential
-        values = self._lines.values_for(places, _checked_share("The posterior", posterior))
+        values = self._functions.values_for(places, _checked_share("The posterior", posterior))
         distances = abs(values - self._parameters.values[places])
         if not np.isfinite(distances).any():
             return None
@@ -139,7 +140,7 @@ class Sensitivity(Report):
 
     @cached_property
     def _influential(self) -> Ints:
-        places = self._lines.places.compress(self._lines.derivatives != 0)
+        places = self._functions.places.compress(self._functions.derivatives != 0)
         return self._parameters.distinct(places, self._variables)
 
     @cached_property
@@ -149,13 +150,17 @@ class Sensitivity(Report):
         swings = abs(raised - lowered).astype(np.float32)
         return self._influential[np.argsort(-swings, kind="stable")]
 
+    def _place(self, variable: Name, state: Label, given: Mapping[Name, Label]) -> Ints:
+        encoding_of(self._net).number(variable)
+        return np.array([self._parameters.place(variable, state, given)])
+
     def _moved(self, places: Ints) -> Floats:
         values = self._parameters.values[places]
         step = self.change * (np.minimum(values, 1 - values) if self.relative else 1)
-        return self._lines.posterior_at(places, np.clip([values - step, values + step], 0, 1))
+        return self._functions.posterior_at(places, np.clip([values - step, values + step], 0, 1))
 
     def _entries(self, places: Ints) -> Iterator[Entry]:
-        columns = self._parameters.values[places], self._lines.derivatives_at(places)
+        columns = self._parameters.values[places], self._functions.derivatives_at(places)
         numbers = np.column_stack([*columns, *self._moved(places)])
         for place, row in zip(places.tolist(), numbers.tolist(), strict=True):
             variable, state, given = self._parameters.name(place)

@@ -5,14 +5,15 @@ import pandas as pd
 import pytest
 
 import bnet
-from bnet.diagnosis import retraction
+from bnet.engine.analysis import retraction
+from bnet.model.inference import interface
 from tests.diagnosis.reference import random_case, summed
 from tests.networks import lamp, star
 
 
 @pytest.fixture(params=["queries", "derivatives"])
 def way(request, monkeypatch):
-    monkeypatch.setattr(retraction, "_FEW", 0)
+    monkeypatch.setattr(interface, "_FEW", 0)
     monkeypatch.setattr(retraction, "_is_cheaper", lambda *_: request.param == "derivatives")
 
 

@@ -15,6 +15,7 @@ from bnet.labels import Name
 from bnet.learn.parameters.expectation import Expectation
 from bnet.learn.parameters.families import Family
 from bnet.learn.parameters.statistics import Statistics, added, gather
+from bnet.model.inference.interface import log_likelihoods
 from bnet.model.inference.rows.frames import impossible_row
 from bnet.model.network import BayesianNetwork
 
@@ -81,7 +82,7 @@ class Rows:
 
     def scored(self, net: BayesianNetwork) -> Sums:
         """The log likelihood alone."""
-        logs = net._scorer.log_likelihoods(self.data)
+        logs = log_likelihoods(net, self.data)
         if logs.min(initial=0) == -np.inf:
             raise self._impossible(net, int(logs.argmin()))
         total = logs.sum() if self.weights is None else self.weights @ logs

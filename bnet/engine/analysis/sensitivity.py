@@ -1,9 +1,9 @@
-"""How the posterior depends on each table entry, from two passes of the engine.
+"""Sensitivity functions (Coupé and van der Gaag): a posterior as a function of each table entry.
 
-Let an entry take the value x, and the rest of its row follow in proportion. Then both
-P(state, evidence) and P(another state, evidence) are straight lines in x, and the posterior is the
-first over their sum. The engine's derivatives of those two *sides* give every entry's lines.
-Only the rows that play a part are kept, which with many findings are few.
+Let an entry take the value x, and the rest of its row follow in proportion. Then
+P(state, evidence) and P(any other state, evidence), the two *sides* for and against, are linear
+in x, and the posterior is the first over their sum. One backward pass for each side gives these
+lines for every entry. Only rows with a derivative are kept, which with many findings are few.
 """
 
 from math import inf
@@ -13,21 +13,20 @@ import numpy as np
 
 from bnet._jit import Kernel
 from bnet.arrays import Floats, Ints
-from bnet.diagnosis.target import Target
+from bnet.engine.analysis.supposing import supposing
+from bnet.engine.engine import Engine
 from bnet.engine.model import JOINT, TIE, Evidence, Model, Tables, integers
 from bnet.engine.plan.prune import SOURCES, PrunedModel, new_pruned_model, prune
 from bnet.errors import ModelError
-from bnet.model.inference.evidence import Findings
 
 _LARGEST_LOG = 690.0
 _LOG_NOISE = 1e-11
 
 
-class Lines(NamedTuple):
-    """For the entries that play a part, the derivative and the ends of the two lines.
+class SensitivityFunctions(NamedTuple):
+    """For each entry that can matter, the posterior's derivative, and both sides at 0 and at 1.
 
-    An entry is known by its place among the engine's values. The ends are in proportion to the
-    probabilities.
+    An entry is known by its place in the model's `cpts.values`. The sides share an unknown scale.
     """
 
     posterior: float
@@ -68,21 +67,24 @@ class Lines(NamedTuple):
         return [each.take(positions, axis=-1) * plays_part for each in arrays]
 
 
-def lines_of(target: Target, state: int, findings: Findings | None) -> Lines:
-    """The lines of every entry, for the posterior of a state."""
-    inference = target.inference
-    evidence = inference.evidence(findings)._replace(log_scale=0.0)
-    totals, gradients = _sides(target, state, evidence)
+def sensitivity_functions(
+    engine: Engine, evidence: Evidence, target: int, state: int
+) -> SensitivityFunctions | None:
+    """Those of every entry, for the posterior of a state. None if the evidence is impossible."""
+    model, evidence = engine.model, evidence._replace(log_scale=0.0)
+    totals, gradients = _sides(engine, evidence, target, state)
     if len(gradients) < 2:
         # Zero has no logarithm, but that side's slopes are the whole's less the other side's.
         zero = int(totals.argmin())
-        whole = inference.engine.log_gradient(evidence, np.array([target.number]))[1]
-        gradients.insert(zero, inference.possible(whole, findings).cpts)
-        starts, places, logs = _gather(target, evidence, gradients)
+        whole = engine.log_gradient(evidence, np.array([target]))[1]
+        if whole is None:
+            return None
+        gradients.insert(zero, whole.cpts)
+        starts, places, logs = _gather(model, evidence, target, gradients)
         logs[zero] = _log_difference(logs[zero], logs[1 - zero])
         shares = 1 - np.eye(2)[zero]
     else:
-        starts, places, logs = _gather(target, evidence, gradients)
+        starts, places, logs = _gather(model, evidence, target, gradients)
         log_shares = totals - np.logaddexp(*totals)
         logs += log_shares[:, None]
         shares = np.exp(log_shares)
@@ -92,20 +94,25 @@ def lines_of(target: Target, state: int, findings: Findings | None) -> Lines:
             "to 1, so a derivative is too large for a number. Check the findings for an outlier."
         )
 
-    model, slopes = inference.engine.model, np.exp(logs, out=logs)
-    lines = Lines(float(shares[0]), places, np.empty(len(places)), np.empty_like(slopes), slopes)
+    slopes = np.exp(logs, out=logs)
+    lines = SensitivityFunctions(
+        float(shares[0]), places, np.empty(len(places)), np.empty_like(slopes), slopes
+    )
     _DRAW_LINES.for_work(10 * len(places))(model, starts, float(shares[1]), lines)
     return lines
 
 
-def _sides(target: Target, state: int, evidence: Evidence) -> tuple[Floats, list[Floats]]:
+def _sides(
+    engine: Engine, evidence: Evidence, target: int, state: int
+) -> tuple[Floats, list[Floats]]:
     """The logarithm of each side, and of the derivatives of those that are not zero."""
-    engine, count = target.inference.engine, len(target.states)
+    model = engine.model
+    count = model.first_state[target + 1] - model.first_state[target]
     others = [other for other in range(count) if other != state]
-    log_against, against = engine.log_gradient(target.among(evidence, others))
+    log_against, against = engine.log_gradient(supposing(model, evidence, target, others))
     # Several states enter as a table, whose derivative hints if this one is ruled out. Making
     # sure of that costs far less than a pass that fails.
-    supposed = target.in_state(evidence, state)
+    supposed = supposing(model, evidence, target, [state])
     is_doubtful = against is not None and count > 2 and against.likelihoods[state - count] == -inf
     log_for, in_favour = -inf, None
     if not is_doubtful or engine.log_probability(supposed) > -inf:
@@ -114,17 +121,16 @@ def _sides(target: Target, state: int, evidence: Evidence) -> tuple[Floats, list
 
 
 def _gather(
-    target: Target, evidence: Evidence, gradients: list[Floats]
+    model: Model, evidence: Evidence, target: int, gradients: list[Floats]
 ) -> tuple[Ints, Ints, Floats]:
     """Where each table starts among the entries that play a part, their places, and gradients."""
-    model = target.inference.engine.model
     starts, places = integers(len(model.first_state)), np.empty(len(model.cpts.values), np.int64)
     _FIND_ROWS.for_work(2 * len(places))(
         # The evidence is possible, so pruning need keep no table just to check that.
         model._replace(always_possible=np.ones(len(model.owner), np.int64)),
         evidence.findings,
         evidence.likelihoods,
-        np.array([target.number]),
+        np.array([target]),
         new_pruned_model(model, len(evidence.likelihoods.value_start) - 1),
         gradients[0],
         gradients[1],
@@ -181,8 +187,8 @@ def _has_slope(first: Floats, second: Floats) -> bool:
     return found
 
 
-def _draw_lines(model: Model, starts: Ints, complement: float, lines: Lines) -> None:
-    """Fill in `lines`, whose `at_1` comes in holding each side's slope in the lone entry."""
+def _draw_lines(model: Model, starts: Ints, complement: float, lines: SensitivityFunctions) -> None:
+    """Fill in `lines`, whose `at_1` comes in holding each side's partial derivatives."""
     at_0, at_1 = lines.at_0, lines.at_1
     for variable in range(len(starts) - 1):
         start, end = starts[variable], starts[variable + 1]

@@ -1,0 +1,109 @@
+"""Fast retraction: a posterior with each of many findings taken back in turn.
+
+Each finding is entered as a likelihood table. P(evidence) is linear in that table, so the sum of
+its derivatives there is the probability of the other findings (Darwiche's differential approach).
+One backward pass for each state of the target then serves every finding. But a likelihood does not
+cut loops as an observed state does, so this is done only where it beats a query for each finding.
+"""
+
+from collections.abc import Sequence
+from math import inf, log
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet.arrays import Floats
+from bnet.budget import current_limits
+from bnet.engine import costs
+from bnet.engine.analysis.supposing import supposing, with_likelihoods
+from bnet.engine.engine import Engine
+from bnet.engine.model import GRADIENT, NO_EVIDENCE, TOTAL, Evidence, pack_evidence
+
+_SMALLEST = 1e-200  # A probability below this may have lost digits, or be no true zero.
+
+
+class Retracted(NamedTuple):
+    """What is left when one finding is taken back."""
+
+    log_posterior: Floats
+    """The target's, given the other findings."""
+    log_conflict: float
+    """ln P(finding) - ln P(finding | the others)."""
+    log_alone: float
+    """ln P(finding)."""
+
+
+def log_posterior(
+    engine: Engine, evidence: Evidence, target: int, ruled_out: Sequence[int]
+) -> Floats | None:
+    """The logarithm of a posterior, exact however small. `ruled_out` states are known zeros."""
+    evidence = evidence._replace(log_scale=0.0)
+    if (posterior := engine.marginal(evidence, target)) is None:
+        return None
+    logs = np.log(np.maximum(posterior, _SMALLEST))
+    logs[list(ruled_out)] = -inf
+    if doubtful := np.flatnonzero((posterior < _SMALLEST) & (logs > -inf)).tolist():
+        total = engine.log_probability(evidence)
+        for state in doubtful:
+            supposed = supposing(engine.model, evidence, target, [state])
+            logs[state] = engine.log_probability(supposed) - total
+    return logs
+
+
+def retract(
+    engine: Engine,
+    evidence: Evidence,
+    rest: Evidence,
+    tables: Sequence[tuple[Sequence[int], Floats]],
+    target: int,
+    posterior: Floats,
+) -> dict[int, Retracted]:
+    """Take back each of `tables`, by position. Any left out are better done by a query.
+
+    `evidence` is possible, and says the same as `rest` and `tables` together. The tables and the
+    target's `posterior` are in logarithms.
+    """
+    likelihoods = pack_evidence(engine.model, {}, tables).likelihoods
+    starts = likelihoods.value_start[:-1]
+    as_tables = with_likelihoods(rest, likelihoods)
+    states = np.flatnonzero(posterior > -inf).tolist()
+    if not _is_cheaper(engine, target, as_tables, evidence, len(tables), len(states)):
+        return {}
+
+    ratios = np.full((len(tables), len(posterior)), -inf)  # ln P(state, the others) - ln P(all)
+    for state in states:
+        slopes = _log_slopes(engine, supposing(engine.model, as_tables, target, [state]))
+        own = slopes[len(rest.likelihoods.values) : len(as_tables.likelihoods.values)]
+        ratios[:, state] = posterior[state] + np.logaddexp.reduceat(own, starts)
+    totals = np.logaddexp.reduce(ratios, axis=1)
+
+    # The derivatives in tables of ones are the priors of their variables.
+    ones = likelihoods._replace(values=np.zeros(len(likelihoods.values)))
+    priors = _log_slopes(engine, Evidence(NO_EVIDENCE.findings, ones))
+    alone = np.logaddexp.reduceat(priors + likelihoods.values, starts)
+    # Packing divided each table by its largest entry.
+    peaks = np.maximum.reduceat(np.concatenate([logs for _, logs in tables]), starts)
+    posteriors, conflicts = ratios - totals[:, None], (alone + totals).tolist()
+    found = map(Retracted, posteriors, conflicts, (alone + peaks).tolist())
+    return {at: each for at, each in enumerate(found) if alone[at] > log(_SMALLEST)}
+
+
+def _log_slopes(engine: Engine, evidence: Evidence) -> Floats:
+    _, gradient = engine.log_gradient(evidence)
+    assert gradient is not None
+    return gradient.likelihoods
+
+
+def _is_cheaper(
+    engine: Engine, target: int, as_tables: Evidence, as_given: Evidence, findings: int, states: int
+) -> bool:
+    limits, asked = current_limits(), np.array([target])
+    overhead = costs.QUESTION + costs.FINDING * findings
+    together = engine.plan(as_tables, GRADIENT, asked).cost
+    apart = engine.plan(as_given, TOTAL, asked).cost
+    return (
+        together.operations <= limits.operations
+        and 8 * together.entries <= limits.memory
+        and (states + 1) * (together.operations + overhead)
+        < 2 * findings * (apart.operations + overhead)
+    )

@@ -1,0 +1,143 @@
+"""The one way by which the packages above `bnet.model` use the engine.
+
+`encoding_of` numbers a network's discrete variables. A `Case` is the network with findings entered,
+and answers in those numbers and in arrays. `log_likelihoods` and `posteriors` answer for many coded
+rows. What the network's public methods give is not repeated here.
+"""
+
+from collections.abc import Iterable, Sequence
+from math import inf
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+
+from bnet.arrays import Floats, Ints
+from bnet.engine.analysis import retraction, sensitivity
+from bnet.engine.analysis.retraction import Retracted as Retracted
+from bnet.engine.analysis.sensitivity import SensitivityFunctions as SensitivityFunctions
+from bnet.engine.analysis.supposing import supposing
+from bnet.engine.model import TIE as TIE
+from bnet.engine.model import Evidence
+from bnet.labels import Name
+from bnet.model.inference.encoding import Encoding as Encoding
+from bnet.model.inference.evidence import Findings
+from bnet.model.inference.queries import Inference
+from bnet.model.results.answers import Assignment
+
+if TYPE_CHECKING:
+    from bnet.data.coded import CodedRows
+    from bnet.model.network import BayesianNetwork
+
+_FEW = 16  # findings, for which comparing two plans costs more than it saves
+
+
+def encoding_of(net: "BayesianNetwork") -> Encoding:
+    """The numbers of a network's discrete variables: the same object while the network lives."""
+    return net._inference.encoding
+
+
+def table_entries(net: "BayesianNetwork") -> tuple[Floats, Ints]:
+    """The entries of all discrete tables, end to end, and where each variable's table starts."""
+    cpts = net._inference.engine.model.cpts
+    return cpts.values, cpts.value_start
+
+
+def best_assignments(
+    net: "BayesianNetwork",
+    variables: Name | Iterable[Name] | None,
+    findings: Findings | None,
+    most: int,
+) -> list[Assignment]:
+    """The `most` probable assignments, best first, or fewer if no more are possible."""
+    return net._inference.best_assignments(variables, findings, most)
+
+
+def log_likelihoods(net: "BayesianNetwork", rows: "CodedRows") -> Floats:
+    """The logarithm of each row's probability, which is -inf for an impossible row."""
+    return net._scorer.log_likelihoods(rows)
+
+
+def posteriors(
+    net: "BayesianNetwork", rows: "CodedRows", target: Name, *, log: bool = False
+) -> Floats:
+    """A discrete variable's posterior given each row, or its logarithm."""
+    return net._scorer.posteriors(rows, target, log=log)
+
+
+class Case(NamedTuple):
+    """A network with findings of any kind entered. Variables and states go by number.
+
+    A posterior of impossible findings raises `ImpossibleEvidenceError`.
+    """
+
+    inference: Inference
+    findings: Findings
+    evidence: Evidence
+
+    @classmethod
+    def of(cls, net: "BayesianNetwork", findings: Findings | None) -> Self:
+        """Check some findings and enter them."""
+        inference = net._inference
+        return cls(inference, {} if findings is None else findings, inference.evidence(findings))
+
+    def supposing(self, variable: int, states: Sequence[int]) -> "Case":
+        """This case, in which a variable is also known to be in one of some states."""
+        evidence = supposing(self.inference.engine.model, self.evidence, variable, states)
+        return Case(self.inference, self.findings, evidence)
+
+    def is_possible(self) -> bool:
+        """Whether the case has a probability above zero."""
+        return self.inference.engine.log_probability(self.evidence) > -inf
+
+    def observed(self) -> Ints:
+        """The variables whose state is given."""
+        return self.inference.engine.model.owner[self.evidence.findings]
+
+    def posterior(self, variable: int) -> Floats:
+        """The probability of each state of a variable."""
+        found = self.inference.engine.marginal(self.evidence, variable)
+        return self.inference.possible(found, self.findings)
+
+    def log_posterior(self, variable: int, ruled_out: Sequence[int] = ()) -> Floats:
+        """Its logarithm, exact however small. Naming states known to be impossible saves work."""
+        found = retraction.log_posterior(self.inference.engine, self.evidence, variable, ruled_out)
+        return self.inference.possible(found, self.findings)
+
+    def marginals(self, variables: Ints) -> Floats:
+        """The posteriors of some variables, from one pass, at the places that `states_of` gives."""
+        found = self.inference.engine.marginals(self.evidence, variables)
+        return self.inference.possible(found, self.findings)
+
+    def states_of(self, variables: Ints) -> tuple[Ints, Ints]:
+        """The places of some variables' states among all states, and where each one's begin."""
+        first = self.inference.engine.model.first_state
+        sizes = first[variables + 1] - first[variables]
+        starts = np.concatenate(([0], sizes.cumsum()))
+        return np.repeat(first[variables] - starts[:-1], sizes) + np.arange(starts[-1]), starts
+
+    def sensitivity_functions(self, variable: int, state: int) -> SensitivityFunctions:
+        """The posterior of a state, as a function of each of `table_entries`."""
+        engine = self.inference.engine
+        found = sensitivity.sensitivity_functions(engine, self.evidence, variable, state)
+        return self.inference.possible(found, self.findings)
+
+    def retracted(
+        self, names: Sequence[Name], variable: int, log_posterior: Floats
+    ) -> dict[Name, Retracted]:
+        """A variable's posterior without each of these findings, where that beats a query each.
+
+        None of them may rule out a state of the variable, whose `log_posterior` is given. Findings
+        on linked Gaussian variables are always left out.
+        """
+        if len(names) <= _FEW:
+            return {}
+        own = self.inference.own_tables(self.findings)
+        tables = {name: own[name] for name in names if name in own}
+        if len(tables) <= _FEW:
+            return {}
+        rest = self.inference.evidence({n: f for n, f in self.findings.items() if n not in tables})
+        engine, order = self.inference.engine, list(tables)
+        found = retraction.retract(
+            engine, self.evidence, rest, list(tables.values()), variable, log_posterior
+        )
+        return {order[at]: each for at, each in found.items()}
