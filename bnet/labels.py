@@ -1,8 +1,8 @@
 """Names of variables and labels of states: what counts as one, and how one is looked up."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,8 +12,29 @@ Name = str | int
 Label = str | int | bool
 States = tuple[Label, ...]
 
-
+_Value = TypeVar("_Value")
 _FEW_STATES = 32
+
+
+class Lookup(Mapping[Any, _Value]):
+    """A read-only mapping, whose error says that a key is not `what` and suggests the nearest."""
+
+    def __init__(self, rows: Mapping[Any, _Value], what: str) -> None:
+        self._rows, self._what = rows, what
+
+    def __getitem__(self, key: Any) -> _Value:
+        if key not in self._rows:
+            raise UnknownNameError.among(key, self._rows, self._what)
+        return self._rows[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._rows
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
 
 class _ManyStates(tuple[Label, ...]):
@@ -28,6 +49,9 @@ class _ManyStates(tuple[Label, ...]):
 
     def index(self, state: Any, *span: Any) -> int:
         return self._positions[state] if state in self and not span else super().index(state, *span)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return indexed, (tuple(self),)
 
 
 def indexed(states: States) -> States:

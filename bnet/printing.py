@@ -1,20 +1,49 @@
 """How answers print: as aligned text in a terminal, and as an HTML table in a notebook."""
 
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+# These classes keep MathJax from reading dollar signs in labels as formulas.
+_NO_FORMULAS = 'class="tex2jax_ignore mathjax_ignore"'
 
 
-@dataclass(frozen=True)
+class Tabular:
+    """The base of all that prints as a table, with any sentences above and below it."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def _text_table(self) -> "TextTable": ...
+
+    def _sentences(self) -> list[str]:
+        return []
+
+    def _footnotes(self) -> list[str]:
+        return []
+
+    def __repr__(self) -> str:
+        return "\n".join([*self._sentences(), str(self._text_table()), *self._footnotes()])
+
+    def _repr_html_(self) -> str:
+        table = self._text_table().html()
+        return _paragraph(self._sentences()) + table + _paragraph(self._footnotes())
+
+
 class TextTable:
-    """A header and the first rows of `total`. Floats go right; all else is text, and goes left."""
+    """A header and the first rows of `total`. Floats go right; all else is text, and goes left.
 
-    MOST_ROWS: ClassVar[int] = 60
+    No more than `MOST_ROWS` are taken from `rows`, which may be lazy if `total` is given.
+    """
 
-    header: Sequence[object]
-    rows: Sequence[Sequence[object]]
-    total: int = 0
+    MOST_ROWS = 60
+
+    def __init__(
+        self, header: Sequence[object], rows: Iterable[Sequence[object]], total: int = 0
+    ) -> None:
+        self.header, self.rows = header, list(islice(rows, self.MOST_ROWS))
+        self.total = max(total, len(rows) if isinstance(rows, Sequence) else len(self.rows))
 
     def __str__(self) -> str:
         cells, numeric = self._cells(), self._numeric()
@@ -37,25 +66,29 @@ class TextTable:
 
         header, *rows = self._cells()
         body = "".join(line("td", row) for row in rows)
-        footer = "".join(f"<p>{text}</p>" for text in self._footer())
-        # The classes keep MathJax from reading dollar signs in labels as formulas.
         return (
-            '<table class="tex2jax_ignore mathjax_ignore">'
-            f"<thead>{line('th', header)}</thead><tbody>{body}</tbody></table>{footer}"
+            f"<table {_NO_FORMULAS}><thead>{line('th', header)}</thead>"
+            f"<tbody>{body}</tbody></table>{_paragraph(self._footer())}"
         )
 
     def _cells(self) -> list[list[str]]:
         return [
             [f"{cell:.6g}" if isinstance(cell, float) else str(cell) for cell in row]
-            for row in [self.header, *self.rows[: self.MOST_ROWS]]
+            for row in [self.header, *self.rows]
         ]
 
     def _numeric(self) -> list[bool]:
         return [isinstance(cell, float) for cell in (self.rows[0] if self.rows else self.header)]
 
     def _footer(self) -> list[str]:
-        hidden = max(self.total, len(self.rows)) - min(len(self.rows), self.MOST_ROWS)
+        hidden = self.total - len(self.rows)
         return [f"... and {hidden:,} more rows"] if hidden else []
+
+
+def _paragraph(lines: list[str]) -> str:
+    from html import escape
+
+    return f"<p {_NO_FORMULAS}>{'<br>'.join(map(escape, lines))}</p>" if lines else ""
 
 
 def _width(text: str) -> int:

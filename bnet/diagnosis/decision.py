@@ -1,8 +1,7 @@
 """Decisions: the action of least expected loss."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,8 +19,7 @@ from bnet.model.results.distribution import Distribution
 Loss = Mapping[Any, Any] | ArrayLike
 
 
-@dataclass(frozen=True, eq=False)
-class LossTable:
+class LossTable(NamedTuple):
     """The loss of each action (a row) in each state of the target (a column).
 
     The methods take posteriors with the states on the last axis: one, or many rows at once.
@@ -93,6 +91,9 @@ class Decision(Ranking[float]):
     def posterior(self) -> Distribution:
         """The target's posterior, over which the losses are averaged."""
         return self._posterior
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Decision, (dict(self), self.posterior)
 
     def _sentences(self) -> list[str]:
         return [f"The best action is {self.best}."]

@@ -37,8 +37,8 @@ class Explanations(list[Assignment], Report):
         return ([each.probability, *each.values()] for each in self)
 
     def _text_table(self) -> TextTable:
-        names, first = self._shown(), self[: TextTable.MOST_ROWS]
-        rows = [[each.probability, *(each[name] for name in names)] for each in first]
+        names = self._shown()
+        rows = ([each.probability, *(each[name] for name in names)] for each in self)
         return TextTable(["probability", *names], rows, len(self))
 
     def _variables(self) -> list[Name]:

@@ -74,6 +74,9 @@ class Influence(Ranking[Effect]):
         """Whether the findings are less probable together than if they were unrelated."""
         return self.conflict > 0
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Influence, ([*self.values()], self.state, self.prior, self.posterior, self.conflict)
+
     def _sentences(self) -> list[str]:
         prior, posterior = self.prior[self.state], self.posterior[self.state]
         verdict = "conflict" if self.has_conflict else "do not conflict"

@@ -74,6 +74,10 @@ class InformationValues(Ranking[Candidate]):
         """The variable to observe next, or None if none is worth it."""
         return next((name for name, each in self.items() if each.score > 0), None)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        summary = self.target, self.measure, self.now, self.perfect, self._unranked
+        return InformationValues, ([*self.values()], *summary)
+
     def _sentences(self) -> list[str]:
         if self.measure == "entropy":
             state = f"The entropy of {self.target} is {self.now:.4g} bits."

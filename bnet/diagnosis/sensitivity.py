@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from bnet.diagnosis.report import Report
 from bnet.diagnosis.target import Target
 from bnet.errors import ModelError
 from bnet.labels import Label, Name, as_names, plain, state_index
-from bnet.model.inference.evidence import Findings
+from bnet.model.inference.evidence import Findings, as_findings
 from bnet.model.inference.interface import Case, encoding_of
 from bnet.model.network import BayesianNetwork
 from bnet.model.noisy_max import NoisyMax
@@ -85,16 +85,16 @@ class Sensitivity(Report):
         relative: bool,
         variables: tuple[Name, ...] | None,
     ) -> None:
-        self._net, self._variables = net, variables
         self._parameters = parameters_of(net)
+        self._net, self._evidence, self._variables = net, as_findings(net, evidence), variables
         asked = Target.of(net, target)
         if variables is not None:
             encoding_of(net).numbers(variables)
         if self._parameters.equivalent is not None:
-            net.log_probability(evidence)  # Checks the names, which the equivalent has more of.
             asked = Target.of(self._parameters.equivalent, target)
         position = state_index(target, asked.states, state)
-        self._functions = Case.of(asked.net, evidence).sensitivity_functions(asked.number, position)
+        case = Case.of(asked.net, self._evidence)
+        self._functions = case.sensitivity_functions(asked.number, position)
         self.target, self.state, self.posterior = target, state, self._functions.posterior
         self.change, self.relative = change, relative
 
@@ -137,6 +137,10 @@ class Sensitivity(Report):
 
     def __len__(self) -> int:
         return len(self._influential)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        question = self._net, self.target, self.state, self._evidence
+        return Sensitivity, (*question, self.change, self.relative, self._variables)
 
     @cached_property
     def _influential(self) -> Ints:
@@ -183,8 +187,7 @@ class Sensitivity(Report):
         return ([e.name, e.value, e.derivative, e.lowered, e.raised] for e in self)
 
     def _text_table(self) -> TextTable:
-        shown = list(islice(self._cells(), _PRINTED))
-        return TextTable(self._header(), shown, len(self))
+        return TextTable(self._header(), islice(self._cells(), _PRINTED), len(self))
 
 
 def sensitivity(

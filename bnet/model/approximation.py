@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import reduce
 from math import inf, prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,12 +63,14 @@ class Estimate(Distribution):
         """How many samples of equal weight would be worth as much."""
         return self._effective
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Estimate, (self._axes, self._table, self._errors, self._samples, self._effective)
+
     def _text_table(self) -> TextTable:
-        shown = zip(range(TextTable.MOST_ROWS), self, self._errors.flat, strict=False)
-        rows = [
+        rows = (
             [*(key if isinstance(key, tuple) else [key]), self[key], float(f"{error:.2g}")]
-            for _, key, error in shown
-        ]
+            for key, error in zip(self, self._errors.flat, strict=True)
+        )
         return TextTable([*self._axes, "probability", "standard error"], rows, len(self))
 
 

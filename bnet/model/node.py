@@ -16,7 +16,7 @@ from bnet.budget import check_memory
 from bnet.errors import ModelError, TooLargeError, UnknownNameError, listing
 from bnet.labels import Label, Name, States, as_names, checked_name, checked_states, state_index
 from bnet.model.results.distribution import Distribution
-from bnet.printing import TextTable
+from bnet.printing import Tabular
 
 Parents = Name | Sequence[Name] | Mapping[Name, Sequence[Label]]
 """The parents in order, or a mapping from each to its states."""
@@ -26,7 +26,7 @@ _ALWAYS_BUILT = 2**24  # bytes. A tight limit is meant for questions, not for or
 _BYTES_PER_LABEL = 150
 
 
-class Node(ABC):
+class Node(Tabular, ABC):
     """The distribution of one variable given its parents. It cannot be changed."""
 
     _parameters: Floats
@@ -75,15 +75,6 @@ class Node(ABC):
 
     def __hash__(self) -> int:
         return hash(self._labels())
-
-    def __repr__(self) -> str:
-        return str(self._text_table())
-
-    def _repr_html_(self) -> str:
-        return self._text_table().html()
-
-    @abstractmethod
-    def _text_table(self) -> TextTable: ...
 
     @abstractmethod
     def _labels(self) -> object:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from bnet._jit import Kernel
 from bnet.arrays import Floats, Ints
+from bnet.caching import BoundedCache
 from bnet.learn.structure.constraints import Constraints
 from bnet.learn.structure.scorer import Parents, Scorer, toggled
 
@@ -72,7 +73,8 @@ class Candidate:
         self.score = 0.0
         self._scores = [0.0] * size
         self._children: list[set[int]] = [set() for _ in self.nodes]
-        self._known: dict[tuple[int, Parents], _Family] = {}
+        most_kept = _MOST_KEPT_GAINS // max(len(scorer.columns), 1)
+        self._known: BoundedCache[tuple[int, Parents], _Family] = BoundedCache(most_kept)
         self._time = 0
         self._nobody = np.zeros(size, bool)
         self._board = _Board(
@@ -170,10 +172,8 @@ class Candidate:
         for parent in constraints.required[child]:
             gains[parent] = -inf
         gains -= score
-        if len(self._known) * len(self.nodes) > _MOST_KEPT_GAINS:
-            self._known.clear()
         family = _Family(score, gains, gains.item(gains.argmax()))
-        self._known[child, parents] = family
+        self._known.keep((child, parents), family)
         self._tick()
         return family
 

@@ -1,20 +1,19 @@
 """Answers that cover many variables: all marginals, and a most probable assignment."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from bnet.errors import UnknownNameError
 from bnet.imports import library
-from bnet.labels import Label, Name
-from bnet.printing import TextTable
+from bnet.labels import Label, Lookup, Name
+from bnet.printing import Tabular, TextTable
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Marginals(dict[Name, Any]):
+class Marginals(Tabular, dict[Name, Any]):
     """Each variable's posterior, by name."""
 
     __slots__ = ()
@@ -33,27 +32,18 @@ class Marginals(dict[Name, Any]):
     def __missing__(self, name: Name) -> Any:
         raise UnknownNameError.among(name, self, "a variable of the network")
 
-    def __repr__(self) -> str:
-        return str(self._text_table())
-
-    def _repr_html_(self) -> str:
-        return self._text_table().html()
-
     def _text_table(self) -> TextTable:
-        shown = islice(self.items(), TextTable.MOST_ROWS)
-        rows = [[name, posterior.summary()] for name, posterior in shown]
+        rows = ([name, posterior.summary()] for name, posterior in self.items())
         return TextTable(["variable", "posterior"], rows, len(self))
 
 
-class Assignment(Mapping[Name, Label]):
+class Assignment(Tabular, Lookup[Label]):
     """A state for each of some variables, and how probable they are together."""
-
-    __slots__ = ("_log_evidence", "_log_joint", "_states")
 
     def __init__(
         self, states: dict[Name, Label], log_joint: float, log_evidence: float | Callable[[], float]
     ) -> None:
-        self._states = states
+        super().__init__(states, "a variable of this assignment")
         self._log_joint = log_joint
         self._log_evidence = log_evidence
 
@@ -73,28 +63,8 @@ class Assignment(Mapping[Name, Label]):
         """ln P(these states, evidence)."""
         return self._log_joint
 
-    def __getitem__(self, name: Name) -> Label:
-        if name not in self._states:
-            raise UnknownNameError.among(name, self._states, "a variable of this assignment")
-        return self._states[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._states
-
-    def __iter__(self) -> Iterator[Name]:
-        return iter(self._states)
-
-    def __len__(self) -> int:
-        return len(self._states)
-
-    def __repr__(self) -> str:
-        return f"{self._text_table()}\n{self._caption()}"
-
-    def _repr_html_(self) -> str:
-        return f"{self._text_table().html()}<p>{self._caption()}</p>"
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return Assignment, (self._states, self._log_joint, self._known_log_evidence())
+        return Assignment, (self._rows, self._log_joint, self._known_log_evidence())
 
     def _known_log_evidence(self) -> float:
         """It takes an elimination of its own, so it waits until someone asks."""
@@ -102,11 +72,10 @@ class Assignment(Mapping[Name, Label]):
         self._log_evidence = known = known() if callable(known) else known
         return known
 
-    def _caption(self) -> str:
-        if self.probability > 0:
-            return f"probability {self.probability:.6g}"
-        return f"probability exp({self.log_probability:.6g})"
-
     def _text_table(self) -> TextTable:
-        shown = list(islice(self._states.items(), TextTable.MOST_ROWS))
-        return TextTable(["variable", "state"], shown, len(self))
+        return TextTable(["variable", "state"], self.items(), len(self))
+
+    def _footnotes(self) -> list[str]:
+        if self.probability > 0:
+            return [f"probability {self.probability:.6g}"]
+        return [f"probability exp({self.log_probability:.6g})"]

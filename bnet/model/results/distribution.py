@@ -11,7 +11,7 @@ from bnet.engine.model import TIE
 from bnet.errors import UnknownNameError, listing
 from bnet.imports import library
 from bnet.labels import Name, States, state_index
-from bnet.printing import TextTable
+from bnet.printing import Tabular, TextTable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _SUMMARISED = 8  # states
 
 
-class Distribution(Mapping[Any, float]):
+class Distribution(Tabular, Mapping[Any, float]):
     """A mapping from states to probabilities. For several variables, the keys are tuples.
 
     Examples
@@ -87,13 +87,10 @@ class Distribution(Mapping[Any, float]):
     def __len__(self) -> int:
         return self._table.size
 
-    def __repr__(self) -> str:
-        return str(self._text_table())
-
-    def _repr_html_(self) -> str:
-        return self._text_table().html()
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Distribution, (self._axes, self._table)
 
     def _text_table(self) -> TextTable:
-        keys = islice(product(*self._axes.values()), TextTable.MOST_ROWS)
-        rows = [[*key, float(value)] for key, value in zip(keys, self._table.flat, strict=False)]
+        entries = zip(product(*self._axes.values()), self._table.flat, strict=True)
+        rows = ([*key, float(value)] for key, value in entries)
         return TextTable([*self._axes, "probability"], rows, len(self))

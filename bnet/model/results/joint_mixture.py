@@ -10,14 +10,14 @@ from bnet.engine.gaussian.density import LOG_ROOT_TWO_PI
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Name
 from bnet.model.results.mixture import Mixture, centred, checked_numbers
-from bnet.printing import TextTable
+from bnet.printing import Tabular, TextTable
 
 # A variable that the others fix to within this share of its deviation leaves a density that
 # rounding in the covariance would decide.
 _SINGULAR = 1e-5
 
 
-class JointMixture:
+class JointMixture(Tabular):
     """A mixture of multivariate normal distributions, with axes in the order asked.
 
     ``joint[variable]`` is one variable's `Mixture`.
@@ -119,11 +119,8 @@ class JointMixture:
     def __hash__(self) -> int:
         return hash(self._variables)
 
-    def __repr__(self) -> str:
-        return str(self._text_table())
-
-    def _repr_html_(self) -> str:
-        return self._text_table().html()
+    def __reduce__(self) -> tuple[Any, ...]:
+        return JointMixture, (self._variables, self._weights, self._means, self._covariances)
 
     def _roots(self) -> Floats:
         stds = np.sqrt(self._covariances.diagonal(axis1=1, axis2=2))

@@ -13,12 +13,12 @@ from bnet.engine.gaussian.density import LOG_ROOT_TWO_PI
 from bnet.errors import ModelError
 from bnet.imports import library
 from bnet.labels import Name
-from bnet.printing import TextTable
+from bnet.printing import Tabular, TextTable
 
 _BLOCK = 2**20  # points times components at once
 
 
-class Mixture:
+class Mixture(Tabular):
     """A mixture of normal distributions. An observed variable has one, of deviation zero.
 
     Methods take a number or an array, and return the same.
@@ -126,11 +126,8 @@ class Mixture:
     def __hash__(self) -> int:
         return hash(self._variable)
 
-    def __repr__(self) -> str:
-        return str(self._text_table())
-
-    def _repr_html_(self) -> str:
-        return self._text_table().html()
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Mixture, (self._variable, *self._given)
 
     @cached_property
     def _components(self) -> tuple[Floats, Floats, Floats]:
@@ -166,11 +163,9 @@ class Mixture:
         return np.asarray((shares * weights).sum(axis=1) / weights.sum())
 
     def _quantile(self, probability: float) -> float:
-        brentq = library("scipy.optimize").brentq
-        ndtr = library("scipy.special").ndtr
-        ndtri = library("scipy.special").ndtri
+        special, brentq = library("scipy.special"), library("scipy.optimize").brentq
         weights, means, stds = self._components
-        z = ndtri(_checked_probability(probability))
+        z = special.ndtri(_checked_probability(probability))
         bounds = means + stds * z if stds.all() else means
         low, high = float(bounds.min()), float(bounds.max())
         if low == high:
@@ -179,7 +174,7 @@ class Mixture:
         def excess(x: float) -> float:
             # Each component is measured from its nearer end, so that a far tail still counts.
             z = (x - means) / stds
-            tails = weights @ (ndtr(-abs(z)) * np.where(z > 0, -1, 1))
+            tails = weights @ (special.ndtr(-abs(z)) * np.where(z > 0, -1, 1))
             if probability > 0.5:
                 return float(1 - probability - weights[z <= 0].sum() + tails)
             return float(weights[z > 0].sum() - probability + tails)

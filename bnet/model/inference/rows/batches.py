@@ -11,6 +11,7 @@ import numpy as np
 
 from bnet.arrays import Floats
 from bnet.budget import current_limits, limits, progress
+from bnet.caching import BoundedCache
 from bnet.data.coded import CodedRows
 from bnet.engine import costs
 from bnet.engine.batch.block_plan import LONGEST_BLOCK, RowQuestion
@@ -66,7 +67,7 @@ class Batcher:
     """Runs jobs on one structure, and keeps the methods that it has chosen for them."""
 
     def __init__(self) -> None:
-        self._methods: dict[object, tuple[Method, int]] = {}
+        self._methods: BoundedCache[object, tuple[Method, int]] = BoundedCache(_KEPT_METHODS)
 
     def run(self, job: Job, read: Callable[[Batch], _Result]) -> Iterator[_Result]:
         """Solve each batch and `read` it, perhaps in other threads."""
@@ -109,9 +110,7 @@ class Batcher:
         method, planned_for = self._methods.get(key, (ROW_BY_ROW, 0))
         if count > _REPLANNED * planned_for:
             method = job.engine.choose_method(question, job.data.codes[:, rows], count)
-            if len(self._methods) >= _KEPT_METHODS:
-                self._methods.clear()
-            self._methods[key] = method, count
+            self._methods.keep(key, (method, count))
         return method
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bnet.arrays import Floats, Ints
+from bnet.caching import BoundedCache
 from bnet.data.coded import CodedRows
 from bnet.engine.batch.engine import RowEngine
 from bnet.engine.model import GRADIENT, JOINT, TIE, TOTAL
@@ -35,7 +36,7 @@ class Scorer:
         self._encoding = encoding
         self._engine = RowEngine(encoding.engine)
         self._batcher = Batcher()
-        self._sources: dict[object, Sources] = {}
+        self._sources: BoundedCache[object, Sources] = BoundedCache(_KEPT_SOURCES)
         self.readers: dict[object, object] = {}
         """A place for `frames` to keep what it has worked out about this network."""
 
@@ -90,9 +91,7 @@ class Scorer:
             if target in data.discrete or target in data.continuous:
                 raise ModelError(f"The target {target!r} cannot be evidence too.")
             wanted = [] if target is None or target in self._encoding.index else [target]
-            if len(self._sources) >= _KEPT_SOURCES:
-                self._sources.clear()
-            sources = self._sources[key] = Sources(self._encoding, data, wanted)
+            sources = self._sources.keep(key, Sources(self._encoding, data, wanted))
         return sources
 
 
