@@ -30,6 +30,8 @@ class CodedRows:
         Of all these variables, in the order of `columns`. The blocks do without them.
     rows
         How many there are, unless `codes` is an array and tells.
+    stacked
+        For a stack of a network's leaves, the block of all its variables. Only scoring reads it.
     """
 
     def __init__(
@@ -41,11 +43,19 @@ class CodedRows:
         counts: Mapping[Name, Any] | None = None,
         domains: Mapping[Name, Domain] | None = None,
         rows: int = 0,
+        stacked: Mapping[Any, Any] | None = None,
     ) -> None:
         self.discrete, self.continuous = discrete, continuous
         self.counts, self.domains = counts or {}, domains or {}
         self.rows: int = codes.shape[1] if isinstance(codes, np.ndarray) else rows
-        self._lines, self._numbers = codes, values
+        self._lines, self._numbers, self.stacked = codes, values, stacked or {}
+
+    @classmethod
+    def of_blocks(
+        cls, rows: int, stacked: Mapping[Any, Any], counts: Mapping[Name, Any] | None = None
+    ) -> "CodedRows":
+        """Rows that have only `stacked` blocks and `counts`."""
+        return cls((), (), (), (), counts, None, rows, stacked)
 
     @cached_property
     def codes(self) -> Codes:

@@ -116,7 +116,7 @@ class GaussianCPD(RowNode):
             self._changed(_variable=checked_name(variable), _parameters=rows)
             for variable, rows in zip(variables, parameters, strict=True)
         ]
-        for at in np.flatnonzero(~_is_valid(parameters).all(axis=1)):
+        for at in np.flatnonzero(~is_valid(parameters).all(axis=1)):
             nodes[at]._check_values()
         return nodes
 
@@ -167,7 +167,7 @@ class GaussianCPD(RowNode):
 
     def _check_values(self) -> None:
         low, high = _STD_RANGE
-        stds, valid = self.stds, _is_valid(self._parameters)
+        stds, valid = self.stds, is_valid(self._parameters)
         if valid.all() or (
             self.is_constant and not self._parents and isfinite(self._parameters.item(0))
         ):
@@ -209,7 +209,8 @@ class GaussianCPD(RowNode):
         )
 
 
-def _is_valid(parameters: Floats) -> Any:
+def is_valid(parameters: Floats) -> Any:
+    """Whether each row of parameters is finite, with a standard deviation in range."""
     low, high = _STD_RANGE
     stds = parameters[..., 1]
     return np.isfinite(parameters).all(axis=-1) & (stds >= low) & (stds <= high)

@@ -1,6 +1,8 @@
 """The multinomial node: a bag of words, or any other vector of counts."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cached_property
 from math import inf, lgamma
 from typing import Any
 
@@ -9,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from bnet.arrays import Floats, Ints
 from bnet.data.texts import Vocabulary
+from bnet.engine.batch.words import Selection, WordSums
 from bnet.errors import DataError, ModelError
 from bnet.labels import Label, Name, States, checked_states, indexed, plain
 from bnet.model.cpt import normalised
@@ -124,7 +127,7 @@ class MultinomialCPD(RowNode):
                 f"The counts of {self._variable!r} need {width:,} columns, one for each word, "
                 f"but have the shape {counts.shape}."
             )
-        if entries.size and not (entries.min() >= 0 and entries.max() < inf):
+        if not _are_counts(entries):
             raise DataError(f"The counts of {self._variable!r} must be finite, and zero or more.")
         if is_sparse and positions is None and counts.nnz < width:
             # A short text must not pay for the whole vocabulary.
@@ -137,6 +140,28 @@ class MultinomialCPD(RowNode):
         totals = np.asarray(counts @ np.log(by_word + never, order="C"))
         totals[counts @ never.astype(np.float64) > 0] = -inf
         return totals
+
+    def log_table(self, counts: Any, rows: Selection) -> Floats:
+        """`log_likelihood` for some rows, as combinations x rows."""
+        if getattr(counts, "format", None) == "csr" and counts.shape[1] == len(self._words):
+            with suppress(ValueError):
+                return self._logs.of_counts(counts, rows)
+        elif isinstance(counts, np.ndarray) and self._has_no_zeros:
+            block = counts[rows]
+            if block.shape[1] == len(self._words) and _are_counts(block):
+                return self._logs.of_counts(block, slice(0, len(block)))
+        return self.log_likelihood(counts[rows]).T
+
+    @cached_property
+    def _logs(self) -> WordSums:
+        return WordSums.of_logarithms(self._parameters)
+
+    @cached_property
+    def _has_no_zeros(self) -> bool:
+        return bool(self._parameters.all())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_logs"}
 
     def _position(self, word: object) -> int:
         return Vocabulary(self._variable, self._words, self.positions).position(word)
@@ -163,6 +188,12 @@ class MultinomialCPD(RowNode):
             rows=[[*labels, *row.tolist(), *["..."] * len(more)] for labels, row in shown],
             total=len(self._parameters),
         )
+
+
+def _are_counts(cells: Any) -> bool:
+    return bool(
+        cells.min(initial=0) >= 0 and (cells.dtype.kind != "f" or cells.max(initial=0) < inf)
+    )
 
 
 def log_orderings(counts: Iterable[float]) -> float:

@@ -1,7 +1,7 @@
 """The Bayesian network: nodes on a DAG, and the front for every question about them."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,11 +9,14 @@ import numpy as np
 from bnet.errors import ModelError, UnknownNameError, counted
 from bnet.graph.dag import DAG
 from bnet.labels import Label, Name, States
+from bnet.model.inference.encoding import Encoding
 from bnet.model.inference.evidence import Findings, as_findings
 from bnet.model.inference.queries import Inference, fixed
 from bnet.model.inference.query_plan import QueryPlan
+from bnet.model.members import Members
 from bnet.model.node import DiscreteNode, Node
 from bnet.model.results.answers import Assignment, Marginals
+from bnet.model.stack import Stack
 
 if TYPE_CHECKING:
     from bnet.data.pairing import Columns
@@ -33,20 +36,23 @@ class BayesianNetwork:
         A title, which files keep.
     positions
         Where an editor drew each variable, as (x, y) with y downwards, which files keep.
+    order
+        The variables, if they are to be listed in another order than their nodes.
     """
 
     def __init__(
         self,
-        nodes: Iterable[Node],
+        nodes: Iterable[Node | Stack],
         *,
         name: str = "",
         positions: Mapping[Name, tuple[float, float]] | None = None,
+        order: Sequence[Name] | None = None,
     ) -> None:
-        given = _by_variable(nodes)
-        edges = [(parent, variable) for variable, node in given.items() for parent in node.parents]
-        self._dag = DAG(edges, nodes=given)
-        states = {v: node.states for v, node in given.items() if isinstance(node, DiscreteNode)}
-        self._nodes = {variable: node.lined_up(states) for variable, node in given.items()}
+        self._nodes = Members(nodes, order)
+        if self._nodes.stacks:
+            _dag_of(self._nodes.single)  # Leaves close no cycle, so the whole DAG can wait.
+        else:
+            self._dag = _dag_of(self._nodes)
         self._name = name
         self._positions = {
             self[variable].variable: (float(x), float(y))
@@ -56,7 +62,7 @@ class BayesianNetwork:
     @property
     def variables(self) -> tuple[Name, ...]:
         """The variables' names, in the order that their nodes were given."""
-        return self._dag.nodes
+        return self._nodes.variables
 
     @property
     def nodes(self) -> tuple[Node, ...]:
@@ -276,7 +282,7 @@ class BayesianNetwork:
                 )
         replacements = {self[node.variable].variable: node for node in nodes}
         return BayesianNetwork(
-            (self._nodes | replacements).values(), name=self._name, positions=self._positions
+            {**self._nodes, **replacements}.values(), name=self._name, positions=self._positions
         )
 
     def do(self, interventions: Mapping[Any, Label | float]) -> "BayesianNetwork":
@@ -285,25 +291,50 @@ class BayesianNetwork:
         return self.replace(*(fixed(self[name], value) for name, value in settings))
 
     @cached_property
+    def _dag(self) -> DAG:
+        return _dag_of(self._nodes)
+
+    @cached_property
+    def _encoding(self) -> Callable[[], Encoding]:
+        """Makes the engine's model at its first call, once for `_inference` and `_scorer`."""
+        nodes = self._nodes
+        return cache(lambda: Encoding(dict(nodes)))
+
+    @cached_property
     def _inference(self) -> Inference:
         """The network as the engine sees it, made on first use. For any module of bnet."""
         if all(isinstance(node, DiscreteNode) for node in self._nodes.values()):
-            return Inference(self._nodes)
+            return Inference(self._encoding())
         # A discrete network neither imports nor passes through the code for other nodes.
         from bnet.model.inference.hybrid import HybridInference
 
-        return HybridInference(self._nodes)
+        return HybridInference(self._encoding())
 
     @cached_property
     def _scorer(self) -> "Scorer":
         """Inference on many coded rows, with the plans made so far. For any module of bnet."""
         from bnet.model.inference.rows.scorer import Scorer
 
-        return Scorer(self._inference.encoding)
+        return Scorer(self._nodes, self._encoding)
 
     def __getstate__(self) -> dict[str, Any]:
-        caches = ("_inference", "_scorer")
-        return {name: value for name, value in vars(self).items() if name not in caches}
+        """The constructor's arguments, and whatever a subclass has added."""
+        own = ("_nodes", "_name", "_positions", "_dag", "_encoding", "_inference", "_scorer")
+        members = self._nodes
+        return {name: value for name, value in vars(self).items() if name not in own} | {
+            "nodes": [*members.single.values(), *members.stacks],
+            "name": self._name,
+            "positions": self._positions,
+            "order": members.variables,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_nodes" in state:  # as version 0.1 wrote it
+            vars(self).update(state, _nodes=Members(state["_nodes"].values(), None))
+            return
+        arguments = {name: state[name] for name in ("nodes", "name", "positions", "order")}
+        BayesianNetwork.__init__(self, **arguments)
+        vars(self).update({name: state[name] for name in state if name not in arguments})
 
     def __getitem__(self, variable: Name) -> Any:
         """The variable's node."""
@@ -348,22 +379,6 @@ def checked_network(net: object) -> BayesianNetwork:
     return net
 
 
-def _by_variable(nodes: Iterable[Node]) -> dict[Name, Node]:
-    if not isinstance(nodes, Iterable):
-        raise ModelError(
-            f"A network is built from a list of nodes such as CPT, not a {type(nodes).__name__}. "
-            "To give a DAG its tables from data, use bnet.fit."
-        )
-    found: dict[Name, Node] = {}
-    for node in nodes:
-        if not isinstance(node, Node):
-            raise ModelError(f"A network is built from a list of nodes such as CPT, not {node!r}.")
-        if node.variable in found:
-            raise ModelError(f"The variable {node.variable!r} has two nodes.")
-        found[node.variable] = node
-    for node in found.values():
-        for parent in node.parents:
-            if parent not in found:
-                hint = UnknownNameError.among(parent, found, "a variable of the network")
-                raise ModelError(f"A parent of {node.variable!r} has no node: {hint}")
-    return found
+def _dag_of(nodes: Mapping[Name, Node]) -> DAG:
+    edges = [(parent, variable) for variable, node in nodes.items() for parent in node.parents]
+    return DAG(edges, nodes=nodes)

@@ -6,6 +6,7 @@ the last parent changing fastest. The functions here bring users' tables into th
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property
 from itertools import chain, product
 from typing import Any, Self
 
@@ -103,6 +104,8 @@ class Node(Tabular, ABC):
         """A copy with other values, already checked, for some private attributes."""
         copy = object.__new__(type(self))
         copy.__dict__ = self.__dict__ | attributes
+        for name in _cached_names(type(self)):
+            copy.__dict__.pop(name, None)
         return copy
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -175,6 +178,11 @@ class DiscreteNode(Node):
                     f"which is not discrete. Cut {parent!r} into bins, or reverse the edge."
                 )
         return {parent: states[parent] for parent in self._parents}
+
+
+@cache
+def _cached_names(kind: type) -> frozenset[str]:
+    return frozenset(name for name in dir(kind) if isinstance(getattr(kind, name), cached_property))
 
 
 def check_size(variable: Name, needed: float) -> None:

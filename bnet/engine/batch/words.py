@@ -1,6 +1,7 @@
-"""The log probabilities of many texts, in one pass over a sparse matrix of counts."""
+"""Sums of a number for each word of a text, such as its log probability, over many texts."""
 
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,26 +9,79 @@ from numpy.typing import NDArray
 from bnet._jit import Kernel, unsigned
 from bnet.arrays import Floats, Ints
 
+Selection = slice | Ints
+"""Some rows. A slice has a start and a stop."""
+
 _LANES = 6  # sums that stay in registers
+_CACHED_CELLS = 2**16
 _Sums = tuple[float, float, float, float, float, float]
 
 
-class WordLogs:
-    """The logarithms of a table of combinations x words, laid out word by word."""
+class WordSums:
+    """`terms` is combinations x words. Every answer is combinations x rows."""
+
+    def __init__(self, terms: Floats) -> None:
+        self._terms = terms
+
+    @classmethod
+    def of_logarithms(cls, probabilities: Floats) -> Self:
+        """Sums that are log probabilities."""
+        with np.errstate(divide="ignore"):
+            return cls(np.log(probabilities))
+
+    def of_counts(self, counts: Any, rows: Selection) -> Floats:
+        """For some rows of a CSR matrix or, if all terms are finite, of an array.
+
+        A sparse count that is negative or not finite is a ValueError.
+        """
+        if not isinstance(counts, np.ndarray):
+            return self._of_entries(counts.indptr, counts.indices, counts.data, positions(rows))
+        counts = counts[rows]
+        sums = np.empty((len(self._terms), len(counts)))
+        for start in range(0, len(counts), step := 1 + _CACHED_CELLS // counts.shape[1]):
+            block = counts[start : start + step].astype(np.float64, copy=False)
+            sums[:, start : start + step] = self._terms @ block.T
+        return sums
+
+    def of_words(self, words: NDArray[Any]) -> Floats:
+        """For an array with the words of a text in each row."""
+        starts = np.arange(0, words.size + 1, words.shape[1], words.dtype)
+        ones = np.ones(words.size, np.uint8)
+        return self._of_entries(starts, words.ravel(), ones, np.arange(len(words)))
+
+    def _of_entries(self, starts: Any, words: Any, counts: Any, rows: Ints) -> Floats:
+        sums = np.empty((len(self._terms), len(rows)))
+        add = _add_words.for_work(sums.size * len(counts) / max(1, len(starts) - 1))
+        if not add(self._by_word, starts, words, counts, rows, sums):
+            raise ValueError("A count is negative or not finite.")
+        return sums
+
+    @cached_property
+    def _by_word(self) -> Floats:
+        # Lanes past the last combination read on into the next word, or this padding.
+        terms = np.zeros(self._terms.size + _LANES)
+        terms[:-_LANES].reshape(-1, len(self._terms))[:] = self._terms.T
+        return terms
+
+
+class WordLogs(WordSums):
+    """The logarithms of a table of combinations x words."""
 
     def __init__(self, probabilities: Floats) -> None:
-        self._combinations = len(probabilities)
-        # Lanes past the last combination read on into the next word, or this padding.
-        self._logs = np.zeros(probabilities.size + _LANES)
         with np.errstate(divide="ignore"):
-            np.log(probabilities.T, out=self._logs[:-_LANES].reshape(-1, len(probabilities)))
+            super().__init__(np.log(probabilities))
 
     def of(self, counts: Any, rows: Ints) -> Floats | None:
         """Combinations x some rows of a CSR matrix, or None if a count is not a valid one."""
-        totals = np.empty((self._combinations, len(rows)))
-        add = _add_words.for_work(totals.size * len(counts.data) / max(1, len(counts.indptr) - 1))
-        is_valid = add(self._logs, counts.indptr, counts.indices, counts.data, rows, totals)
-        return totals if is_valid else None
+        try:
+            return self.of_counts(counts, rows)
+        except ValueError:
+            return None
+
+
+def positions(rows: Selection) -> Ints:
+    """The numbers of some rows."""
+    return np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
 
 
 def add_words(

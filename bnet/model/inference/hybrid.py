@@ -5,7 +5,7 @@ is answered as in any other network. The posterior of those parents then weighs 
 a Gaussian variable's mixture, or the rows of a count variable.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 from math import inf, prod
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from bnet.engine.model import JOINT, Evidence, pack_evidence
 from bnet.errors import ModelError, TooLargeError, listing
 from bnet.labels import Name
 from bnet.model.gaussian import GaussianCPD
-from bnet.model.inference.encoding import asked_names
+from bnet.model.inference.encoding import Encoding, asked_names
 from bnet.model.inference.evidence import Findings
 from bnet.model.inference.findings import Scope, Sorted, count_table, density_table, sort_hybrid
 from bnet.model.inference.gaussian import mixtures as posteriors
@@ -29,7 +29,6 @@ from bnet.model.inference.gaussian.posterior import GaussianPosterior
 from bnet.model.inference.queries import Inference, LogTable
 from bnet.model.inference.query_plan import QueryPlan, name_plan
 from bnet.model.multinomial import MultinomialCPD
-from bnet.model.node import Node
 from bnet.model.results.answers import Assignment, Marginals
 from bnet.model.results.distribution import Distribution
 from bnet.model.results.mixture import Mixture
@@ -47,8 +46,9 @@ class Conditioned(NamedTuple):
 class HybridInference(Inference):
     """`Inference`, with findings and posteriors of every kind."""
 
-    def __init__(self, nodes: Mapping[Name, Node]) -> None:
-        super().__init__(nodes)
+    def __init__(self, encoding: Encoding) -> None:
+        super().__init__(encoding)
+        nodes = encoding.nodes
         gaussians = [node for node in nodes.values() if isinstance(node, GaussianCPD)]
         states = dict(zip(self.encoding.names, self.encoding.states, strict=True))
         self.system = GaussianSystem(gaussians, states)

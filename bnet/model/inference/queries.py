@@ -1,6 +1,6 @@
 """Questions about a network, from names to the engine and back."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from math import prod
 from typing import Any, TypeVar
@@ -32,8 +32,8 @@ _BYTES_PER_ASSIGNMENT, _BYTES_PER_ASSIGNED = 1000, 100
 class Inference:
     """The methods of `BayesianNetwork` that ask one question. See there for what they mean."""
 
-    def __init__(self, nodes: Mapping[Name, Node]) -> None:
-        self.encoding = Encoding(nodes)
+    def __init__(self, encoding: Encoding) -> None:
+        self.encoding = encoding
         self.engine = self.encoding.engine
         self._everything = np.ones(len(self.encoding.names), bool)
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bnet.arrays import Ints, code_type
+from bnet.arrays import Floats, Ints, code_type
+from bnet.data.coded import CodedRows
 from bnet.data.dataset import Kinds
 from bnet.data.kinds import Domain
 from bnet.errors import ModelError
@@ -30,6 +31,28 @@ def refuse_kinds(kinds: Kinds) -> None:
             "A network declares its own kinds, so it takes no kinds=. To choose them anew, pass "
             "its .dag."
         )
+
+
+def unstacked(data: CodedRows) -> CodedRows:
+    """The same rows, with the variables of their `stacked` blocks by name."""
+    if not data.stacked:
+        return data
+    discrete, codes, continuous, values = data.discrete, data.codes, data.continuous, data.values
+    for stack, block in data.stacked.items():
+        if (columns := stack.columns(block)).dtype.kind == "f":
+            continuous, values = (*continuous, *stack.variables), np.hstack([values, columns.T])
+        else:
+            discrete, codes = (*discrete, *stack.variables), np.vstack([codes, columns])
+    return CodedRows(discrete, codes, continuous, values, data.counts)
+
+
+def by_pattern(values: Floats, columns: Ints | None = None) -> list[Ints]:
+    """Split the rows by which of some columns, or of all, are missing."""
+    chosen = range(values.shape[1]) if columns is None else columns.tolist()
+    gaps = [gap for column in chosen if (gap := np.isnan(values[:, column])).any()]
+    if len(values) == 1 or not gaps:
+        return [np.arange(len(values))]
+    return rows_alike(gaps, [2] * len(gaps))
 
 
 def rows_alike(lines: Sequence[Any], kinds: Sequence[int]) -> list[Ints]:

@@ -23,7 +23,7 @@ from bnet.model.inference.encoding import Encoding
 from bnet.model.inference.findings import Scope
 from bnet.model.inference.gaussian.plan import GaussianPlan, GaussianSystem
 from bnet.model.inference.gaussian.posterior import GaussianPosterior
-from bnet.model.inference.rows.coded import rows_alike
+from bnet.model.inference.rows.coded import by_pattern, rows_alike
 from bnet.model.multinomial import MultinomialCPD
 
 Selection = slice | Ints
@@ -59,7 +59,7 @@ class LoneGaussians:
         if table.min(initial=0) > self._far_out:
             return table, 0.0
         offsets, far = np.zeros(len(values)), np.flatnonzero(~(table.max(axis=0) > self._far_out))
-        for pattern in _by_pattern(values[far]) if len(far) else ():
+        for pattern in by_pattern(values[far]) if len(far) else ():
             rows = far[pattern]
             seen = np.flatnonzero(~np.isnan(values[rows[0]]))
             solved = GaussianPosterior(self._system.grouped(seen), values[rows][:, seen].T)
@@ -133,7 +133,7 @@ class Sources:
         if self.system is None:
             yield slice(0, data.rows), None
             return
-        for rows in _by_pattern(data.values, self._columns) if data.rows else ():
+        for rows in by_pattern(data.values, self._columns) if data.rows else ():
             seen = self._positions[~np.isnan(data.values[rows[0], self._columns])]
             grouped = self.system.grouped(seen, self._wanted)
             if not (lines := self._costly_switches(grouped)):
@@ -208,15 +208,6 @@ def log_orderings_by_row(data: CodedRows) -> Floats:
         entries.data = gammaln(entries.data + 1)
         total -= entries.sum(axis=1)
     return total
-
-
-def _by_pattern(values: Floats, columns: Ints | None = None) -> list[Ints]:
-    """Split the rows by which of some columns, or of all, are missing."""
-    chosen = range(values.shape[1]) if columns is None else columns.tolist()
-    gaps = [gap for column in chosen if (gap := np.isnan(values[:, column])).any()]
-    if len(values) == 1 or not gaps:
-        return [np.arange(len(values))]
-    return rows_alike(gaps, [2] * len(gaps))
 
 
 def _scope(encoding: Encoding, node: GaussianCPD | MultinomialCPD) -> Scope:

@@ -15,7 +15,7 @@ from bnet.errors import ImpossibleEvidenceError, ModelError, UnknownNameError
 from bnet.labels import Name
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference.conflict import impossible
-from bnet.model.inference.rows.coded import domain_of
+from bnet.model.inference.rows.coded import domain_of, unstacked
 from bnet.model.inference.rows.partitions import is_partitioned, map_partitions
 from bnet.model.inference.rows.scorer import most_probable
 from bnet.model.multinomial import MultinomialCPD
@@ -75,6 +75,7 @@ def log_likelihood(net: "BayesianNetwork", frame: Any, options: Options) -> Any:
 
 def impossible_row(net: "BayesianNetwork", rows: CodedRows, row: int) -> ImpossibleEvidenceError:
     """The error that `query` gives for an impossible row, which names the cells in conflict."""
+    rows, row = unstacked(_one_row(rows, row)), 0
     codes = zip(rows.discrete, rows.codes[:, row].tolist(), strict=True)
     findings: dict[Name, Any] = {name: net.states(name)[code] for name, code in codes if code >= 0}
     values = zip(rows.continuous, rows.values[row].tolist(), strict=True)
@@ -83,6 +84,14 @@ def impossible_row(net: "BayesianNetwork", rows: CodedRows, row: int) -> Impossi
         counts = first_row(matrix[row : row + 1])
         findings[name] = {net[name].words[at]: counts.item(at) for at in np.flatnonzero(counts)}
     return impossible(findings, net.log_probability)
+
+
+def _one_row(data: CodedRows, row: int) -> CodedRows:
+    one = slice(row, row + 1)
+    counts = {name: matrix[one] for name, matrix in data.counts.items()}
+    stacked = {stack: stack.rows_of(block, one) for stack, block in data.stacked.items()}
+    codes, values = data.codes[:, one], data.values[one]
+    return CodedRows(data.discrete, codes, data.continuous, values, counts, stacked=stacked)
 
 
 def _target(net: "BayesianNetwork", target: Name) -> Any:

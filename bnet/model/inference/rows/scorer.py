@@ -1,5 +1,8 @@
 """From coded rows to posteriors, means and log likelihoods, as plain arrays."""
 
+from collections.abc import Callable
+from functools import cached_property
+
 import numpy as np
 
 from bnet.arrays import Floats, Ints
@@ -12,7 +15,11 @@ from bnet.labels import Name
 from bnet.model.inference.encoding import Encoding
 from bnet.model.inference.gaussian.posterior import beyond_doubles
 from bnet.model.inference.rows.batches import Batch, Batcher, Job
+from bnet.model.inference.rows.coded import unstacked
 from bnet.model.inference.rows.evidence import Sources, log_orderings_by_row
+from bnet.model.inference.rows.star import Star, observed_leaves
+from bnet.model.members import Members
+from bnet.model.node import DiscreteNode
 
 _KEPT_SOURCES = 16
 
@@ -32,9 +39,9 @@ class Scorer:
            [0.008, 0.992]])
     """
 
-    def __init__(self, encoding: Encoding) -> None:
-        self._encoding = encoding
-        self._engine = RowEngine(encoding.engine)
+    def __init__(self, nodes: Members, encoding: Callable[[], Encoding]) -> None:
+        self._nodes, self._encode = nodes, encoding
+        self._stars: dict[object, Star | None] = {}
         self._batcher = Batcher()
         self._sources: BoundedCache[object, Sources] = BoundedCache(_KEPT_SOURCES)
         self.readers: dict[object, object] = {}
@@ -42,6 +49,19 @@ class Scorer:
 
     def posteriors(self, data: CodedRows, target: Name, *, log: bool = False) -> Floats:
         """Rows x states, in column-major order. With `log`, logarithms, which never underflow."""
+        if star := self._star(data, target):
+            return star.posteriors(data, log).T
+        return self._planned_posteriors(unstacked(data), target, log)
+
+    def log_joints(self, data: CodedRows, target: Name) -> Floats:
+        """ln P(state, row) as rows x states, with each text taken in one order."""
+        if star := self._star(data, target):
+            return star.log_joints(data).T
+        totals = self.log_likelihoods(data) - log_orderings_by_row(data)
+        joints = self.posteriors(data, target, log=True) + totals[:, None]
+        return np.where(np.isnan(joints), -np.inf, joints)
+
+    def _planned_posteriors(self, data: CodedRows, target: Name, log: bool) -> Floats:
         variable = self._encoding.number(target)
         found = np.empty((len(self._encoding.states[variable]), data.rows))
 
@@ -57,7 +77,7 @@ class Scorer:
 
     def means(self, data: CodedRows, target: Name) -> Floats:
         """The posterior mean of a Gaussian variable."""
-        found = np.empty(data.rows)
+        data, found = unstacked(data), np.empty(data.rows)
 
         def read(batch: Batch) -> None:
             solved = batch.solved
@@ -77,13 +97,43 @@ class Scorer:
 
     def log_likelihoods(self, data: CodedRows) -> Floats:
         """The logarithm of each row's probability, or density."""
-        found = np.empty(data.rows)
+        data, found = unstacked(data), np.empty(data.rows)
 
         def read(batch: Batch) -> None:
             found[batch.rows] = batch.answers.log_totals
 
         list(self._batcher.run(Job(self._engine, self._sources_of(data, None), data, TOTAL), read))
         return found + log_orderings_by_row(data) if data.counts else found
+
+    @cached_property
+    def _encoding(self) -> Encoding:
+        return self._encode()
+
+    @cached_property
+    def _engine(self) -> RowEngine:
+        return RowEngine(self._encoding.engine)
+
+    def _star(self, data: CodedRows, target: Name) -> Star | None:
+        key = (data.discrete, data.continuous, *data.counts, *data.stacked, target)
+        try:
+            return self._stars[key]
+        except KeyError:
+            if len(self._stars) >= _KEPT_SOURCES:
+                self._stars.clear()
+        if not set(data.stacked) <= set(self._nodes.stacks):
+            raise ModelError("The rows have a block for a stack that is not the network's.")
+        node, star = self._nodes.single.get(target), None
+        if isinstance(node, DiscreteNode) and (
+            leaves := observed_leaves(self._nodes, data, target)
+        ):
+            if node.parents:
+                log_prior = self._planned_posteriors(CodedRows.of_blocks(1, {}), target, True)[0]
+            else:
+                with np.errstate(divide="ignore"):
+                    log_prior = np.log(node.rows[0])
+            star = Star(log_prior, leaves)
+        self._stars[key] = star
+        return star
 
     def _sources_of(self, data: CodedRows, target: Name | None) -> Sources:
         key = (data.discrete, data.continuous, tuple(data.counts), target)

@@ -1,0 +1,87 @@
+"""A network's nodes by variable: checked against each other, and unstacked only on demand."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+
+from bnet.errors import ModelError, UnknownNameError, listing
+from bnet.labels import Name
+from bnet.model.node import DiscreteNode, Node
+from bnet.model.stack import Stack
+
+
+class Members(Mapping[Name, Node]):
+    """The node of each variable, lined up with its parents' states.
+
+    `single` has the nodes that are in none of the `stacks`.
+    """
+
+    def __init__(self, parts: Iterable[Node | Stack], order: Sequence[Name] | None) -> None:
+        if not isinstance(parts, Iterable):
+            raise ModelError(
+                f"A network is built from a list of nodes such as CPT, not a "
+                f"{type(parts).__name__}. To give a DAG its tables from data, use bnet.fit."
+            )
+        given = list(parts)
+        self.variables = _checked_variables(given, order)
+        self.stacks = [part for part in given if isinstance(part, Stack)]
+        nodes = {part.variable: part for part in given if isinstance(part, Node)}
+        for part in given:
+            self._check_parents(part, nodes)
+        states = {v: node.states for v, node in nodes.items() if isinstance(node, DiscreteNode)}
+        for stack in self.stacks:
+            if repr(stack.parent_states) != repr({p: states.get(p) for p in stack.parents}):
+                raise ModelError(
+                    f"The stack of {listing(stack.variables)} must list its parents' states as "
+                    "their nodes do."
+                )
+        self.single = {variable: node.lined_up(states) for variable, node in nodes.items()}
+        self._made = dict(self.single)
+
+    def __getitem__(self, variable: Name) -> Node:
+        if variable not in self._made:
+            stack, at = self._places[variable]
+            self._made[variable] = stack.node(at)
+        return self._made[variable]
+
+    def __contains__(self, variable: object) -> bool:
+        return variable in self.single or variable in self._places
+
+    def __iter__(self) -> Iterator[Name]:
+        return iter(self.variables)
+
+    def __len__(self) -> int:
+        return len(self.variables)
+
+    @cached_property
+    def _places(self) -> dict[Name, tuple[Stack, int]]:
+        return {v: (stack, at) for stack in self.stacks for at, v in enumerate(stack.variables)}
+
+    def _check_parents(self, part: Node | Stack, nodes: Mapping[Name, Node]) -> None:
+        for parent in part.parents:
+            if parent not in nodes:
+                child = _variables_of(part)[0]
+                if parent in self._places:
+                    raise ModelError(f"{parent!r} is in a stack, so {child!r} cannot be its child.")
+                hint = UnknownNameError.among(parent, nodes, "a variable of the network")
+                raise ModelError(f"A parent of {child!r} has no node: {hint}")
+
+
+def _variables_of(part: Node | Stack) -> Sequence[Name]:
+    if isinstance(part, Node):
+        return (part.variable,)
+    if isinstance(part, Stack):
+        return part.variables
+    raise ModelError(f"A network is built from a list of nodes such as CPT, not {part!r}.")
+
+
+def _checked_variables(parts: list[Node | Stack], order: Sequence[Name] | None) -> tuple[Name, ...]:
+    variables = tuple(chain.from_iterable(map(_variables_of, parts)))
+    if len(unmet := set(variables)) < len(variables):
+        for variable in variables:
+            if variable not in unmet:
+                raise ModelError(f"The variable {variable!r} has two nodes.")
+            unmet.remove(variable)
+    if order is not None and (len(order) != len(variables) or set(order) != unmet):
+        raise ModelError(f"The order must list each variable once: {listing(variables)}.")
+    return variables if order is None else tuple(order)
