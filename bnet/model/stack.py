@@ -14,21 +14,22 @@ Stack               Parameters                          Its block of evidence, r
 
 Evidence comes as `CodedRows`: a whole block in ``stacked[stack]``, a `MultinomialCPD`'s array or
 CSR matrix in ``counts[variable]``, and any variable, stacked or not, by name in `codes` or
-`values`. Where the target is the only parent of all of it, ``net._scorer`` needs no plan. Its
-`posteriors` (NaN for an impossible row) and `log_joints` are rows x states. A count that is
-negative or NaN is a `DataError`. ``stack.log_table(block, rows)`` is one stack's own share, and
-`rows.frames.impossible_row` names what is in conflict in a row.
+`values`. `posteriors` (NaN for an impossible row) and `log_joints` of `inference.interface` give
+rows x states, and need no plan where the target is the only parent of all the evidence. A count
+that is negative or NaN is a `DataError`. ``stack.log_table(block, rows)`` is one stack's own share,
+and `inference.rows.frames.impossible_row` names what is in conflict in a row.
 
 Examples
 --------
 >>> from bnet import CPT, BayesianNetwork
 >>> from bnet.data.coded import CodedRows
+>>> from bnet.model.inference.interface import posteriors
 >>> kinds = {"kind": ("a", "b")}
 >>> sizes = GaussianStack(["x", "y"], [[[0, 1], [2, 1]], [[0, 1], [2, 1]]], kinds)
 >>> flags = BernoulliStack(range(2), [[0.9, 0.5], [0.1, 0.5]], [[0.1, 0.5], [0.9, 0.5]], kinds)
 >>> net = BayesianNetwork([CPT("kind", ["a", "b"], [0.5, 0.5]), sizes, flags])
 >>> blocks = {sizes: np.array([[1, np.nan]]), flags: Flags(np.array([[1, 0]]))}
->>> net._scorer.posteriors(CodedRows.of_blocks(1, blocks), "kind").round(3)
+>>> posteriors(net, CodedRows.of_blocks(1, blocks), "kind").round(3)
 array([[0.1, 0.9]])
 >>> net["y"].intercepts
 array([0., 2.])

@@ -45,7 +45,7 @@ class WordSums:
 
     def of_words(self, words: NDArray[Any]) -> Floats:
         """For an array with the words of a text in each row."""
-        starts = np.arange(0, words.size + 1, words.shape[1], words.dtype)
+        starts = np.arange(0, words.size + 1, words.shape[1], dtype=words.dtype)
         ones = np.ones(words.size, np.uint8)
         return self._of_entries(starts, words.ravel(), ones, np.arange(len(words)))
 

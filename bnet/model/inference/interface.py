@@ -64,6 +64,11 @@ def posteriors(
     return net._scorer.posteriors(rows, target, log=log)
 
 
+def log_joints(net: "BayesianNetwork", rows: "CodedRows", target: Name) -> Floats:
+    """ln P(state, row) for a discrete variable, with each text taken in one order."""
+    return net._scorer.log_joints(rows, target)
+
+
 class Case(NamedTuple):
     """A network with findings of any kind entered. Variables and states go by number.
 
