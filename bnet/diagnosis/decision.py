@@ -1,7 +1,8 @@
 """Decisions: the action of least expected loss."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +20,8 @@ from bnet.model.results.distribution import Distribution
 Loss = Mapping[Any, Any] | ArrayLike
 
 
-class LossTable(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class LossTable:
     """The loss of each action (a row) in each state of the target (a column).
 
     The methods take posteriors with the states on the last axis: one, or many rows at once.
