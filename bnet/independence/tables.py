@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet._jit import Kernel
+from bnet._jit.sorting import sort_descending
 from bnet.arrays import Floats, Ints
 
 
@@ -32,7 +33,7 @@ class Summary(NamedTuple):
     columns: Margins
 
 
-class _Table(NamedTuple):
+class _Stratum(NamedTuple):
     """The table at hand. Its rows are numbered as they occur, and its columns by y."""
 
     counts: Floats  # of the cells of all tables
@@ -68,7 +69,7 @@ def _summarise(
 ) -> int:
     """Fill in the margins, and the `sums` in the order of `Summary`. Returns the tables kept."""
     by_row, by_column = np.zeros((2, height + 1), np.int64), np.zeros((2, width), np.int64)
-    table = _Table(counts, cells % width, by_row[0], by_row[1], by_column[0], by_column[1])
+    table = _Stratum(counts, cells % width, by_row[0], by_row[1], by_column[0], by_column[1])
     g = chi_square = most_chi_square = 0.0
     least_expected = np.inf
     n = dof = tables = start = 0
@@ -92,7 +93,7 @@ def _summarise(
 
 
 def _read_table(
-    cells: Ints, cell: int, height: int, width: int, table: _Table
+    cells: Ints, cell: int, height: int, width: int, table: _Stratum
 ) -> tuple[int, int, int]:
     """Take up the table that starts at a cell. Returns its rows, its columns and its total."""
     table_end = (cells[cell] // (height * width) + 1) * height * width
@@ -115,7 +116,7 @@ def _read_table(
     return r, c, total
 
 
-def _statistics(table: _Table, rows: int, total: int) -> tuple[float, float]:
+def _statistics(table: _Stratum, rows: int, total: int) -> tuple[float, float]:
     """One table's G and Pearson's chi-square."""
     g = chi_square = 0.0
     for row in range(rows):
@@ -128,19 +129,8 @@ def _statistics(table: _Table, rows: int, total: int) -> tuple[float, float]:
 
 
 def _add_margin(margins: Margins, table: int, order: Ints, totals: Ints) -> Any:
-    """Sort `order` by falling total, keep those totals, and return the least.
-
-    Shell's sort, because `numpy.argsort` takes seconds to compile.
-    """
-    gap = len(order)
-    while gap > 1:
-        gap = gap // 3 + 1
-        for index in range(gap, len(order)):
-            item, place = order[index], index
-            while place >= gap and totals[order[place - gap]] < totals[item]:
-                order[place] = order[place - gap]
-                place -= gap
-            order[place] = item
+    """Sort `order` by falling total, keep those totals, and return the least."""
+    sort_descending(order, totals)
     start = margins.starts[table]
     for index in range(len(order)):
         margins.totals[start + index] = totals[order[index]]

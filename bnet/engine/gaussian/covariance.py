@@ -6,7 +6,8 @@ import numpy as np
 
 from bnet._jit import Kernel
 from bnet.arrays import Floats, Ints
-from bnet.engine.gaussian.plan import GroupPlan, clique_span, hidden_span
+from bnet.engine.gaussian.groups import clique_span, hidden_span
+from bnet.engine.gaussian.plan import GroupPlan
 from bnet.engine.gaussian.solve import factor_span
 from bnet.engine.gaussian.stoppable import run_stoppable
 
@@ -20,22 +21,20 @@ def covariance_of(plan: GroupPlan, factors: Floats, targets: Ints) -> Floats:
     hidden = plan.groups.members[hidden_span(plan.groups, group)]
     covariances = np.zeros((start[group + 1] - start[group], len(targets), len(targets)))
     loadings = np.zeros((len(plan.groups.group_of), len(targets)))
-    turns, stop = plan.costs.turns / 30 + len(hidden) * covariances.size, np.zeros(1, np.int64)
-    kernel = _joint_covariance.for_work(turns)
-    run_stoppable(stop, kernel, plan, factors, hidden, targets, loadings, covariances, stop)
+    kernel = _JOINT_COVARIANCE.for_work(plan.costs.turns / 30 + len(hidden) * covariances.size)
+    run_stoppable(kernel, plan, factors, hidden, targets, loadings, covariances)
     return covariances
 
 
 def all_covariances(plan: GroupPlan, factors: Floats) -> Floats:
     """Each wanted node's covariance with each node of its clique, laid out like the factors."""
     covariances, scratch = np.zeros(len(factors)), np.zeros((len(plan.groups.group_of), 1))
-    turns, stop = plan.costs.turns / 10, np.zeros(1, np.int64)
-    kernel = _clique_covariances.for_work(turns)
-    run_stoppable(stop, kernel, plan, factors, covariances, scratch, stop)
+    kernel = _CLIQUE_COVARIANCES.for_work(plan.costs.turns / 10)
+    run_stoppable(kernel, plan, factors, covariances, scratch)
     return covariances
 
 
-def joint_covariance(
+def _joint_covariance(
     plan: GroupPlan,
     factors: Floats,
     hidden: Ints,
@@ -50,7 +49,7 @@ def joint_covariance(
             loadings[node] = 0.0
         for column in range(len(targets)):
             loadings[targets[column], column] = 1.0
-        find_loadings(plan, factors, hidden, slot, loadings)
+        _find_loadings(plan, factors, hidden, slot, loadings)
         for node in hidden:
             if stop[0]:
                 return
@@ -61,7 +60,7 @@ def joint_covariance(
                         covariances[slot, first, second] += own[first] * own[second]
 
 
-def find_loadings(
+def _find_loadings(
     plan: GroupPlan, factors: Floats, hidden: Ints, slot: int, weights: Floats
 ) -> None:
     """Turn columns of weights on nodes into weights on their standardised noises, in place."""
@@ -76,7 +75,7 @@ def find_loadings(
                 weights[node, column] = factor[0] * weight
 
 
-def clique_covariances(
+def _clique_covariances(
     plan: GroupPlan, factors: Floats, covariances: Floats, scratch: Floats, stop: Ints
 ) -> None:
     """A clique's later nodes are in each other's cliques, so one pass backwards does it.
@@ -85,19 +84,16 @@ def clique_covariances(
     """
     groups, start = plan.groups, plan.layout.table_start
     for group in range(len(groups.hidden_end)):
-        hidden, combinations = (
-            groups.members[hidden_span(groups, group)],
-            start[group + 1] - start[group],
-        )
-        for slot in range(combinations * groups.is_wanted[group]):
+        hidden = groups.members[hidden_span(groups, group)]
+        for slot in range((start[group + 1] - start[group]) * groups.is_wanted[group]):
             for position in range(len(hidden) - 1, -1, -1):
                 if stop[0]:
                     return
-                if not from_clique(plan, factors, hidden[position], slot, covariances):
-                    from_noises(plan, factors, hidden[position:], slot, covariances, scratch)
+                if not _from_clique(plan, factors, hidden[position], slot, covariances):
+                    _from_noises(plan, factors, hidden[position:], slot, covariances, scratch)
 
 
-def from_clique(
+def _from_clique(
     plan: GroupPlan, factors: Floats, node: int, slot: int, covariances: Floats
 ) -> bool:
     """Find a node's covariances from those of its clique. Returns whether they are accurate."""
@@ -122,13 +118,13 @@ def from_clique(
     return not own[0] * _CANCELLATION < largest * largest
 
 
-def from_noises(
+def _from_noises(
     plan: GroupPlan, factors: Floats, hidden: Ints, slot: int, covariances: Floats, scratch: Floats
 ) -> None:
-    """Find the covariances of the first of these nodes the long way, which cannot cancel."""
+    """Find the covariances of the first of these nodes from its loadings, without cancellation."""
     for node in hidden:
         scratch[node, 0] = node == hidden[0]
-    find_loadings(plan, factors, hidden, slot, scratch)
+    _find_loadings(plan, factors, hidden, slot, scratch)
     variance = 0.0
     for node in hidden[::-1]:
         clique = plan.tree.nodes[clique_span(plan.tree, node)]
@@ -144,5 +140,5 @@ def from_noises(
         own[at] = scratch[clique[at], 0]
 
 
-_joint_covariance = Kernel(joint_covariance, "Gaussian covariances", allocates=False, hot=True)
-_clique_covariances = Kernel(clique_covariances, "Gaussian variances", allocates=False, hot=True)
+_JOINT_COVARIANCE = Kernel(_joint_covariance, "Gaussian covariances", allocates=False, hot=True)
+_CLIQUE_COVARIANCES = Kernel(_clique_covariances, "Gaussian variances", allocates=False, hot=True)

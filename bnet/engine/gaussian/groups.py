@@ -2,11 +2,11 @@
 
 Every node is an equation, x = intercept + coefficients . parents + noise. An unobserved node
 that is not wanted and has nothing observed or wanted below it is barren, and is dropped. The
-other equations fall into groups, linked through the hidden nodes that they share. Given its
-*switches*, the discrete parents of its members, a group is jointly Gaussian.
+other equations fall into groups, linked through the hidden nodes that they share. Given the
+discrete parents of its members, a group is jointly Gaussian.
 
-Hidden nodes are eliminated fewest neighbours first. The cost is the cliques' total size, which is
-linear in the nodes of a chain or a tree.
+The order is by minimum degree, on the quotient graph of sparse matrix factorisation. It costs the
+cliques' total size, which is linear in the nodes of a chain or a tree.
 """
 
 from heapq import heapify, heappop, heappush
@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bnet._jit.sorting import sort_descending
 from bnet.arrays import Floats, Ints
 
 BARREN, HIDDEN, WANTED, OBSERVED, CONSTANT = range(5)
@@ -25,29 +26,31 @@ class Equations(NamedTuple):
 
     parent_start: Ints
     parents: Ints
-    switch_start: Ints
-    switches: Ints
+    discrete_start: Ints
+    discrete_parents: Ints
     parameter_start: Ints
     parameters: Floats
-    """For each combination of a node's switches: intercept, deviation, coefficients."""
+    """For each combination of a node's discrete parents: intercept, std, coefficients."""
     state_counts: Ints
     """Of every discrete variable."""
 
 
 class Tree(NamedTuple):
-    """The elimination of the hidden nodes.
+    """The elimination tree of the hidden nodes.
 
-    An *element* is some equations over a list of hidden nodes. Element i is node i's own equation,
-    and element ``size + i`` is node i's clique: i, then its neighbours when it is eliminated, in
-    their own order of elimination. That step takes in every element left that mentions i.
+    An *element* is a factor: some equations over the hidden nodes ``nodes[start[e] : end[e]]``.
+    Element i is node i's own equation. Element ``size + i`` is the clique made by eliminating i:
+    i, then its neighbours in their own order of elimination.
     """
 
     start: Ints
     end: Ints
     nodes: Ints
     taken_by: Ints
+    """For each element, the node in whose bucket it is: the first of its nodes to be eliminated."""
     first_input: Ints
     next_input: Ints
+    """These two chain the elements in each node's bucket, and end in NONE."""
 
 
 class Groups(NamedTuple):
@@ -59,12 +62,54 @@ class Groups(NamedTuple):
     members: Ints
     scope_start: Ints
     scopes: Ints
-    """The switches that are not fixed, in increasing order."""
+    """The discrete parents that are not fixed, in increasing order."""
     is_wanted: Ints
 
 
+class _QuotientGraph(NamedTuple):
+    """The elements so far, and for each node those that hold it.
+
+    A *mention* is a place in `nodes`. A node's mentions are chained, from ``latest[node]`` through
+    `earlier`. A degree counts a neighbour once for each element shared: an upper bound that is
+    cheap to keep up to date.
+    """
+
+    nodes: list[int]
+    element_of: list[int]
+    earlier: list[int]
+    latest: Ints
+    degrees: Ints
+
+
+# These return slices, because a function that returns a view has to count references.
+def clique_span(tree: Tree, node: int) -> slice:
+    element = len(tree.first_input) + node
+    return slice(tree.start[element], tree.end[element])
+
+
+def member_span(groups: Groups, group: int) -> slice:
+    return slice(groups.member_start[group], groups.member_start[group + 1])
+
+
+def hidden_span(groups: Groups, group: int) -> slice:
+    return slice(groups.member_start[group], groups.hidden_end[group])
+
+
+def scope_span(groups: Groups, group: int) -> slice:
+    return slice(groups.scope_start[group], groups.scope_start[group + 1])
+
+
+def clique_width(tree: Tree, node: int) -> int:
+    element = len(tree.first_input) + node
+    return int(tree.end[element] - tree.start[element])
+
+
+def family_width(equations: Equations, node: int) -> int:
+    return int(equations.parent_start[node + 1] - equations.parent_start[node] + 1)
+
+
 def mark_ancestors(equations: Equations, roles: Ints) -> None:
-    """Give the role HIDDEN to each node marked BARREN that is not."""
+    """Give the role HIDDEN to each BARREN ancestor of a node that has another role."""
     waiting = [node for node in range(len(roles)) if roles[node] != BARREN]
     while waiting:
         node = waiting.pop()
@@ -84,22 +129,14 @@ def eliminate(equations: Equations, roles: Ints, widest: int, stop: Ints) -> tup
     size = len(roles)
     start, end = np.zeros(2 * size, np.int64), np.zeros(2 * size, np.int64)
     taken_by, next_input = np.full(2 * size, NONE), np.full(2 * size, NONE)
-    first_input, seen = np.full(size, NONE), np.full(size, NONE)
-    # A mention is a place in `nodes`. Those of one node are chained, latest first.
-    nodes, element_of, earlier, latest = [NONE], [NONE], [NONE], np.full(size, NONE)
-    # A neighbour counts once for each element that it shares, which is cheap to keep up to date.
+    first_input, in_clique_of = np.full(size, NONE), np.full(size, NONE)
     degrees = np.zeros(size, np.int64)
-
+    # The lists start with an unused entry, from which numba learns their type.
+    graph = _QuotientGraph([NONE], [NONE], [NONE], np.full(size, NONE), degrees)
+    tree = Tree(start, end, start[:0], taken_by, first_input, next_input)  # Its nodes come last.
     for node in range(size):
         if roles[node] != BARREN:
-            start[node] = len(nodes)
-            if is_hidden(roles[node]):
-                nodes.append(node)
-            for at in range(equations.parent_start[node], equations.parent_start[node + 1]):
-                if is_hidden(roles[equations.parents[at]]):
-                    nodes.append(equations.parents[at])
-            end[node] = len(nodes)
-            add_mentions(node, nodes, element_of, earlier, latest, degrees, 0)
+            _add_equation(equations, roles, node, tree, graph)
 
     queue = [degrees[node] * size + node for node in range(size) if is_hidden(roles[node])]
     order, done, stopped_at = np.empty(len(queue), np.int64), 0, NONE
@@ -107,84 +144,80 @@ def eliminate(equations: Equations, roles: Ints, widest: int, stop: Ints) -> tup
     while done < len(order) and stopped_at == NONE:
         degree, node = divmod(heappop(queue), size)
         if first_input[node] != NONE or degree != degrees[node]:
-            continue
+            continue  # The entry is stale.
         order[done] = node
         done += 1
-        clique = size + node
-        start[clique], seen[node], mention = len(nodes), node, latest[node]
-        nodes.append(node)
-        while mention != NONE:
-            element, mention = element_of[mention], earlier[mention]
-            if taken_by[element] == NONE:
-                taken_by[element] = node
-                next_input[element], first_input[node] = first_input[node], element
-                first = start[element] + (element >= size)
-                for at in range(first, end[element]):
-                    neighbour = nodes[at]
-                    degrees[neighbour] -= end[element] - first - 1
-                    if seen[neighbour] != node:
-                        seen[neighbour] = node
-                        nodes.append(neighbour)
-        end[clique] = len(nodes)
-        add_mentions(clique, nodes, element_of, earlier, latest, degrees, 1)
-        for at in range(start[clique] + 1, end[clique]):
-            heappush(queue, degrees[nodes[at]] * size + nodes[at])
-        if end[clique] - start[clique] > widest or stop[0]:
+        _add_clique(node, tree, graph, in_clique_of)
+        for at in range(start[size + node] + 1, end[size + node]):
+            heappush(queue, degrees[graph.nodes[at]] * size + graph.nodes[at])
+        if clique_width(tree, node) > widest or stop[0]:
             stopped_at = node
-    tree = Tree(start, end, np.array(nodes), taken_by, first_input, next_input)
-    sort_cliques(tree, order[:done], element_of, earlier, latest)
-    return tree, order, stopped_at
+    nodes = _with_cliques_sorted(tree, graph, order[:done])
+    return Tree(start, end, nodes, taken_by, first_input, next_input), order, stopped_at
 
 
-def add_mentions(
-    element: int,
-    nodes: list[int],
-    element_of: list[int],
-    earlier: list[int],
-    latest: Ints,
-    degrees: Ints,
-    eliminated: int,
+def _add_equation(
+    equations: Equations, roles: Ints, node: int, tree: Tree, graph: _QuotientGraph
 ) -> None:
-    """Chain the nodes just listed for an element, the first `eliminated` of which are gone."""
-    neighbours = len(nodes) - len(earlier) - eliminated - 1
-    for mention in range(len(earlier), len(nodes)):
-        node = nodes[mention]
-        element_of.append(element)
-        earlier.append(latest[node])
-        latest[node] = mention
-        degrees[node] += neighbours
+    """Make the element of the hidden ones among a node and its parents."""
+    if is_hidden(roles[node]):
+        graph.nodes.append(node)
+    for at in range(equations.parent_start[node], equations.parent_start[node + 1]):
+        if is_hidden(roles[equations.parents[at]]):
+            graph.nodes.append(equations.parents[at])
+    _close_element(node, tree, graph)
 
 
-def sort_cliques(
-    tree: Tree, order: Ints, element_of: list[int], earlier: list[int], latest: Ints
-) -> None:
-    """List the cliques anew, each node in turn adding itself to those that mention it."""
-    free = tree.start.copy()
+def _add_clique(node: int, tree: Tree, graph: _QuotientGraph, in_clique_of: Ints) -> None:
+    """Eliminate a node: merge the elements that still hold it into one."""
+    size, mention = len(graph.latest), graph.latest[node]
+    graph.nodes.append(node)
+    in_clique_of[node] = node
+    while mention != NONE:
+        element, mention = graph.element_of[mention], graph.earlier[mention]
+        if tree.taken_by[element] == NONE:
+            tree.taken_by[element] = node
+            tree.next_input[element], tree.first_input[node] = tree.first_input[node], element
+            first = tree.start[element] + (element >= size)  # A clique's own node is gone.
+            for at in range(first, tree.end[element]):
+                neighbour = graph.nodes[at]
+                graph.degrees[neighbour] -= tree.end[element] - first - 1
+                if in_clique_of[neighbour] != node:
+                    in_clique_of[neighbour] = node
+                    graph.nodes.append(neighbour)
+    _close_element(size + node, tree, graph)
+
+
+def _close_element(element: int, tree: Tree, graph: _QuotientGraph) -> None:
+    """Make an element of the nodes listed since the last one, and chain their mentions."""
+    start, end = len(graph.earlier), len(graph.nodes)
+    tree.start[element], tree.end[element] = start, end
+    neighbours = end - start - 1 - (element >= len(graph.latest))
+    for mention in range(start, end):
+        node = graph.nodes[mention]
+        graph.element_of.append(element)
+        graph.earlier.append(graph.latest[node])
+        graph.latest[node] = mention
+        graph.degrees[node] += neighbours
+
+
+def _with_cliques_sorted(tree: Tree, graph: _QuotientGraph, order: Ints) -> Ints:
+    """The graph's `nodes`, after each node in `order` has written itself into its cliques anew."""
+    nodes, free = np.array(graph.nodes), tree.start.copy()
     for node in order:
-        mention = latest[node]
+        mention = graph.latest[node]
         while mention != NONE:
-            element, mention = element_of[mention], earlier[mention]
-            if element >= len(latest):
-                tree.nodes[free[element]] = node
+            element, mention = graph.element_of[mention], graph.earlier[mention]
+            if element >= len(graph.latest):
+                nodes[free[element]] = node
                 free[element] += 1
-
-
-def sort(items: Ints) -> None:
-    # Shell's sort, since numba takes seconds to compile its own.
-    gap = len(items)
-    while gap > 1:
-        gap = (gap + 1) // 3
-        for at in range(gap, len(items)):
-            item, to = items[at], at
-            while to >= gap and items[to - gap] > item:
-                items[to] = items[to - gap]
-                to -= gap
-            items[to] = item
+    return nodes
 
 
 def collect_groups(
     equations: Equations, tree: Tree, order: Ints, roles: Ints, states: Ints
 ) -> Groups:
+    """Each root of the elimination forest makes a group. Members are placed by a counting sort."""
     size = len(roles)
     group_of, count = np.full(size, NONE), 0
     hidden = len(order)
@@ -197,11 +230,11 @@ def collect_groups(
             listed[total] = node
             total += 1
     for at in range(total):
-        # Hidden nodes go from the last eliminated back, so each finds its heir already placed.
+        # Hidden nodes go from the last eliminated back, so each finds the one above it placed.
         node = listed[hidden - 1 - at if at < hidden else at]
-        heir = tree.taken_by[size + node if at < hidden else node]
-        group_of[node] = count if heir == NONE else group_of[heir]
-        count += heir == NONE
+        above = tree.taken_by[size + node if at < hidden else node]
+        group_of[node] = count if above == NONE else group_of[above]
+        count += above == NONE
 
     member_start, is_wanted = np.zeros(count + 1, np.int64), np.zeros(count, np.int64)
     for node in listed[:total]:
@@ -217,23 +250,23 @@ def collect_groups(
         members[free[group]] = listed[at]
         free[group] += 1
         hidden_end[group] += at < hidden
-    scope_start, scopes = collect_scopes(equations, member_start, members, states)
+    scope_start, scopes = _collect_scopes(equations, member_start, members, states)
     return Groups(group_of, member_start, hidden_end, members, scope_start, scopes, is_wanted)
 
 
-def collect_scopes(
+def _collect_scopes(
     equations: Equations, member_start: Ints, members: Ints, states: Ints
 ) -> tuple[Ints, Ints]:
     scope_start = np.zeros(len(member_start), np.int64)
-    scopes, used = np.empty(len(equations.switches), np.int64), 0
-    seen = np.full(len(states), NONE)
+    scopes, used = np.empty(len(equations.discrete_parents), np.int64), 0
+    seen, lowest_first = np.full(len(states), NONE), np.empty(len(states), np.int64)
     for group in range(len(member_start) - 1):
         for node in members[member_start[group] : member_start[group + 1]]:
-            for at in range(equations.switch_start[node], equations.switch_start[node + 1]):
-                switch = equations.switches[at]
-                if states[switch] == NONE and seen[switch] != group:
-                    seen[switch], scopes[used] = group, switch
+            for at in range(equations.discrete_start[node], equations.discrete_start[node + 1]):
+                parent = equations.discrete_parents[at]
+                if states[parent] == NONE and seen[parent] != group:
+                    seen[parent], scopes[used], lowest_first[parent] = group, parent, -parent
                     used += 1
-        sort(scopes[scope_start[group] : used])
+        sort_descending(scopes[scope_start[group] : used], lowest_first)
         scope_start[group + 1] = used
     return scope_start, scopes[:used]

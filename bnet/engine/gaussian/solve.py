@@ -1,9 +1,9 @@
-"""Condition Gaussian groups on their evidence, for every combination of their switches.
+"""Condition Gaussian groups on their evidence, for each combination of their discrete parents.
 
-Divided by their deviations, a group's equations are a least-squares problem in its hidden nodes.
-Givens rotations make it triangular, one small dense *front* for each clique (multifrontal QR).
-Then the solution is the posterior mean, and the residual and the diagonal give the evidence's
-density. No precision or covariance matrix is formed, so no ratio of scales is ever squared.
+Each divided by its standard deviation, a group's equations are a least-squares problem in its
+hidden nodes. Givens rotations make it triangular, one small dense *front* for each clique
+(multifrontal QR). Then the solution is the posterior mean, and the residual and the diagonal give
+the evidence's density. No precision or covariance is formed, so no ratio of scales is ever squared.
 
 Rows of data with the same nodes observed are further right-hand sides of the same problem.
 """
@@ -16,14 +16,23 @@ import numpy as np
 from bnet._jit import Kernel
 from bnet.arrays import Floats, Ints
 from bnet.engine.gaussian.density import LOG_ROOT_TWO_PI
-from bnet.engine.gaussian.groups import NONE, Equations
-from bnet.engine.gaussian.plan import GroupPlan, clique_span, clique_width, hidden_span
+from bnet.engine.gaussian.groups import (
+    NONE,
+    Equations,
+    clique_span,
+    clique_width,
+    family_width,
+    hidden_span,
+    member_span,
+    scope_span,
+)
+from bnet.engine.gaussian.plan import GroupPlan
 from bnet.engine.gaussian.stoppable import run_stoppable
 
 _ROUNDING = 1e-15
-# Past this many deviations from zero, rounding shows: solve again, for the first answer's error.
+# Past this many standard deviations from zero, rounding shows: refine the solution once.
 _FAR_FROM_ZERO = 1e4
-_SPLITTER = 2.0**27 + 1
+_SPLITTER = 2.0**27 + 1  # Veltkamp's, which cuts a double into two halves
 
 
 class Solution(NamedTuple):
@@ -39,16 +48,20 @@ class Solution(NamedTuple):
     factors: Floats
 
 
-class Workspace(NamedTuple):
+class _Factorisation(NamedTuple):
+    """Scratch arrays of the factorisation."""
+
     states: Ints
+    """Of the discrete variables, in the combination at hand."""
     columns: Ints
+    """Each node's column in the front at hand."""
     centres: Floats
     """Nodes x rows: an observed node's values, or the best estimate so far of a hidden one's."""
     shifts: Floats
+    """What the solve at hand adds to the hidden centres."""
     fronts: Floats
     row: Floats
     errors: Floats
-    stop: Ints
 
 
 def solve(equations: Equations, plan: GroupPlan, states: Ints, values: Floats) -> Solution:
@@ -56,7 +69,7 @@ def solve(equations: Equations, plan: GroupPlan, states: Ints, values: Floats) -
     size, rows = values.shape
     tables, means, factors, squares, widths = (start.item(-1) for start in plan.layout)
     solution = Solution(np.empty((tables, rows)), np.empty((means, rows)), np.empty(factors))
-    work = Workspace(
+    work = _Factorisation(
         states=states.copy(),
         columns=np.empty(size, np.int64),
         centres=values.copy(),
@@ -64,44 +77,43 @@ def solve(equations: Equations, plan: GroupPlan, states: Ints, values: Floats) -
         fronts=np.empty(squares + widths * rows),
         row=np.empty(size + rows),
         errors=np.empty(rows),
-        stop=np.zeros(1, np.int64),
     )
     turns = plan.costs.turns / 3 + 10 * rows * plan.costs.turns_per_row
-    run_stoppable(work.stop, _solve_groups.for_work(turns), equations, plan, work, solution)
+    run_stoppable(_SOLVE_GROUPS.for_work(turns), equations, plan, work, solution)
     return solution
 
 
-def solve_groups(
-    equations: Equations, plan: GroupPlan, work: Workspace, solution: Solution
+def _solve_groups(
+    equations: Equations, plan: GroupPlan, work: _Factorisation, solution: Solution, stop: Ints
 ) -> None:
     groups, table_start = plan.groups, plan.layout.table_start
     for group in range(len(groups.hidden_end)):
-        members = groups.members[groups.member_start[group] : groups.member_start[group + 1]]
+        members = groups.members[member_span(groups, group)]
         hidden = groups.members[hidden_span(groups, group)]
-        scope = groups.scopes[groups.scope_start[group] : groups.scope_start[group + 1]]
+        scope = groups.scopes[scope_span(groups, group)]
         for combination in range(table_start[group + 1] - table_start[group]):
             set_states(equations, scope, combination, work.states)
             table = solution.log_tables[table_start[group] + combination]
             if len(hidden) == 0:
-                add_observed(equations, members[0], work, table)
+                _add_observed(equations, members[0], work, table)
                 continue
             slot = combination * groups.is_wanted[group]
             for node in hidden:
                 work.centres[node] = 0.0
             for _ in range(2):
                 table[:] = -LOG_ROOT_TWO_PI * (len(members) - len(hidden))
-                farthest = 0.0
+                largest = 0.0
                 for node in hidden:
-                    farthest = max(farthest, reduce(equations, plan, node, work, table))
-                    keep_pivot(plan, node, slot, work, table, solution)
-                    if work.stop[0]:
+                    largest = max(largest, _assemble(equations, plan, node, work, table, stop))
+                    _keep_pivot(plan, node, slot, work, table, solution)
+                    if stop[0]:
                         return
-                substitute(plan, hidden, slot, work, solution)
-                if farthest < _FAR_FROM_ZERO:
+                _substitute(plan, hidden, slot, work, solution)
+                if largest < _FAR_FROM_ZERO:
                     break
 
 
-def front_span(plan: GroupPlan, node: int, rows: int) -> slice:
+def _front_span(plan: GroupPlan, node: int, rows: int) -> slice:
     """The place of a triangular block over a node's clique, with right-hand sides beside it."""
     width = clique_width(plan.tree, node)
     start = plan.layout.square_start[node] + plan.layout.width_start[node] * rows
@@ -114,88 +126,100 @@ def factor_span(plan: GroupPlan, node: int, slot: int) -> slice:
     return slice(start, start + width)
 
 
+def number_columns(plan: GroupPlan, node: int, columns: Ints) -> None:
+    """Give each node of a node's clique its position there."""
+    clique = plan.tree.nodes[clique_span(plan.tree, node)]
+    for column in range(len(clique)):
+        columns[clique[column]] = column
+
+
 def set_states(equations: Equations, scope: Ints, combination: int, states: Ints) -> None:
-    for switch in scope[::-1]:
-        states[switch] = combination % equations.state_counts[switch]
-        combination //= equations.state_counts[switch]
+    for parent in scope[::-1]:
+        states[parent] = combination % equations.state_counts[parent]
+        combination //= equations.state_counts[parent]
 
 
 def parameter_span(equations: Equations, node: int, states: Ints) -> slice:
     row = 0
-    for at in range(equations.switch_start[node], equations.switch_start[node + 1]):
-        switch = equations.switches[at]
-        row = row * equations.state_counts[switch] + states[switch]
-    width = 2 + equations.parent_start[node + 1] - equations.parent_start[node]
+    for at in range(equations.discrete_start[node], equations.discrete_start[node + 1]):
+        parent = equations.discrete_parents[at]
+        row = row * equations.state_counts[parent] + states[parent]
+    width = 1 + family_width(equations, node)
     start = equations.parameter_start[node] + row * width
     return slice(start, start + width)
 
 
-def add_observed(equations: Equations, node: int, work: Workspace, table: Floats) -> None:
+def _add_observed(equations: Equations, node: int, work: _Factorisation, table: Floats) -> None:
     parameters = equations.parameters[parameter_span(equations, node, work.states)]
-    log_peak, misfits = -log(parameters[1]) - LOG_ROOT_TWO_PI, work.row[: len(table)]
-    find_misfits(equations, node, parameters, work, misfits)
+    log_peak, residuals = -log(parameters[1]) - LOG_ROOT_TWO_PI, work.row[: len(table)]
+    _find_residuals(equations, node, parameters, work, residuals)
     for row in range(len(table)):
-        table[row] = log_peak - 0.5 * misfits[row] * misfits[row]
+        table[row] = log_peak - 0.5 * residuals[row] * residuals[row]
 
 
-def find_misfits(
-    equations: Equations, node: int, parameters: Floats, work: Workspace, misfits: Floats
+def _find_residuals(
+    equations: Equations, node: int, parameters: Floats, work: _Factorisation, residuals: Floats
 ) -> None:
-    """By how many deviations the node's predicted value exceeds its centre.
+    """By how many standard deviations the node's predicted value exceeds its centre.
 
     Rounding errors are carried along (Ogita, Rump and Oishi's dot product), so that large offsets
     cancel exactly.
     """
     errors, first = work.errors, equations.parent_start[node]
-    for row in range(len(misfits)):
-        misfits[row], errors[row] = exact_sum(parameters[0], -work.centres[node, row])
+    for row in range(len(residuals)):
+        residuals[row], errors[row] = exact_sum(parameters[0], -work.centres[node, row])
     for at in range(len(parameters) - 2):
         coefficient, centres = parameters[2 + at], work.centres[equations.parents[first + at]]
-        for row in range(len(misfits)):
-            term, product_error = exact_product(coefficient, centres[row])
-            misfits[row], sum_error = exact_sum(misfits[row], term)
+        for row in range(len(residuals)):
+            term, product_error = _exact_product(coefficient, centres[row])
+            residuals[row], sum_error = exact_sum(residuals[row], term)
             errors[row] += product_error + sum_error
-    for row in range(len(misfits)):
-        misfits[row] = (misfits[row] + errors[row]) / parameters[1]
+    for row in range(len(residuals)):
+        residuals[row] = (residuals[row] + errors[row]) / parameters[1]
 
 
 def exact_sum(a: float, b: float) -> tuple[float, float]:
+    """The rounded sum and its error: Knuth's TwoSum."""
     total = a + b
     share = total - a
     return total, (a - (total - share)) + (b - share)
 
 
-def exact_product(a: float, b: float) -> tuple[float, float]:
+def _exact_product(a: float, b: float) -> tuple[float, float]:
+    """The rounded product and its error: Dekker's TwoProduct."""
     a_high, b_high = _SPLITTER * a - (_SPLITTER * a - a), _SPLITTER * b - (_SPLITTER * b - b)
     a_low, b_low, product = a - a_high, b - b_high, a * b
     return product, ((a_high * b_high - product) + a_high * b_low + a_low * b_high) + a_low * b_low
 
 
-def reduce(
-    equations: Equations, plan: GroupPlan, node: int, work: Workspace, table: Floats
+def _assemble(
+    equations: Equations,
+    plan: GroupPlan,
+    node: int,
+    work: _Factorisation,
+    table: Floats,
+    stop: Ints,
 ) -> float:
-    """Rotate a step's inputs into its triangular front. Returns their largest misfit."""
+    """Rotate the elements of a node's bucket into its front. Returns their largest residual."""
     tree = plan.tree
-    size, rows, clique = len(tree.first_input), len(table), tree.nodes[clique_span(tree, node)]
-    width, farthest = len(clique), 0.0
-    for column in range(width):
-        work.columns[clique[column]] = column
-    front = work.fronts[front_span(plan, node, rows)].reshape(width, width + rows)
+    size, rows, width, largest = len(tree.first_input), len(table), clique_width(tree, node), 0.0
+    number_columns(plan, node, work.columns)
+    front = work.fronts[_front_span(plan, node, rows)].reshape(width, width + rows)
     row = work.row[: width + rows]
     front[:] = 0.0
     element = tree.first_input[node]
-    while element != NONE and not work.stop[0]:
+    while element != NONE and not stop[0]:
         mentioned = tree.nodes[tree.start[element] : tree.end[element]]
         if element < size:
-            log_std = write_equation(equations, element, mentioned, work, row, width)
+            log_std = _write_equation(equations, element, mentioned, work, row, width)
             for at in range(rows):
                 table[at] -= log_std
-                farthest = max(farthest, abs(row[width + at]))
+                largest = max(largest, abs(row[width + at]))
             absorb(front, row, table)
         else:
-            left = work.fronts[front_span(plan, element - size, rows)].reshape(len(mentioned), -1)
+            left = work.fronts[_front_span(plan, element - size, rows)].reshape(len(mentioned), -1)
             for height in range(1, len(left)):
-                if left[height, height] != 0 and not work.stop[0]:
+                if left[height, height] != 0 and not stop[0]:
                     row[:width] = 0.0
                     for column in range(height, len(left)):
                         row[work.columns[mentioned[column]]] = left[height, column]
@@ -203,13 +227,13 @@ def reduce(
                         row[width + at] = left[height, len(left) + at]
                     absorb(front, row, table)
         element = tree.next_input[element]
-    return farthest
+    return largest
 
 
-def write_equation(
-    equations: Equations, node: int, hidden: Ints, work: Workspace, row: Floats, width: int
+def _write_equation(
+    equations: Equations, node: int, hidden: Ints, work: _Factorisation, row: Floats, width: int
 ) -> float:
-    """Write a node's equation, in units of its deviation, whose logarithm is returned."""
+    """Write a node's equation, divided by its std, whose logarithm is returned."""
     parameters = equations.parameters[parameter_span(equations, node, work.states)]
     row[:width] = 0.0
     found, first = 0, equations.parent_start[node]
@@ -220,12 +244,12 @@ def write_equation(
         if found < len(hidden) and hidden[found] == equations.parents[first + at]:
             row[work.columns[hidden[found]]] = -parameters[2 + at] / parameters[1]
             found += 1
-    find_misfits(equations, node, parameters, work, row[width:])
+    _find_residuals(equations, node, parameters, work, row[width:])
     return log(parameters[1])
 
 
 def absorb(front: Floats, row: Floats, table: Floats) -> None:
-    """Rotate a row into a front. What no hidden node can explain counts against the evidence."""
+    """Merge a row into a triangle by Givens rotations. Its residuals lower the log `table`."""
     width = len(front)
     for column in range(width):
         if row[column] == 0:
@@ -253,11 +277,11 @@ def absorb(front: Floats, row: Floats, table: Floats) -> None:
         table[at] -= 0.5 * row[width + at] * row[width + at]
 
 
-def keep_pivot(
-    plan: GroupPlan, node: int, slot: int, work: Workspace, table: Floats, solution: Solution
+def _keep_pivot(
+    plan: GroupPlan, node: int, slot: int, work: _Factorisation, table: Floats, solution: Solution
 ) -> None:
     """Solve the first row of a node's front for the node."""
-    pivot = work.fronts[front_span(plan, node, len(table))]
+    pivot = work.fronts[_front_span(plan, node, len(table))]
     factor = solution.factors[factor_span(plan, node, slot)]
     width = len(factor)
     lead = pivot[0] if abs(pivot[0]) > 1e-300 else nan
@@ -269,10 +293,10 @@ def keep_pivot(
         table[row] -= log_lead
 
 
-def substitute(
-    plan: GroupPlan, hidden: Ints, slot: int, work: Workspace, solution: Solution
+def _substitute(
+    plan: GroupPlan, hidden: Ints, slot: int, work: _Factorisation, solution: Solution
 ) -> None:
-    """Move each centre to the posterior mean, from the last node eliminated back to the first."""
+    """Back substitution, which moves each centre to the posterior mean."""
     for node in hidden[::-1]:
         clique, shifts = plan.tree.nodes[clique_span(plan.tree, node)], work.shifts[node]
         factor = solution.factors[factor_span(plan, node, slot)]
@@ -285,4 +309,4 @@ def substitute(
             solution.means[plan.layout.mean_start[node] + slot, row] = work.centres[node, row]
 
 
-_solve_groups = Kernel(solve_groups, "Gaussian conditioning", allocates=False, hot=True)
+_SOLVE_GROUPS = Kernel(_solve_groups, "Gaussian conditioning", allocates=False, hot=True)

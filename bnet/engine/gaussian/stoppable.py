@@ -5,17 +5,22 @@ then at a flag, which this thread raises when it is interrupted.
 """
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 
-from bnet.arrays import Ints
+_Result = TypeVar("_Result")
 
 
-def run_stoppable(stop: Ints, kernel: Callable[..., None], *arguments: object) -> None:
-    """Call a kernel that returns soon after ``stop[0]`` is set. It may overflow in silence."""
+def run_stoppable(kernel: Callable[..., _Result], *arguments: object) -> _Result:
+    """Call a kernel with a further argument, `stop`. It returns soon after ``stop[0]`` is set.
+
+    It may overflow in silence.
+    """
+    stop = np.zeros(1, np.int64)
     try:
         with np.errstate(all="ignore"):
-            kernel(*arguments)
+            return kernel(*arguments, stop)
     except BaseException:
         stop[0] = 1
         raise

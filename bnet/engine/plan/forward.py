@@ -7,6 +7,7 @@ other table holds.
 
 from typing import NamedTuple
 
+from bnet._jit.sorting import sort_descending
 from bnet.arrays import Ints
 from bnet.engine.model import Model, Tables, integers, source_scope
 from bnet.engine.plan.prune import KEPT, MAXIMISED, SOURCES, PrunedModel
@@ -124,7 +125,7 @@ def _empty_bucket(variable: int, pruned: PrunedModel, buckets: Buckets, steps: S
     if role == KEPT and steps.counts[RESULT] != ONE:
         operands[count] = steps.counts[RESULT]
         count += 1
-    _sort_by_size(operands[:count], steps.size)
+    sort_descending(operands[:count], steps.size)
     if count == 1 and role != KEPT:
         operands[1] = ONE
         count = 2
@@ -149,21 +150,6 @@ def _empty_bucket(variable: int, pruned: PrunedModel, buckets: Buckets, steps: S
     else:
         _put_in_bucket(operands[0], buckets, steps)
     return operations
-
-
-def _sort_by_size(tables: Ints, size: Ints) -> None:
-    """Shell sort, largest first: most buckets hold two tables, and a few hold 100,000."""
-    gap = 1
-    while 9 * gap < len(tables):
-        gap = 3 * gap + 1
-    while gap > 0:
-        for place in range(gap, len(tables)):
-            table = tables[place]
-            while place >= gap and size[tables[place - gap]] < size[table]:
-                tables[place] = tables[place - gap]
-                place -= gap
-            tables[place] = table
-        gap //= 3
 
 
 def _choose_partner(operands: Ints, pruned: PrunedModel, buckets: Buckets, steps: Steps) -> None:

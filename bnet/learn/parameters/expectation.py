@@ -8,7 +8,7 @@ import numpy as np
 from bnet.arrays import Floats, Ints
 from bnet.data.coded import CodedRows
 from bnet.engine.batch.engine import RowEngine
-from bnet.engine.gaussian.moments import Posteriors, Sums, add_rows, new_sums, sums_of
+from bnet.engine.gaussian.moments import Posteriors, RunningMoments, add_rows, new_sums, sums_of
 from bnet.engine.model import GRADIENT
 from bnet.labels import Name
 from bnet.learn.parameters.families import Family
@@ -120,7 +120,7 @@ def _of_no_rows(family: Family) -> Statistics:
     return Counts(family, np.zeros((size, len(family.states))))
 
 
-def _add_linked(batch: Batch, sums: Sums) -> None:
+def _add_linked(batch: Batch, sums: RunningMoments) -> None:
     solved = batch.solved
     assert solved is not None
     grouped = solved.grouped

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from bnet.engine.gaussian.groups import NONE
-from bnet.engine.gaussian.plan import clique_span
+from bnet.engine.gaussian.groups import NONE, clique_span
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference.gaussian.plan import GaussianPlan
 from bnet.model.inference.query_plan import QueryPlan, Step

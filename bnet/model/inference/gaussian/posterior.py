@@ -11,8 +11,7 @@ import numpy as np
 
 from bnet.arrays import Floats, Ints
 from bnet.engine.gaussian.covariance import all_covariances, covariance_of
-from bnet.engine.gaussian.groups import NONE
-from bnet.engine.gaussian.plan import clique_span, clique_width
+from bnet.engine.gaussian.groups import NONE, clique_span, clique_width
 from bnet.engine.gaussian.solve import solve
 from bnet.errors import ModelError
 from bnet.model.inference.gaussian.plan import GaussianPlan
