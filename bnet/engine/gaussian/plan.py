@@ -77,18 +77,19 @@ def plan_groups(equations: Equations, roles: Ints, states: Ints, widest: int) ->
     kernel, room = _FIND_PLAN.for_work(turns), 2 * turns + len(equations.discrete_parents) + 2**12
     while True:  # A second time only for wide cliques, which cost far more to solve than to plan.
         buffer = _Buffer(np.empty(room, np.int64), np.zeros(_ARRAYS + 1, np.int64))
-        costs, stopped_at = run_stoppable(kernel, equations, roles, states, widest, buffer)
+        numbers = run_stoppable(kernel, equations, roles, states, widest, buffer)
         if (needed := buffer.starts.item(-1)) <= room:
             break
         room = needed
     arrays = [buffer.entries[start:end] for start, end in pairwise(buffer.starts.tolist())]
     tree, groups = Tree(*arrays[:_GROUPS_FROM]), Groups(*arrays[_GROUPS_FROM:_OFFSETS_FROM])
-    return GroupPlan(tree, groups, Offsets(*arrays[_OFFSETS_FROM:]), Costs(*costs), int(stopped_at))
+    offsets, costs = Offsets(*arrays[_OFFSETS_FROM:]), Costs(*numbers[:3])
+    return GroupPlan(tree, groups, offsets, costs, int(numbers[3]))
 
 
 def _find_plan(
     equations: Equations, roles: Ints, states: Ints, widest: int, buffer: _Buffer, stop: Ints
-) -> tuple[tuple[float, float, int], int]:
+) -> tuple[float, float, int, int]:
     """Put a `GroupPlan`'s arrays into the buffer. Returns its costs, and `stopped_at`."""
     mark_ancestors(equations, roles)
     tree, order, stopped_at = eliminate(equations, roles, widest, stop)
@@ -98,7 +99,7 @@ def _find_plan(
     offsets, costs = _lay_out(equations, tree, groups), _count_costs(equations, tree, groups)
     for number, array in enumerate(tree[:] + groups[:] + offsets[:]):
         _put(buffer, number, array)
-    return costs[:], stopped_at
+    return costs.turns, costs.turns_per_row, costs.costliest_group, stopped_at
 
 
 def _put(buffer: _Buffer, number: int, array: Ints) -> None:
