@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 import bnet
+from bnet.data.spelling import Spellings
 from bnet.errors import counted
 
 _BAR_WIDTH = 30
@@ -129,7 +130,7 @@ def _query(network: bnet.BayesianNetwork, options: argparse.Namespace) -> Iterat
         yield from _bars(answer) if isinstance(answer, bnet.Distribution) else [str(answer)]
 
 
-def _explanation(best: Any, as_json: bool) -> Iterator[str]:
+def _explanation(best: bnet.Assignment, as_json: bool) -> Iterator[str]:
     if as_json:
         chances = {"probability": best.probability, "log_probability": best.log_probability}
         yield _json({"states": dict(best), **chances})
@@ -177,7 +178,7 @@ def _finding(network: bnet.BayesianNetwork, text: str) -> tuple[Any, Any]:
     name, value = next((split for split in splits if split[0] in network), splits[0])
     node = network[_variable(network, name)]
     if hasattr(node, "states"):
-        return node.variable, _label(value, node.states)
+        return node.variable, node.states[Spellings(node.states).state(node.variable, value)]
     try:
         parsed = json.loads(value) if value.startswith("{") else float(value)
     except (ValueError, RecursionError):
@@ -185,20 +186,19 @@ def _finding(network: bnet.BayesianNetwork, text: str) -> tuple[Any, Any]:
         raise _UsageError(f"{name!r} takes {kind}, not {value!r}.") from None
     if isinstance(node, bnet.MultinomialCPD) and isinstance(parsed, dict):
         # JSON's keys are text, but the words of a classifier fitted to an array are integers.
-        parsed = {_label(word, node.words): count for word, count in parsed.items()}
+        words = Spellings(node.words)
+        parsed = {_label(word, words): count for word, count in parsed.items()}
     return node.variable, parsed
 
 
 def _variable(network: bnet.BayesianNetwork, text: str) -> Any:
-    return text if text in network else _label(text, network.variables)
+    return text if text in network else _label(text, Spellings(network.variables))
 
 
-def _label(text: str, labels: Sequence[Any]) -> Any:
-    """The string, integer or boolean that was typed. Any other text is the library's to refuse."""
-    if text in labels:
-        return text
-    typed = {str(label).lower(): label for label in labels if not isinstance(label, str)}
-    return typed.get(text.lower(), text)
+def _label(text: str, labels: Spellings) -> Any:
+    """The one label that some text stands for. Any other text is the library's to refuse."""
+    found = labels.matches(text)
+    return labels.labels[found[0]] if len(found) == 1 else text
 
 
 def _bars(distribution: bnet.Distribution) -> Iterator[str]:

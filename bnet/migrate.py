@@ -17,6 +17,8 @@ class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         if (module, name) == ("bnet.learn.moments", "Moments"):
             name = "FamilyMoments"
+        if (module, name) == ("bnet.graph.equivalence", "PDAG"):
+            module = "bnet.graph.dag"
         return super().find_class(_MOVED.get(module, module), name)
 
 

@@ -7,8 +7,7 @@ from bnet.drawing import cards, charts, paths, structure
 from bnet.drawing.diagram import Diagram, check_size
 from bnet.drawing.picture import Picture
 from bnet.errors import ModelError, checked_count
-from bnet.graph.dag import DAG
-from bnet.graph.equivalence import PDAG
+from bnet.graph.dag import DAG, PDAG
 from bnet.graph.explanation import Explanation
 from bnet.graph.path_edges import open_by_edge
 from bnet.graph.structure import Names

@@ -1,8 +1,7 @@
 """How a network or a graph shows itself in a notebook."""
 
 from bnet.drawing.draw import draw
-from bnet.graph.dag import DAG
-from bnet.graph.equivalence import PDAG
+from bnet.graph.dag import DAG, PDAG
 from bnet.model.network import BayesianNetwork
 
 _MOST_NODES, _MOST_EDGES = 80, 160

@@ -6,8 +6,8 @@ from bnet.drawing import style
 from bnet.drawing.diagram import BLOCKING, HIGHLIGHTED, OBSERVED, Diagram, swatch
 from bnet.drawing.style import sample
 from bnet.errors import counted
-from bnet.graph.explanation import Explanation, Junction, braced
-from bnet.graph.structure import Edge
+from bnet.graph.explanation import Explanation, Junction
+from bnet.graph.structure import Edge, braced
 from bnet.labels import Name
 
 _OPEN = {"color": style.BLUE, "penwidth": "2.6"}

@@ -66,6 +66,9 @@ class Picture:
             )
         write_bytes(file, self.render(format))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Picture, (self._graph, self._description)
+
     def __repr__(self) -> str:
         return f"<Picture of {self._description}>"
 

@@ -148,7 +148,7 @@ def save_evidence(evidence: Mapping[str, str], file: File) -> None:
 
 def _module(file: File, format: str | None) -> ModuleType:
     asked = format or os.path.splitext(name_of(file).lower().removesuffix(".gz"))[1]
-    key = asked.lower().removeprefix(".")
+    key = str(asked).lower().removeprefix(".")
     if key == "neta":
         raise FormatError("Netica's binary format is not read. Save it from Netica as .dne.")
     if key not in _MODULES:
@@ -169,6 +169,8 @@ def _check_parts(module: ModuleType, text: str) -> None:
 @contextmanager
 def _naming(file: File) -> Iterator[None]:
     """Put the file's name in front of any complaint about it."""
+    if not (isinstance(file, str | os.PathLike) or hasattr(file, "read") or hasattr(file, "write")):
+        raise FormatError(f"A file is a path or an open file, not a {type(file).__name__}.")
     try:
         yield
     except (FormatError, ModelError) as error:

@@ -68,7 +68,7 @@ def _decoded(content: bytes, encoding: str | None) -> str:
     encoding = encoding or stated or "utf-8"
     try:
         return content.decode(encoding, "replace")
-    except (LookupError, UnicodeError):
+    except (LookupError, TypeError, ValueError):
         raise FormatError(f"{encoding!r} is not a known text encoding. Pass encoding=.") from None
 
 

@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bnet.errors import ModelError
-from bnet.graph.explanation import Path, annotated, braced
+from bnet.graph.explanation import Path, annotated
 from bnet.graph.marks import Roles, with_role
 from bnet.graph.separation import open_path
 from bnet.graph.separators import separator
-from bnet.graph.structure import Names, Structure, nearest
+from bnet.graph.structure import Names, Structure, braced, nearest
 from bnet.labels import Name
 
 

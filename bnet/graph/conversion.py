@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from bnet.errors import ModelError, UnknownNameError
-from bnet.graph import dagitty, marks
+from bnet.graph import marks
 from bnet.graph.marks import ROLES, Description
 from bnet.graph.structure import Structure
 from bnet.imports import library
@@ -20,12 +20,15 @@ def described(source: Any) -> Description:
     """The contents of a text, a DAG, a network, a networkx graph or a list of edges."""
     source = getattr(source, "dag", source)
     if isinstance(source, str):
+        from bnet.graph import dagitty
+
         return dagitty.read(source)
     if hasattr(source, "is_directed"):
         return _from_networkx(source)
     if hasattr(source, "to_dagitty") and hasattr(source, "positions"):
-        roles = {node: list(held) for node, held in source.roles.items()}
-        return Description(source.edges, dict.fromkeys(source.nodes), roles, source.positions)
+        found = Description(source.edges, source.nodes)
+        found.roles, found.positions = source.roles, source.positions
+        return found
     if not isinstance(source, Iterable) or isinstance(source, Mapping | bytes):
         raise ModelError(
             "A DAG is built from text such as 'a -> b', a list of (parent, child) pairs or a "
@@ -33,7 +36,7 @@ def described(source: Any) -> Description:
         )
     if isinstance(source, set | frozenset):  # Sorted, to give the same order in every process.
         return Description(sorted(source, key=repr))
-    return Description(list(source))
+    return Description(source)
 
 
 def checked_roles(
@@ -61,16 +64,10 @@ def to_networkx(dag: "DAG") -> Any:
     return graph
 
 
-def moral_graph(dag: "DAG") -> Any:
-    """A `networkx.Graph` that also joins each two parents of a node."""
-    nx = library("networkx")
-    return nx.moral_graph(to_networkx(dag))
-
-
 def _from_networkx(graph: Any) -> Description:
     if not graph.is_directed():
         raise ModelError("The networkx graph is undirected. A DAG needs a networkx.DiGraph.")
-    found = Description(nodes=dict.fromkeys(graph))
+    found = Description(nodes=graph)
     for node, attributes in graph.nodes(data=True):
         if attributes:
             found.roles[node] = _roles(node, attributes)

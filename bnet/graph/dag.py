@@ -1,14 +1,24 @@
-"""The directed acyclic graph: the front for every question that the graph alone can answer."""
+"""The graphs that users hold: `DAG`, and `PDAG` for its equivalence class. Each makes the other.
+
+They are fronts over the other modules here. Every network has a DAG, so the modules that are slow
+to import wait until a method needs them.
+"""
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
-from bnet.errors import ModelError
-from bnet.graph import adjustment, conversion, dagitty, equivalence, explanation, marks, separators
+from bnet.errors import ModelError, listing
+from bnet.graph import conversion, equivalence, marks, separators
 from bnet.graph.separation import is_separated
-from bnet.graph.structure import Edge, Names, Structure, nearest
-from bnet.labels import Name, as_names
+from bnet.graph.structure import Edge, Names, Structure, checked_edges, nearest, shortened
+from bnet.imports import library
+from bnet.labels import Name, as_names, checked_name
+
+if TYPE_CHECKING:
+    from bnet.graph.adjustment import AdjustmentCheck
+    from bnet.graph.explanation import Explanation
 
 
 class DAG:
@@ -115,7 +125,7 @@ class DAG:
     def moral_graph(self) -> Any:
         """The undirected `networkx.Graph` that also joins each two parents of a node."""
         self._graph.check_parent_pairs()
-        return conversion.moral_graph(self)
+        return library("networkx").moral_graph(self.to_networkx())
 
     def d_separated(self, x: Names, y: Names, given: Names = ()) -> bool:
         """Whether `given` blocks every path between `x` and `y`. Each is a node or several.
@@ -129,8 +139,8 @@ class DAG:
         return is_separated(self._graph, x, y, given)
 
     def explain(
-        self, x: Names, y: Names, given: Names = (), *, most_paths: int = explanation.MOST_PATHS
-    ) -> explanation.Explanation:
+        self, x: Names, y: Names, given: Names = (), *, most_paths: int = 10
+    ) -> "Explanation":
         """`d_separated`, with the shortest paths and what blocks or opens each.
 
         The verdict is exact however few paths are listed, and if the sides are connected, one of
@@ -141,6 +151,8 @@ class DAG:
         The path a -> c <- b is open.
           The collider at c is open, because its descendant d is given.
         """
+        from bnet.graph import explanation
+
         return explanation.explain(self, self._graph, self._question(x, y, given), most_paths)
 
     def separator(self, x: Names, y: Names, *, smallest: bool = True) -> frozenset[Name] | None:
@@ -179,6 +191,8 @@ class DAG:
         >>> DAG("x <- z -> y; x -> y").adjustment_set("x", "y")
         frozenset({'z'})
         """
+        from bnet.graph import adjustment
+
         return adjustment.find(self._graph, self._roles, exposure, outcome, smallest)
 
     def is_adjustment_set(
@@ -189,37 +203,39 @@ class DAG:
 
     def explain_adjustment(
         self, exposure: Names | None = None, outcome: Names | None = None, given: Names = ()
-    ) -> adjustment.AdjustmentCheck:
+    ) -> "AdjustmentCheck":
         """`is_adjustment_set`, with what is wrong.
 
         >>> DAG("x -> m -> y").explain_adjustment("x", "y", ["m"])
         Adjusting for m fails the back-door criterion for the effect of x on y.
         m is a descendant of x.
         """
+        from bnet.graph import adjustment
+
         return adjustment.check(self._graph, self._roles, exposure, outcome, given)
 
     def v_structures(self) -> list[tuple[Name, Name, Name]]:
         """Each (a, c, b) with a -> c <- b and no edge between a and b."""
         return equivalence.v_structures(self._graph)
 
-    def cpdag(self) -> equivalence.PDAG:
+    def cpdag(self) -> "PDAG":
         """The equivalence class: an edge is directed only if all equivalent DAGs agree on it.
 
         >>> DAG("e -> a -> c <- b; c -> d").cpdag()
         <PDAG: a -> c; c -> d; b -> c; e -- a>
         """
-        return equivalence.cpdag(self._graph)
+        return PDAG(*equivalence.pattern(self._graph), self.nodes).completed()
 
-    def is_equivalent(self, other: "DAG | equivalence.PDAG") -> bool:
+    def is_equivalent(self, other: "DAG | PDAG") -> bool:
         """Whether both imply the same independencies among the same nodes, observed or not."""
         if self._selected or (isinstance(other, DAG) and other._selected):
             raise ModelError(
                 "Equivalence under selection is not decided. To compare the graphs in the whole "
                 "population, use a.cpdag() == b.cpdag()."
             )
-        return self.cpdag() == equivalence.class_of(other)
+        return self.cpdag() == _class_of(other)
 
-    def distance(self, other: "DAG | equivalence.PDAG") -> int:
+    def distance(self, other: "DAG | PDAG") -> int:
         """The structural Hamming distance: the pairs of nodes that the CPDAGs join differently.
 
         >>> DAG("a -> b -> c").distance(DAG("a -> b <- c"))
@@ -233,6 +249,8 @@ class DAG:
 
     def to_dagitty(self) -> str:
         """The graph as ``dag { ... }`` text, which dagitty and `DAG` both read."""
+        from bnet.graph import dagitty
+
         return dagitty.write(self._graph, self._roles, self._positions)
 
     @cached_property
@@ -255,10 +273,133 @@ class DAG:
         marked = (marks.with_role(self._roles, role) for role in ("latent", "adjusted", "selected"))
         return tuple(map(frozenset, (self.nodes, self.edges, *marked)))
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("nodes", "edges", "roles", "positions")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_graph" in state:  # Version 0.1.0 pickled the private attributes.
+            vars(self).update(state)
+        else:
+            self._graph = Structure(state["edges"], state["nodes"])
+            self._roles, self._positions = state["roles"], state["positions"]
+
     def __repr__(self) -> str:
-        return f"<DAG: {equivalence.edge_summary(self.nodes, self.edges)}>"
+        return f"<DAG: {_summary(self.nodes, self.edges)}>"
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         from bnet.drawing.notebook import mimebundle
 
         return mimebundle(self)
+
+
+class PDAG:
+    """A partially directed graph, such as a CPDAG. It cannot be changed.
+
+    Parameters
+    ----------
+    directed, undirected
+        Edges, as pairs of nodes. Two nodes have at most one edge between them.
+    nodes
+        Nodes to list first, or that have no edge.
+
+    Examples
+    --------
+    >>> PDAG([("a", "b")], [("b", "c")]).completed()
+    <PDAG: a -> b; b -> c>
+    """
+
+    def __init__(
+        self,
+        directed: Iterable[Edge] = (),
+        undirected: Iterable[Edge] = (),
+        nodes: Iterable[Name] = (),
+    ) -> None:
+        self._directed, lines = checked_edges(directed), checked_edges(undirected)
+        self._nodes = tuple(dict.fromkeys(chain(map(checked_name, nodes), *self._directed, *lines)))
+        self._undirected = tuple({frozenset(edge): edge for edge in lines}.values())
+        # The head of the edge between each pair of nodes, or None if it is undirected.
+        self._heads: dict[frozenset[Name], Name | None] = dict.fromkeys(map(frozenset, lines))
+        for tail, head in self._directed:
+            if self._heads.setdefault(frozenset((tail, head)), head) != head:
+                raise ModelError(f"{tail!r} and {head!r} are joined by two different edges.")
+        for pair in self._heads:
+            if len(pair) == 1:
+                raise ModelError(f"{listing(pair)} is joined to itself.")
+
+    @property
+    def nodes(self) -> tuple[Name, ...]:
+        """The nodes."""
+        return self._nodes
+
+    @property
+    def directed(self) -> tuple[Edge, ...]:
+        """The directed edges, as (parent, child)."""
+        return self._directed
+
+    @property
+    def undirected(self) -> tuple[Edge, ...]:
+        """The undirected edges, each once."""
+        return self._undirected
+
+    def completed(self) -> "PDAG":
+        """The graph with each edge directed whose reverse would force a cycle or a v-structure.
+
+        These are Meek's four rules, applied until none applies.
+        """
+        edges = equivalence.meek_closure(self._nodes, self._directed, self._undirected)
+        return PDAG(*edges, self._nodes)
+
+    def to_dag(self, *, force: bool = False) -> "DAG":
+        """A DAG with these edges and no further v-structure, by Dor and Tarsi's method.
+
+        Tests on noisy data can give a graph that has none. That is a `ModelError`, unless `force`
+        allows new v-structures, and reversed edges where there is a cycle.
+        """
+        nodes, directed, undirected = self._nodes, self._directed, self._undirected
+        return DAG(equivalence.consistent_extension(nodes, directed, undirected, force), nodes)
+
+    def distance(self, other: "PDAG | DAG") -> int:
+        """The number of pairs of nodes that are joined differently. A DAG counts as its CPDAG."""
+        theirs = _class_of(other)
+        if unshared := set(self._nodes) ^ set(theirs._nodes):
+            raise ModelError(
+                "A distance needs graphs on the same nodes, but only one of these has "
+                f"{listing(sorted(unshared, key=repr))}."
+            )
+        return len({pair for pair, _ in self._heads.items() ^ theirs._heads.items()})
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, PDAG):
+            return NotImplemented
+        return self._heads == other._heads and set(self._nodes) == set(other._nodes)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._heads.items()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PDAG, (self._directed, self._undirected, self._nodes)
+
+    def __repr__(self) -> str:
+        return f"<PDAG: {_summary(self._nodes, self._directed, self._undirected)}>"
+
+
+def _class_of(graph: PDAG | DAG) -> PDAG:
+    """The CPDAG of a DAG; a partially directed graph as it is."""
+    if isinstance(graph, PDAG):
+        return graph
+    if not isinstance(graph, DAG):
+        raise ModelError(
+            f"A graph is compared with a DAG or a CPDAG, not with a {type(graph).__name__}. "
+            "DAG(...) makes one of a network, text or edges."
+        )
+    return graph.cpdag()
+
+
+def _summary(
+    nodes: Iterable[Name], directed: tuple[Edge, ...], undirected: tuple[Edge, ...] = ()
+) -> str:
+    """A graph on one line, with the middle left out if it is large."""
+    joined = set(chain.from_iterable(directed + undirected))
+    parts = [f"{a} -> {b}" for a, b in directed] + [f"{a} -- {b}" for a, b in undirected]
+    parts += [str(node) for node in nodes if node not in joined]
+    return "; ".join(shortened(parts, 60)) or "empty"

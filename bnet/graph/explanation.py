@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from bnet.errors import TooLargeError, checked_count
 from bnet.graph.paths import shortest_paths
 from bnet.graph.separation import open_path
-from bnet.graph.structure import Edge, Structure, nearest, shortened
+from bnet.graph.structure import Edge, Structure, braced, nearest, shortened
 from bnet.labels import Name
 
 if TYPE_CHECKING:
     from bnet.graph.dag import DAG
 
 _MOST_REASONS = 8
-MOST_PATHS = 10
-_MOST_LISTED = 1_000_000  # nodes on all paths together, where more than MOST_PATHS are asked for
+_FEW_PATHS = 10
+_MOST_LISTED = 1_000_000  # nodes on all paths together, where more than _FEW_PATHS are asked for
 
 
 class Junction(NamedTuple):
@@ -143,7 +143,7 @@ def _first(paths: Iterable[list[Name]], count: int) -> list[list[Name]]:
         listed += len(path)
         if len(found) == count:
             break
-        if listed > _MOST_LISTED and len(found) > MOST_PATHS:
+        if listed > _MOST_LISTED and len(found) > _FEW_PATHS:
             raise TooLargeError(
                 f"The first {len(found):,} paths pass {_MOST_LISTED:,} nodes in all. Ask for fewer "
                 "with most_paths=: the verdict is exact however few are listed."
@@ -167,9 +167,3 @@ def annotated(graph: Structure, paths: Iterable[list[Name]], given: Sequence[Nam
         return Path(tuple(nodes), steps, tuple(map(junction, nodes[1:], steps, steps[1:])))
 
     return [path(nodes) for nodes in paths]
-
-
-def braced(nodes: Sequence[Name]) -> str:
-    """Nodes inside a sentence: ``nothing``, ``a`` or ``{a, b}``."""
-    words = ", ".join(shortened([str(node) for node in nodes]))
-    return "nothing" if not nodes else words if len(nodes) == 1 else f"{{{words}}}"

@@ -1,7 +1,6 @@
 """What the attributes of a node or an edge mean, in text and in networkx graphs alike."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
 
 from bnet.errors import ModelError
 from bnet.graph.structure import Edge, Structure
@@ -27,14 +26,13 @@ _TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no"
 _HEAD_AND_TAIL = {"forward": (1, 0), "back": (0, 1), "both": (1, 1), "none": (0, 0)}
 
 
-@dataclass
 class Description:
     """What a text or another library's graph says, before it is checked."""
 
-    edges: list[Edge] = field(default_factory=list)
-    nodes: dict[Name, None] = field(default_factory=dict)
-    roles: dict[Name, list[str]] = field(default_factory=dict)
-    positions: dict[Name, tuple[float, float]] = field(default_factory=dict)
+    def __init__(self, edges: Iterable[Edge] = (), nodes: Iterable[Name] = ()) -> None:
+        self.edges, self.nodes = list(edges), dict.fromkeys(nodes)
+        self.roles: dict[Name, list[str]] = {}
+        self.positions: dict[Name, tuple[float, float]] = {}
 
     def add_hidden_cause(self, a: Name, b: Name) -> None:
         """Add the unobserved node that stands for ``a <-> b``."""

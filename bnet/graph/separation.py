@@ -1,4 +1,4 @@
-"""d-separation, by one breadth-first search in time linear in the size of the graph.
+"""d-separation, by one breadth-first search (Shachter's Bayes ball), linear in the graph's size.
 
 A path is open when each collider on it is given or has a given descendant, and no other node on it
 is given. Whether a path may go on from a node depends only on the node and on whether it was
@@ -78,7 +78,7 @@ def first_met(
 def _run(
     graph: Structure, x: Sequence[Name], y: Sequence[Name], given: Sequence[Name]
 ) -> tuple[int, Ints]:
-    starts, links = graph.rows
+    starts, links = graph.adjacency
     index = graph.index
     asked = np.array([index[node] for node in (*x, *y, *given)], np.int64)
     search = _SEARCH.for_work(len(graph.nodes) + len(graph.edges))
@@ -118,8 +118,8 @@ def _search(starts: Ints, links: Ints, asked: Ints, x_end: int, y_end: int, came
             passes = marks[node] & _OPENS != 0 if collider else marks[node] & _GIVEN == 0
             if not passes:
                 continue
-            row = 2 * node + direction
-            for link in range(starts[row], starts[row + 1]):
+            adjacent = 2 * node + direction
+            for link in range(starts[adjacent], starts[adjacent + 1]):
                 onward = 2 * links[link] + direction
                 if marks[links[link]] & _RELEVANT and came_from[onward] == _NOWHERE:
                     came_from[onward] = state
@@ -140,8 +140,8 @@ def _mark_ancestors(
             height += 1
     while height:
         height -= 1
-        row = 2 * stack[height] + _UP
-        for link in range(starts[row], starts[row + 1]):
+        adjacent = 2 * stack[height] + _UP
+        for link in range(starts[adjacent], starts[adjacent + 1]):
             parent = links[link]
             if not marks[parent] & _RELEVANT:
                 marks[parent] |= mark

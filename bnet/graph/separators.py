@@ -13,9 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet.errors import TooLargeError
-from bnet.graph.explanation import braced
 from bnet.graph.separation import first_met
-from bnet.graph.structure import Structure, nearest
+from bnet.graph.structure import Structure, braced, nearest
 from bnet.imports import library
 from bnet.labels import Name
 
@@ -81,9 +80,7 @@ def _minimum_cut(
     fixed: Sequence[Name],
 ) -> list[Name]:
     """The fewest allowed nodes that cut `x` from `y` in the moral graph of their ancestors."""
-    csr_array = library("scipy.sparse").csr_array
-    breadth_first_order = library("scipy.sparse.csgraph").breadth_first_order
-    maximum_flow = library("scipy.sparse.csgraph").maximum_flow
+    sparse, csgraph = library("scipy.sparse"), library("scipy.sparse.csgraph")
     # A node is an entrance and an exit, joined by an arc that can be cut if the node is allowed.
     # A family meets at a third vertex, so that marrying its parents takes linear space.
     entrance = {node: 3 * number for number, node in enumerate([*x, *y, *ancestors, *fixed])}
@@ -99,9 +96,9 @@ def _minimum_cut(
     capacity |= {(entrance[node], entrance[node] + 1): 0 for node in fixed}
 
     tails, heads = np.array(list(capacity), np.int32).T
-    network = csr_array((list(capacity.values()), (tails, heads)), (sink + 1,) * 2, np.int32)
-    spare = (network - maximum_flow(network, source, sink).flow) > 0
-    near = set(breadth_first_order(spare, source, return_predecessors=False).tolist())
+    network = sparse.csr_array((list(capacity.values()), (tails, heads)), (sink + 1,) * 2, np.int32)
+    spare = (network - csgraph.maximum_flow(network, source, sink).flow) > 0
+    near = set(csgraph.breadth_first_order(spare, source, return_predecessors=False).tolist())
     return [node for node in allowed if entrance[node] in near and entrance[node] + 1 not in near]
 
 

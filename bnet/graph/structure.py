@@ -64,11 +64,11 @@ class Structure:
         return {node: number for number, node in enumerate(self.nodes)}
 
     @cached_property
-    def rows(self) -> tuple[Ints, Ints]:
-        """`starts` and `links`: row 2v of `links` is the parents of v, row 2v + 1 its children."""
-        rows = [row for node in self.nodes for row in (self.parents[node], self.children[node])]
-        starts = np.cumsum([0, *map(len, rows)], dtype=np.int64)
-        return starts, np.array([self.index[node] for row in rows for node in row], np.int64)
+    def adjacency(self) -> tuple[Ints, Ints]:
+        """Adjacency lists in CSR form: list 2v is the parents of v, and 2v + 1 its children."""
+        lists = [each for node in self.nodes for each in (self.parents[node], self.children[node])]
+        starts = np.cumsum([0, *map(len, lists)], dtype=np.int64)
+        return starts, np.array([self.index[node] for each in lists for node in each], np.int64)
 
     def node(self, name: object) -> Name:
         """The node of this name. ``True`` is not ``1``, and neither is ``1.0``."""
@@ -153,3 +153,9 @@ def shortened(words: list[str], most: int = 24) -> list[str]:
         return words
     kept = most // 3
     return [*words[:kept], f"({len(words) - 2 * kept:,} more)", *words[-kept:]]
+
+
+def braced(nodes: Sequence[Name]) -> str:
+    """Nodes inside a sentence: ``nothing``, ``a`` or ``{a, b}``."""
+    words = ", ".join(shortened([str(node) for node in nodes]))
+    return "nothing" if not nodes else words if len(nodes) == 1 else f"{{{words}}}"

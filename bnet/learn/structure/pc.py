@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet.budget import progress
-from bnet.graph.equivalence import PDAG
+from bnet.graph.dag import PDAG
 from bnet.graph.structure import nearest
 from bnet.labels import Name
 from bnet.learn.structure.constraints import Constraints
