@@ -1,12 +1,41 @@
 """Exact, fast inference in Bayesian networks. Each name is imported when it is first used."""
 
-import dis
 from contextlib import suppress
 from importlib import import_module
-from types import CodeType
 from typing import TYPE_CHECKING
 
-# This is the one list of public names: type checkers follow it, and `_exports` reads it.
+# pandas is loaded late and needs this module, which cannot be loaded after the main thread ends.
+with suppress(RuntimeError):
+    import_module("concurrent.futures.thread")
+
+if not TYPE_CHECKING:
+
+    def _exports() -> dict[str, str]:
+        """Each public name with its module, read from the imports that end this file."""
+        found, module = {}, None
+        for name in __spec__.loader.get_code(__name__).co_names:  # in the order written
+            if name.startswith("bnet."):
+                module = name
+            elif module:
+                found[name] = module
+        return found
+
+    _MODULE_OF = _exports()
+    __all__ = sorted(_MODULE_OF)
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'bnet' has no attribute {name!r}")
+        from bnet.imports import library
+
+        globals()[name] = getattr(library(_MODULE_OF[name]), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+# The one list of public names. Type checkers follow it and `_exports` reads it, so it comes last.
 if TYPE_CHECKING:
     from bnet.budget import Limits as Limits
     from bnet.budget import limits as limits
@@ -76,34 +105,3 @@ if TYPE_CHECKING:
     from bnet.naive_bayes.forms import GaussianNB as GaussianNB
     from bnet.naive_bayes.forms import MultinomialNB as MultinomialNB
     from bnet.warming import warmup as warmup
-
-# pandas is loaded late and needs this module, which cannot be loaded after the main thread ends.
-with suppress(RuntimeError):
-    import_module("concurrent.futures.thread")
-
-
-def _exports(code: CodeType) -> dict[str, str]:
-    """Each name that some code imports from a module of bnet, with that module."""
-    found, module = {}, ""
-    for instruction in dis.get_instructions(code):
-        if instruction.opname == "IMPORT_NAME":
-            module = instruction.argval
-        elif instruction.opname == "IMPORT_FROM" and module.startswith("bnet."):
-            found[instruction.argval] = module
-    return found
-
-
-if not TYPE_CHECKING:
-    _MODULE_OF = _exports(__spec__.loader.get_code(__name__))
-    __all__ = sorted(_MODULE_OF)
-
-    def __getattr__(name: str) -> object:
-        if name not in _MODULE_OF:
-            raise AttributeError(f"module 'bnet' has no attribute {name!r}")
-        from bnet.imports import library
-
-        globals()[name] = getattr(library(_MODULE_OF[name]), name)
-        return globals()[name]
-
-    def __dir__() -> list[str]:
-        return __all__

@@ -34,6 +34,12 @@ def test_a_posterior_is_shown_with_bars(run):
     ]
 
 
+def test_names_and_states_are_matched_as_in_evidence(run):
+    assert run("query asia LUNG -g Xray=YES xray=yes") == run("query asia lung -g xray=yes")
+    bnet.save(BayesianNetwork([CPT("die", [1, 2], [0.5, 0.5])]), "die.json")
+    assert json.loads(run("query die.json die --json -g die=2.0")) == {"die": {"1": 0, "2": 1}}
+
+
 def test_json_has_every_digit_of_every_unobserved_variable(run):
     bnet.save(fog(), "fog.net")
     answer = json.loads(run("query fog.net --json -g F=y"))

@@ -1,5 +1,7 @@
 """What a new process loads, and how kernels come to be compiled."""
 
+import ast
+import inspect
 import subprocess
 import sys
 
@@ -19,11 +21,18 @@ print(*sys.modules)
     loaded = subprocess.check_output([sys.executable, "-c", code, tmp_path / "asia.bif"], text=True)
     assert "numpy" in loaded.split()
     assert not HEAVY & set(loaded.split())
+    assert not {"bnet.graph.explanation", "bnet.graph.dagitty"} & set(loaded.split())
 
 
 def test_every_exported_name_loads_and_is_documented():
     assert "BayesianNetwork" in dir(bnet)
     assert [name for name in bnet.__all__ if not getattr(bnet, name).__doc__] == []
+
+
+def test_the_names_that_type_checkers_see_are_those_exported():
+    imports = ast.parse(inspect.getsource(bnet)).body[-1].body
+    seen = {alias.asname: line.module for line in imports for alias in line.names}
+    assert seen == {name: getattr(bnet, name).__module__ for name in bnet.__all__}
 
 
 def test_warmup_leaves_no_kernel_uncompiled():

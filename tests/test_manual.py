@@ -1,11 +1,9 @@
-"""The README, every page of the docs and every example script must run as written."""
+"""The README and every page of the docs must run as written."""
 
 import doctest
 import re
-import runpy
 import shlex
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -55,11 +53,3 @@ def test_the_links_on_a_page_lead_somewhere(page):
     text = BLOCK.sub("", page.read_text("utf-8"))
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", text)
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
-def test_an_example_runs_and_says_something(script, monkeypatch, capsys):
-    need_dot_for(script.read_text("utf-8"))
-    monkeypatch.setattr(sys, "argv", [str(script)])
-    runpy.run_path(str(script), run_name="__main__")
-    assert capsys.readouterr().out

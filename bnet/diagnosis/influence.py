@@ -31,7 +31,7 @@ class Effect(NamedTuple):
     shift: float
     """The state's probability with the finding, less that without it."""
     weight: float
-    """The weight of evidence for the state, in bits: each one doubles its odds."""
+    """The weight of evidence for the state, in bits. One bit doubles its odds."""
     conflict: float
     """log2 of P(finding) / P(finding | the others): positive if they speak against it."""
 
@@ -42,7 +42,7 @@ class Effect(NamedTuple):
 
 
 class Influence(Ranking[Effect]):
-    """A mapping from each observed variable to its `Effect`, the weightiest first.
+    """A mapping from each observed variable to its `Effect`, by falling weight of evidence.
 
     Attributes
     ----------
@@ -51,7 +51,8 @@ class Influence(Ranking[Effect]):
     prior, posterior
         The target's distribution without any finding, and with them all.
     conflict
-        log2 of the product of the findings' own probabilities, over their joint probability.
+        Jensen's conflict measure: log2 of the product of the findings' own probabilities, over
+        their joint probability.
         Findings with a common cause make it negative. Well above zero, they do not fit together:
         one may be wrong, or the case is rare, or the model does not cover it.
     """

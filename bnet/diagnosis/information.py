@@ -1,7 +1,7 @@
 """What to check next: the value of observing each variable.
 
-It needs each candidate's joint posterior with the target. Supposing a state of the target and
-asking for all marginals gives one column of them all, so the cost is one pass for each state.
+It needs each candidate's joint posterior with the target. All marginals given one state of the
+target are one column of every such table, so the cost is one pass for each state.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,6 +1,6 @@
-"""Which of the engine's table entries are a network's own numbers, and what each is called.
+"""A network's parameters: which table entries sensitivity analysis varies, and their names.
 
-A noisy-MAX node's numbers are its effects and its leak, not its table. So for a network that has
+A noisy-MAX node's parameters are its effects and its leak, not its table. So for a network that has
 such nodes the analysis runs on an equivalent one, in which each effect is the table of a variable.
 """
 
@@ -64,7 +64,7 @@ class Parameters:
         return np.arange(int(self._starts[numbers[0]]), int(self._starts[numbers[-1] + 1]))
 
     def distinct(self, places: Ints, variables: tuple[Name, ...] | None) -> Ints:
-        """Those places that are parameters of some variables, but for the second of two states."""
+        """The places in these variables' tables. Of a row of two, only the first is kept."""
         states = np.zeros(len(self._starts) - 1, np.int64)
         for variable in self._numbers if variables is None else variables:
             for number in self._numbers[variable]:

@@ -172,7 +172,7 @@ def _grid(variable: Name, printed: TextTable, most_states: int) -> str:
     for count, row in enumerate(printed.rows[:_MOST_TABLE_ROWS]):
         rows.append(line(row, style.INK, style.PAPER if count % 2 else style.TINT))
     hidden = {
-        "row": max(printed.total, len(printed.rows)) - _MOST_TABLE_ROWS,
+        "row": printed.total - _MOST_TABLE_ROWS,
         "column": len(printed.header) - width,
     }
     if more := [counted(n, f"more {kind}") for kind, n in hidden.items() if n > 0]:

@@ -7,7 +7,7 @@ from bnet.drawing.diagram import BLOCKING, HIGHLIGHTED, OBSERVED, Diagram, swatc
 from bnet.drawing.style import sample
 from bnet.errors import counted
 from bnet.graph.explanation import Explanation, Junction
-from bnet.graph.structure import Edge, braced
+from bnet.graph.structure import Edge
 from bnet.labels import Name
 
 _OPEN = {"color": style.BLUE, "penwidth": "2.6"}
@@ -48,9 +48,7 @@ def mark_paths(diagram: Diagram, why: Explanation, is_open: Mapping[Edge, bool])
             kept = OBSERVED if junction.is_given else BLOCKING
             box.look = kept._replace(border=style.ORANGE, thickness=2)
 
-    verdict = "d-separated" if why.separated else "d-connected"
-    sentence = f"{braced(why.x)} and {braced(why.y)} are {verdict} given {braced(why.given)}."
-    diagram.caption.insert(0, sentence)
+    diagram.caption.insert(0, why.verdict)
     if why.has_more:
         listed = counted(len(why.paths), "path")
         diagram.caption.insert(1, f"The colours count every path, and the labels only {listed}.")

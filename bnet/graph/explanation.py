@@ -108,9 +108,14 @@ class Explanation:
     def __bool__(self) -> bool:
         return self.separated
 
+    @property
+    def verdict(self) -> str:
+        """The answer, as a sentence."""
+        how = "d-separated" if self.separated else "d-connected"
+        return f"{braced(self.x)} and {braced(self.y)} are {how} given {braced(self.given)}."
+
     def __repr__(self) -> str:
-        verdict = "d-separated" if self.separated else "d-connected"
-        lines = [f"{braced(self.x)} and {braced(self.y)} are {verdict} given {braced(self.given)}."]
+        lines = [self.verdict]
         if not self.paths:
             lines.append("No path joins them.")
         for path in self.paths:
