@@ -12,7 +12,6 @@ from bnet.labels import Label, Name, States
 from bnet.model.inference.encoding import Encoding
 from bnet.model.inference.evidence import Findings, as_findings
 from bnet.model.inference.queries import Inference, fixed
-from bnet.model.inference.query_plan import QueryPlan
 from bnet.model.members import Members
 from bnet.model.node import DiscreteNode, Node
 from bnet.model.results.answers import Assignment, Marginals
@@ -21,6 +20,7 @@ from bnet.model.stack import Stack
 if TYPE_CHECKING:
     from bnet.data.pairing import Columns
     from bnet.data.schema import Missing
+    from bnet.model.inference.query_plan import QueryPlan
     from bnet.model.inference.rows.scorer import Scorer
     from bnet.model.inference.sampling import Seed
 
@@ -160,7 +160,9 @@ class BayesianNetwork:
         """
         return self._inference.map_query(variables, evidence)
 
-    def plan(self, variables: Name | Iterable[Name], evidence: Findings | None = None) -> QueryPlan:
+    def plan(
+        self, variables: Name | Iterable[Name], evidence: Findings | None = None
+    ) -> "QueryPlan":
         """How `query` would eliminate variables, and at what cost, without doing it.
 
         Examples

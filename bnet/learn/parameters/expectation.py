@@ -7,17 +7,14 @@ import numpy as np
 
 from bnet.arrays import Floats, Ints
 from bnet.data.coded import CodedRows
-from bnet.engine.batch.engine import RowEngine
-from bnet.engine.gaussian.moments import Posteriors, RunningMoments, add_rows, new_sums, sums_of
-from bnet.engine.model import GRADIENT
 from bnet.labels import Name
 from bnet.learn.parameters.families import Family
 from bnet.learn.parameters.moments import FamilyMoments
 from bnet.learn.parameters.statistics import Counts, Statistics, added
 from bnet.model.cpt import CPT
 from bnet.model.gaussian import GaussianCPD
-from bnet.model.inference.encoding import Encoding
-from bnet.model.inference.rows.batches import Batch, Batcher, Job
+from bnet.model.inference.interface import Encoding, ExpectedSums
+from bnet.model.inference.rows.batches import Batch, Batcher
 from bnet.model.inference.rows.evidence import Sources, log_orderings_by_row, positions
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
@@ -62,20 +59,16 @@ class Expectation:
         """What a network expects. All those given have the same variables, states and parents."""
         encoding = Encoding({node.variable: self._countable(node) for node in net.nodes})
         gaussians = [node.variable for node in net.nodes if isinstance(node, GaussianCPD)]
-        sources, engine = Sources(encoding, self._data, gaussians), RowEngine(encoding.engine)
-        asked = {encoding.index[f.variable]: f for f in self.families if f.kind == "categorical"}
-        job = Job(engine, sources, self._data, GRADIENT, tuple(asked), self._weights)
+        sources = Sources(encoding, self._data, gaussians)
+        asked = {f.variable: f for f in self.families if f.kind == "categorical"}
+        sums = ExpectedSums(encoding, sources, self._data, self._weights, asked)
 
-        cpts, system = engine.model.cpts, sources.system
-        counts, log_likelihood = np.zeros(len(cpts.values)), 0.0
-        sums = system and new_sums(system.equations)
+        job, log_likelihood = sums.job, 0.0
         found: dict[Name, Statistics] = {}
         impossible = [np.zeros(0, np.int64)]
         for batch, leaves in self._batcher.run(job, lambda b: (b, dict(self._leaves(sources, b)))):
-            counts += batch.answers.counts
+            sums.add(batch)
             found = added(leaves, found)
-            if sums:
-                _add_linked(batch, sums)
             weights = self._weights[batch.rows]
             logs = batch.answers.log_totals + self._log_orderings[batch.rows]
             if logs.min() == -np.inf:
@@ -83,13 +76,9 @@ class Expectation:
                 logs[logs == -np.inf] = 0.0
             log_likelihood += float((weights * logs).sum())
 
-        for at, family in asked.items():
-            table = counts[cpts.value_start[at] : cpts.value_start[at + 1]]
-            found[family.variable] = Counts(family, table.reshape(family.combinations, -1))
-        if system and sums:
-            for name in self._by_name.keys() & system.positions:
-                parts = sums_of(system.equations, sums, system.positions[name])
-                found[name] = FamilyMoments(*parts, self._by_name[name])
+        found |= {name: Counts(family, sums.counts(name)) for name, family in asked.items()}
+        for name, parts in sums.moments(self._by_name).items():
+            found[name] = FamilyMoments(*parts, self._by_name[name])
         statistics = {f.variable: found.get(f.variable) or _of_no_rows(f) for f in self.families}
         return Expected(statistics, log_likelihood, np.sort(np.concatenate(impossible)))
 
@@ -118,12 +107,3 @@ def _of_no_rows(family: Family) -> Statistics:
     if family.kind == "gaussian":
         return FamilyMoments(np.zeros(size), np.zeros((size, 1)), np.zeros((size, 1, 1)), family)
     return Counts(family, np.zeros((size, len(family.states))))
-
-
-def _add_linked(batch: Batch, sums: RunningMoments) -> None:
-    solved = batch.solved
-    assert solved is not None
-    grouped = solved.grouped
-    shares = np.concatenate([batch.shares[scope] for scope in (*solved.scopes, ())])
-    posteriors = Posteriors(solved.solution, solved.known, shares)
-    add_rows(grouped.system.equations, grouped.plan, grouped.states, posteriors, sums)

@@ -1,8 +1,9 @@
 """The one way by which the packages above `bnet.model` use the engine.
 
 `encoding_of` numbers a network's discrete variables. A `Case` is the network with findings entered,
-and answers in those numbers and in arrays. `log_likelihoods` and `posteriors` answer for many coded
-rows. What the network's public methods give is not repeated here.
+and answers in those numbers and in arrays. The functions that take `CodedRows` answer for many
+rows, and `ExpectedSums` is the engine's share of an E-step. What the network's public methods give
+is not repeated here.
 """
 
 from collections.abc import Iterable, Sequence
@@ -22,6 +23,7 @@ from bnet.labels import Name
 from bnet.model.inference.encoding import Encoding as Encoding
 from bnet.model.inference.evidence import Findings
 from bnet.model.inference.queries import Inference
+from bnet.model.inference.rows.expected import ExpectedSums as ExpectedSums
 from bnet.model.results.answers import Assignment
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 from math import prod
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -16,10 +16,12 @@ from bnet.model.cpt import CPT
 from bnet.model.inference.conflict import impossible
 from bnet.model.inference.encoding import Encoding
 from bnet.model.inference.evidence import Findings, encode, sort_findings
-from bnet.model.inference.query_plan import QueryPlan, name_plan
 from bnet.model.node import DiscreteNode, Node
 from bnet.model.results.answers import Assignment, Marginals
 from bnet.model.results.distribution import Distribution
+
+if TYPE_CHECKING:
+    from bnet.model.inference.query_plan import QueryPlan
 
 LogTable = tuple[Sequence[int], Floats]
 """Some discrete variables, and a logarithm for each combination of their states."""
@@ -84,7 +86,9 @@ class Inference:
         """The `most` probable assignments, best first, or fewer if no more are possible."""
         return self._best(variables, self.evidence(findings), findings, most)
 
-    def plan(self, variables: Name | Iterable[Name], findings: Findings | None) -> QueryPlan:
+    def plan(self, variables: Name | Iterable[Name], findings: Findings | None) -> "QueryPlan":
+        from bnet.model.inference.query_plan import name_plan
+
         evidence = self.evidence(findings)
         plan = self.engine.plan(evidence, JOINT, self.joint_variables(variables))
         return name_plan(self.encoding, plan)
