@@ -1,4 +1,4 @@
-"""Partial correlation, and the least squares beneath it that knows signal from rounding noise.
+"""Partial correlation: the test of Gaussian columns.
 
 Columns are scaled by their magnitude before they are centred, so the rounding in each is about
 1e-16 whatever its units and offset, and one tolerance tells what is constant or collinear.
@@ -13,8 +13,7 @@ from scipy.special import ndtr, stdtr
 from bnet.arrays import Floats
 from bnet.data.column import Column
 from bnet.independence.result import Outcome, bits_per_row
-
-_NOISE = 1e-13
+from bnet.stats.least_squares import ROUNDING_OF_SUMS, ROUNDING_OF_VALUES, project
 
 
 def scaled(columns: Sequence[Column], rows: int) -> Floats:
@@ -33,29 +32,14 @@ def centred(values: Floats) -> Floats:
     return result
 
 
-def basis(predictors: Floats) -> tuple[Floats, Floats]:
-    """Orthonormal columns that span the centred predictors, and their singular values."""
-    vectors, sizes, _ = np.linalg.svd(predictors, full_matrices=False)
-    return vectors[:, sizes > _NOISE], sizes[sizes > _NOISE]
-
-
-def residuals(targets: Floats, predictors: Floats) -> tuple[Floats, int]:
-    """What centred predictors leave of centred targets, 0 if only rounding, and their rank."""
-    vectors, sizes = basis(predictors)
-    explained = vectors.T @ targets
-    left = targets - vectors @ explained
-    noise = _NOISE * (1 + np.abs(explained / sizes[:, None]).sum(axis=0) / 100)
-    return left * (np.sqrt((left * left).sum(axis=0)) > noise), len(sizes)
-
-
 def partial_correlation(values: Floats, rows: int, method: str) -> Outcome:
     """The test of the first two centred columns given the rest, by Student's t or Fisher's z.
 
     `values` may be any matrix with the same inner products, such as their triangular factor.
     """
-    left, rank = residuals(values[:, :2], values[:, 2:])
-    lengths = np.linalg.norm(left, axis=0)
-    dof = rows - rank - (3 if method == "fisher_z" else 2)
+    noise = np.full(values.shape[1] - 2, ROUNDING_OF_VALUES)
+    _, left, lengths, rank = project(values[:, :2], values[:, 2:], ROUNDING_OF_SUMS, noise)
+    dof = rows - int(rank) - (3 if method == "fisher_z" else 2)
     if dof < 1:
         return Outcome(method, rows, note="Untestable: there are too few complete rows.")
     if not lengths.all():

@@ -19,12 +19,14 @@ from bnet.budget import current_limits
 from bnet.data.column import MISSING, Codes, Column
 from bnet.data.counting import strata
 from bnet.errors import TooLargeError
-from bnet.independence.continuous import basis, centred, residuals, scaled
+from bnet.independence.continuous import centred, scaled
 from bnet.independence.discrete import summary_of
 from bnet.independence.moments import null_moments
 from bnet.independence.result import Cumulants, Outcome, bits_per_row
 from bnet.labels import Name
-from bnet.stats.counts import rows_by_group
+from bnet.stats.counts import rows_by_group, stratify, tally
+from bnet.stats.least_squares import ROUNDING_OF_SUMS
+from bnet.stats.moments import moments_of
 
 _METHOD = "conditional_gaussian"
 _UNTESTABLE = "Untestable: no stratum has enough rows in which both columns vary."
@@ -46,31 +48,36 @@ def mixed_test(x: Column, y: Column, given: Sequence[Column]) -> Outcome:
     return _linear_test(response, other, groups, predictors)
 
 
-def _unexplained(values: Floats) -> tuple[float, int]:
-    """The sum of squares that the other columns leave of the first, and the coefficients used."""
-    values = centred(values)
-    left, rank = residuals(values[:, :1], values[:, 1:])
-    return float(np.square(left).sum()) * len(values), rank + 1
+def _unexplained(columns: Sequence[Floats], groups: Codes, size: int) -> tuple[Floats, Floats]:
+    """In each group: the last column's residual sum of squares, and the coefficients used."""
+    moments = moments_of(columns, groups, size)
+    fitted = moments.least_squares()
+    return fitted.variances * moments.weights, (fitted.ranks + 1.0) * (moments.weights > 0)
 
 
 def _linear_test(response: Column, other: Column, groups: Codes, predictors: Floats) -> Outcome:
+    """The F test of nested regressions in each stratum, combined through their log ratios."""
     total = len(response)
-    without = np.column_stack([scaled([response], total), predictors])
-    both = without if other.is_discrete else np.column_stack([without, scaled([other], total)])
-    found = []
-    for rows in rows_by_group(groups, least=3):
-        before, fewer = _unexplained(without[rows])
-        parts = (
-            [rows[p] for p in rows_by_group(other.values[rows])] if other.is_discrete else [rows]
-        )
-        after, more = np.sum([_unexplained(both[part]) for part in parts], axis=0)
-        if before > 0 and fewer < more < len(rows):
-            found.append((len(rows), min(after / before, 1.0), more - fewer, len(rows) - more))
-    if not found:
+    is_kept = np.bincount(groups)[groups] >= 3  # A smaller stratum has no row to spare.
+    found, groups = np.unique(groups[is_kept], return_inverse=True)
+    response, other, size = response.take(is_kept), other.take(is_kept), len(found)
+    columns = [*predictors[is_kept].T, *scaled([response], len(groups)).T]
+    before, fewer = _unexplained(columns, groups, size)
+    if other.is_discrete:
+        parts, count = stratify([groups, other.values], [size, len(other.states)], len(groups))
+        stratum_of = np.zeros(count, np.int64)
+        stratum_of[parts] = groups
+        after, more = (tally(stratum_of, size, own) for own in _unexplained(columns, parts, count))
+    else:
+        after, more = _unexplained([*scaled([other], len(groups)).T, *columns], groups, size)
+    rows = tally(groups, size)
+    is_testable = (before > 0) & (fewer < more) & (more < rows)
+    if not is_testable.any():
         return Outcome(_METHOD, total, note=_UNTESTABLE)
 
     # Under independence each stratum's share left unexplained has a beta distribution.
-    sizes, shares, added, spare = np.transpose(found)
+    sizes, added, spare = rows[is_testable], (more - fewer)[is_testable], (rows - more)[is_testable]
+    shares = np.minimum(after[is_testable] / before[is_testable], 1.0)
     # Rounded data fit a tiny stratum perfectly by chance, which must not count as infinite.
     gains = -np.log(np.maximum(shares, sizes**-4.0))
     weights = spare + added / 2 - 1  # Bartlett's, in place of the sizes
@@ -81,7 +88,7 @@ def _linear_test(response: Column, other: Column, groups: Codes, predictors: Flo
             for k in range(3)
         )
     )
-    is_single = len(found) == 1
+    is_single = len(sizes) == 1
     p_value = betainc(spare[0] / 2, added[0] / 2, shares[0]) if is_single else null.tail(statistic)
     effect = sqrt(-expm1(-(sizes @ gains) / sizes.sum()))
     information = bits_per_row(statistic, float(null.mean), total)
@@ -97,8 +104,8 @@ def _logistic_test(
     statistic = 0.0
     for rows in rows_by_group(groups, least):
         x[rows], y[rows] = _pooled(response.values[rows], least), _pooled(other.values[rows], least)
-        linear = basis(centred(predictors[rows]))[0] * sqrt(len(rows))
-        features = basis(centred(np.column_stack([linear, linear**2])))[0] * sqrt(len(rows))
+        linear = _whitened(predictors[rows])
+        features = _whitened(np.column_stack([linear, linear**2]))
         classes = _indicators(response.name, x[rows], 1)
         extra = _indicators(other.name, y[rows], classes.shape[1])
         if classes.shape[1] > 1 and extra.shape[1] > 1:
@@ -106,9 +113,10 @@ def _logistic_test(
                 classes, np.column_stack([np.ones(len(rows)), features])
             )
             after, _ = _logistic_fit(classes, np.column_stack([extra, features]))
-            # Coefficients inflate the ratio, by their share of a class's rows that are in doubt.
-            in_doubt = 4 * float((chances * (1 - chances)).sum(axis=0).mean())
-            statistic += 2 * max(after - before, 0.0) * in_doubt / (in_doubt + coefficients)
+            # A small-sample correction: the ratio runs high by the coefficients per effective row,
+            # and a row with the chance p counts as 4p(1 - p) of one.
+            effective = 4 * float((chances * (1 - chances)).sum(axis=0).mean())
+            statistic += 2 * max(after - before, 0.0) * effective / (effective + coefficients)
     # The ratio is G where the Gaussian columns tell nothing, and is as sensitive to small counts.
     pair = Column(response.name, x, response.states), Column(other.name, y, other.states)
     summary = summary_of(*pair, discrete)
@@ -120,6 +128,12 @@ def _logistic_test(
     effect, information = sqrt(-expm1(-statistic / used)), bits_per_row(statistic, null.mean, used)
     p_value = null.tail(statistic)
     return Outcome(_METHOD, used, statistic, summary.dof, p_value, effect, information, note)
+
+
+def _whitened(values: Floats) -> Floats:
+    """The principal components of scaled columns, each with a variance of 1."""
+    vectors, sizes, _ = np.linalg.svd(centred(values), full_matrices=False)
+    return vectors[:, sizes > ROUNDING_OF_SUMS] * sqrt(len(values))
 
 
 def _pooled(codes: Codes, least: int) -> Codes:

@@ -14,15 +14,15 @@ follows the count. It is right for two-by-two tables, full ones and large sparse
 Rows with equal totals are worked out once, so a table of n cases costs at most 2n cells.
 """
 
-from math import pi, sqrt
+from math import log, pi, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from bnet._jit import Kernel
+from bnet._jit import Kernel, unsigned
 from bnet.arrays import Floats, Ints
 from bnet.independence.result import Cumulants
-from bnet.independence.tables import Margins, Summary, g_term
+from bnet.independence.tables import Margins, Summary
 
 _DEGREES = 4
 # A count whose variance passes a bound in this range is not enumerated.
@@ -31,52 +31,64 @@ _MOST_POINTS = 70  # Five standard deviations and four more, each way
 _NORMAL_POINTS, _NORMAL_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 _SLOTS = 144  # The cells of a larger table are expanded twice.
 _CELLS_PER_CALL = 100_000
+_LOGS = np.log(np.arange(256).clip(1))
+_MEAN, _VARIANCE, _THIRD, _SPREAD = range(4)
 
 
 class _Side(NamedTuple):
-    """The different totals on one side of a table, how often each occurs, and the sum of all."""
+    """The distinct totals on one side of a table, how often each occurs, and the sum of all."""
 
     totals: Floats
     repeats: Floats
     total: float
 
 
-class _Cells(NamedTuple):
-    """Room for the distributions of some cells' counts. The first axis is the cell's slot."""
+class _Scratch(NamedTuple):
+    """Room for any one of the tables, so that the kernel allocates nothing."""
 
-    counts: Floats
-    chances: Floats
-    basis: Floats  # The orthonormal polynomials, by degree and count
-    points: Ints  # The number of counts
+    counts: Floats  # Slots x points: the likely counts of the cell in each slot
+    chances: Floats  # Their probabilities
+    basis: Floats  # Slots x degrees x points: their orthonormal polynomials
+    points: Ints  # The number of counts in each slot
+    coefficients: Floats  # Three times cells x degrees
+    margins: Floats  # The totals and repeats of the rows, those of the columns, and weights
 
 
 def null_moments(summary: Summary) -> tuple[Cumulants, float]:
     """G's cumulants under independence, and the largest variance of a cell's count."""
     rows, columns = summary.rows, summary.columns
-    cells = min(summary.dof + len(rows.totals) + len(columns.totals), 2 * summary.n)
+    lines = len(rows.totals) + len(columns.totals)
+    cells = min(summary.dof + lines, 2 * summary.n)
     # Quadrature errs in the mean by the inverse square of the variance, and the errors add up.
     bound = min(max(2 * cells**0.25, _LEAST_BOUND), _MOST_BOUND)
+    slots = min(cells, _SLOTS)
+    counts, chances = np.empty((slots, _MOST_POINTS)), np.empty((slots, _MOST_POINTS))
+    basis, points = np.empty((slots, _DEGREES + 1, _MOST_POINTS)), np.empty(slots, np.int64)
+    coefficients, margins = np.empty((3, cells, _DEGREES + 1)), np.empty((5, lines))
+    scratch = _Scratch(counts, chances, basis, points, coefficients, margins)
     add_tables, sums, table = _ADD_TABLES.for_work(400 * cells), np.zeros(4), 0
     while table < len(rows.starts) - 1:
-        table = add_tables(rows, columns, table, bound, sums)
+        table = add_tables(rows, columns, table, bound, scratch, sums)
     mean, variance, third, spread = sums.tolist()
     return Cumulants(mean, variance, third), spread
 
 
-def _add_tables(rows: Margins, columns: Margins, table: int, bound: float, sums: Floats) -> int:
+def _add_tables(
+    rows: Margins, columns: Margins, table: int, bound: float, scratch: _Scratch, sums: Floats
+) -> int:
     """Add to the `sums` those of some tables from this one on. Returns the next table."""
-    room, basis = (
-        np.empty((2, _SLOTS, _MOST_POINTS)),
-        np.empty((_SLOTS, _DEGREES + 1, _MOST_POINTS)),
-    )
-    cells, done = _Cells(room[0], room[1], basis, np.empty(_SLOTS, np.int64)), 0
+    margins, done = scratch.margins, 0
     while table < len(rows.starts) - 1 and done < _CELLS_PER_CALL:
-        down, across = _distinct(rows, table), _distinct(columns, table)
-        if down.totals[-1] * across.totals[-1] > bound * down.total:
+        height, total = _distinct(rows, table, margins[0], margins[1])
+        width, total = _distinct(columns, table, margins[2], margins[3])
+        down = _Side(margins[0, :height], margins[1, :height], total)
+        across = _Side(margins[2, :width], margins[3, :width], total)
+        if down.totals[-1] * across.totals[-1] > bound * total:
             _add_full_table(down, across, sums)
         else:
-            _add_table(down, across, bound, cells, sums)
-        table, done = table + 1, done + len(down.totals) * len(across.totals)
+            _add_table(down, across, bound, scratch, sums)
+        sums[_SPREAD] = max(sums[_SPREAD], _variance(down.totals[0], across.totals[0], total))
+        table, done = table + 1, done + height * width
     return table
 
 
@@ -90,58 +102,63 @@ def _add_full_table(down: _Side, across: _Side, sums: Floats) -> None:
             inverses += repeats[place] * total / totals[place]
         dof, excess = dof * (size - 1), excess * (inverses - 1)
     scale = 1 + excess / dof
-    sums[0] += dof * scale
-    sums[1] += 2 * dof * scale * scale
-    sums[2] += 8 * dof * scale * scale * scale
-    sums[3] = max(sums[3], _variance(down.totals[0], across.totals[0], down.total))
+    sums[_MEAN] += dof * scale
+    sums[_VARIANCE] += 2 * dof * scale * scale
+    sums[_THIRD] += 8 * dof * scale * scale * scale
 
 
-def _add_table(down: _Side, across: _Side, bound: float, cells: _Cells, sums: Floats) -> None:
+def _add_table(down: _Side, across: _Side, bound: float, scratch: _Scratch, sums: Floats) -> None:
+    """`own` has the coefficients of each cell's term, and `whole` those of G's mean given it."""
     height, width, total = len(down.totals), len(across.totals), down.total
-    own = np.zeros((height, width, _DEGREES + 1))
+    own, halfway, whole = scratch.coefficients[0], scratch.coefficients[1], scratch.coefficients[2]
     for i, row in enumerate(down.totals):
         for j, column in enumerate(across.totals):
-            _expand(row, column, total, bound, cells, (i * width + j) % _SLOTS, own[i, j])
-    # These are the coefficients of the mean of all G, given the one cell.
-    whole = _correlated(_correlated(own, down), across)
+            cell = i * width + j
+            _expand(row, column, total, bound, scratch, cell % _SLOTS, own[cell])
+    _correlate(own, down, width, scratch.margins[4], halfway)
+    _correlate(halfway, across, height, scratch.margins[4], whole)
     for i, row in enumerate(down.totals):
         for j, column in enumerate(across.totals):
-            repeats, slot = down.repeats[i] * across.repeats[j], (i * width + j) % _SLOTS
+            cell, repeats = i * width + j, down.repeats[i] * across.repeats[j]
+            slot, terms, shifts = cell % _SLOTS, own[cell], whole[cell]
             if height * width > _SLOTS:
-                _expand(row, column, total, bound, cells, slot, own[i, j])
-            sums[0] += repeats * own[i, j, 0]
+                _expand(row, column, total, bound, scratch, slot, terms)
+            sums[_MEAN] += repeats * terms[0]
             for degree in range(1, _DEGREES + 1):
-                sums[1] += repeats * own[i, j, degree] * whole[i, j, degree]
+                sums[_VARIANCE] += repeats * terms[degree] * shifts[degree]
             # Slopes that follow the row or the column alone add a constant to G, so they go.
-            own[i, j, 1] = whole[i, j, 1] * (1 - row / total) * (1 - column / total)
-            third = 0.0
-            for point in range(cells.points[slot]):
-                term = shift = 0.0
-                for degree in range(1, _DEGREES + 1):
-                    term += own[i, j, degree] * cells.basis[slot, degree, point]
-                    shift += whole[i, j, degree] * cells.basis[slot, degree, point]
-                third += cells.chances[slot, point] * term * shift * shift
-            sums[2] += repeats * third
-    sums[3] = max(sums[3], _variance(down.totals[0], across.totals[0], total))
+            terms[1] = shifts[1] * (1 - row / total) * (1 - column / total)
+            sums[_THIRD] += repeats * _third_moment(terms, shifts, scratch, slot)
 
 
-def _distinct(margins: Margins, table: int) -> _Side:
-    start, end = margins.starts[table], margins.starts[table + 1]
-    found, size, total = np.zeros((2, end - start)), 0, 0.0
-    for place in range(start, end):
-        if place == start or margins.totals[place] != margins.totals[place - 1]:
+def _third_moment(terms: Floats, shifts: Floats, scratch: _Scratch, slot: int) -> float:
+    """The mean, over a cell's counts, of one polynomial times the square of another."""
+    chances, basis, third = scratch.chances[slot], scratch.basis[slot], 0.0
+    for point in range(scratch.points[slot]):
+        term = shift = 0.0
+        for degree in range(1, _DEGREES + 1):
+            term += terms[degree] * basis[degree, point]
+            shift += shifts[degree] * basis[degree, point]
+        third += chances[point] * term * shift * shift
+    return third
+
+
+def _distinct(margins: Margins, table: int, totals: Floats, repeats: Floats) -> tuple[int, float]:
+    """Fill in a `_Side`'s arrays. Returns their length, and its total."""
+    size, total = 0, 0.0
+    for own in margins.totals[margins.starts[table] : margins.starts[table + 1]]:
+        if size == 0 or own != totals[size - 1]:
+            totals[size], repeats[size] = own, 0
             size += 1
-        found[0, size - 1] = margins.totals[place]
-        found[1, size - 1] += 1
-        total += margins.totals[place]
-    return _Side(found[0, :size], found[1, :size], total)
+        repeats[size - 1] += 1
+        total += own
+    return size, total
 
 
-def _correlated(parts: Floats, side: _Side) -> Floats:
-    """Each degree's coefficients times the correlations between their rows, transposed."""
-    (height, width, _), (totals, repeats, total) = parts.shape, side
-    result, weights = np.zeros((width, height, _DEGREES + 1)), np.zeros(height)
-    sign = 1.0
+def _correlate(parts: Floats, side: _Side, width: int, weights: Floats, result: Floats) -> None:
+    """Multiply each degree's coefficients by the correlations between their rows, and transpose."""
+    totals, repeats, total = side
+    height, sign = len(totals), 1.0
     for degree in range(1, _DEGREES + 1):
         sign = -sign
         for i, row in enumerate(totals):
@@ -150,24 +167,36 @@ def _correlated(parts: Floats, side: _Side) -> Floats:
             weights[i] = (weights[i] if degree > 1 else 1.0) * sqrt(odds) if is_there else 0.0
         for j in range(width):
             # Only the largest row can have a huge weight, so it is never added and taken off again.
-            largest, rest = weights[0] * parts[0, j, degree], 0.0
+            largest, rest = weights[0] * parts[j, degree], 0.0
             for i in range(height):
-                rest += (repeats[i] - (i == 0)) * weights[i] * parts[i, j, degree]
+                rest += (
+                    (repeats[i] - (i == 0)) * weights[i] * parts[unsigned(i * width + j), degree]
+                )
             for i in range(height):
-                others = rest + (largest - weights[i] * parts[i, j, degree])
-                result[j, i, degree] = parts[i, j, degree] + sign * weights[i] * others
-    return result
+                part = parts[unsigned(i * width + j), degree]
+                others = rest + (largest - weights[i] * part)
+                result[unsigned(j * height + i), degree] = part + sign * weights[i] * others
 
 
 def _expand(
-    row: float, column: float, total: float, bound: float, cells: _Cells, slot: int, found: Floats
+    row: float,
+    column: float,
+    total: float,
+    bound: float,
+    scratch: _Scratch,
+    slot: int,
+    found: Floats,
 ) -> None:
     """Put the cell with these margins in a slot, and the coefficients of its term in `found`."""
-    counts, chances, basis = cells.counts[slot], cells.chances[slot], cells.basis[slot]
-    points = cells.points[slot] = _distribute(row, column, total, bound, counts, chances)
+    counts, chances, basis = scratch.counts[slot], scratch.chances[slot], scratch.basis[slot]
+    points = scratch.points[slot] = _distribute(row, column, total, bound, counts, chances)
     expected, mean = row * column / total, 0.0
+    log_expected = log(expected)
     for point in range(points):
-        term = 2 * (g_term(counts[point], expected) - (counts[point] - expected))
+        count = counts[point]
+        is_listed = count < len(_LOGS) and count == int(count)
+        log_ratio = _LOGS[int(count)] - log_expected if is_listed else log(count / expected)
+        term = 2 * (count * log_ratio - (count - expected))
         mean += chances[point] * term
         # The last degree holds what the others leave of the term.
         basis[0, point], basis[_DEGREES, point] = 1.0, term
@@ -176,9 +205,8 @@ def _expand(
         square = moment = product = 0.0
         for point in range(points):
             last = basis[degree - 1, point]
-            value = left = basis[_DEGREES, point] = (
-                basis[_DEGREES, point] - found[degree - 1] * last
-            )
+            basis[_DEGREES, point] -= found[degree - 1] * last
+            value = left = basis[_DEGREES, point]
             if degree < _DEGREES:  # Stieltjes's recurrence
                 value = (counts[point] - centre) * last - norm * basis[max(degree - 2, 0), point]
                 basis[degree, point] = value
@@ -214,7 +242,7 @@ def _distribute(
         counts[point], chances[point], mass = count, weight, mass + weight
         weight *= (row - count) * (column - count) / ((count + 1) * (rest + count + 1))
     for point in range(points):
-        chances[point] /= mass
+        chances[point] *= 1 / mass
     return points
 
 
@@ -222,4 +250,4 @@ def _variance(row: float, column: float, total: float) -> float:
     return row * column * (total - row) * (total - column) / (total * total * (total - 1))
 
 
-_ADD_TABLES = Kernel(_add_tables, "the null moments of G", hot=True)
+_ADD_TABLES = Kernel(_add_tables, "the null moments of G", allocates=False, hot=True)

@@ -12,10 +12,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from bnet.arrays import Codes, Floats
-
-_ROUNDING_OF_VALUES = 2.0**-50  # of a column's mean
-_ROUNDING_OF_SUMS = 1e-13  # of its spread
+from bnet.arrays import Codes, Floats, Ints
+from bnet.stats.least_squares import ROUNDING_OF_SUMS, ROUNDING_OF_VALUES, project
 
 _Moments = TypeVar("_Moments", bound="Moments")
 
@@ -26,6 +24,8 @@ class Regression(NamedTuple):
     intercepts: Floats
     coefficients: Floats
     variances: Floats
+    ranks: Ints
+    """The number of directions in which the predictors vary."""
 
 
 @dataclass(frozen=True)
@@ -96,27 +96,18 @@ class Moments:
         return _ratio(squares * (squares > self._noise()[..., -1] ** 2), self.weights)
 
     def least_squares(self) -> Regression:
-        """The regression of the response on the predictors, by a truncated SVD.
-
-        Predictors are compared in units of their own spread. Along a direction in which they vary
-        by no more than rounding, the coefficient is 0: collinear ones share their effect.
-        """
+        """The regression of the response on the predictors, each in units of its own spread."""
         if self.means.shape[-1] == 1:
-            return Regression(self.means[..., 0], self.means[..., :0], self.spreads())
-        predictors, response = self.roots[..., :-1], self.roots[..., -1]
-        noise, own_noise = np.split(self._noise(), [-1], axis=-1)
+            ranks = np.zeros(self.weights.shape, np.int64)
+            return Regression(self.means[..., 0], self.means[..., :0], self.spreads(), ranks)
+        predictors, response, noise = self.roots[..., :-1], self.roots[..., -1:], self._noise()
         norms = np.linalg.norm(predictors, axis=-2)
-        per_unit = _ratio(1.0 * (norms > noise), norms)
-        left, gains, right = np.linalg.svd(predictors * per_unit[..., None, :], full_matrices=False)
-        blur = np.linalg.norm(right * (noise * per_unit)[..., None, :], axis=-1)
-        is_real = gains > np.maximum(blur, _ROUNDING_OF_SUMS)
-        along = _ratio(np.einsum("...ik,...i->...k", left, response) * is_real, gains)
-        slopes = np.einsum("...kj,...k->...j", right, along) * per_unit
-        fitted = np.einsum("...ij,...j->...i", predictors, slopes)
-        residuals = np.linalg.norm(response - fitted, axis=-1)
-        residuals *= residuals > own_noise[..., 0] + (abs(slopes) * noise).sum(axis=-1)
+        per_unit = _ratio(1.0 * (norms > noise[..., :-1]), norms)
+        predictors = predictors * per_unit[..., None, :]
+        found = project(response, predictors, noise[..., -1:], noise[..., :-1] * per_unit)
+        slopes, variances = found.slopes[..., 0] * per_unit, found.lengths[..., 0] ** 2
         intercepts = self.means[..., -1] - (slopes * self.means[..., :-1]).sum(axis=-1)
-        return Regression(intercepts, slopes, _ratio(residuals**2, self.weights))
+        return Regression(intercepts, slopes, _ratio(variances, self.weights), found.rank)
 
     def log_likelihood(self, parameters: Floats) -> float:
         """The log density of the responses, given each group's intercept, std and coefficients."""
@@ -131,7 +122,7 @@ class Moments:
         """How long each centred column could be through rounding alone."""
         offsets = abs(self.means) * np.sqrt(self.weights)[..., None]
         norms = np.sqrt(np.square(self.roots).sum(axis=-2))
-        noise: Floats = _ROUNDING_OF_VALUES * offsets + _ROUNDING_OF_SUMS * norms
+        noise: Floats = ROUNDING_OF_VALUES * offsets + ROUNDING_OF_SUMS * norms
         return noise
 
 
@@ -185,7 +176,7 @@ def _roots_by_group(centred: Floats, groups: Codes, size: int) -> Floats:
     roots = np.zeros((size, width, width))
     ends = pairwise([0, *np.bincount(groups, minlength=size).cumsum().tolist()])
     for root, (start, end) in zip(roots, ends, strict=True):
-        if start < end:
+        if end - start > 1:
             root[: end - start] = np.linalg.qr(centred[:, start:end].T, mode="r")
     return roots
 

@@ -49,7 +49,7 @@ class CITests:
         self._rows = len(columns[0])
         self._families = DiscreteFamilies(columns, Prior())
         self._joint_value = lru_cache(_MOST_KEPT)(self._families.joint_value)
-        self._rarest = {node: count([columns[node]]).min() for node in self._countable}
+        self._rarest = {node: float(count([columns[node]]).min()) for node in self._countable}
         self._pairs_of = -1
         self._pairs: list[float] = []
         self._tests_left = current_limits().operations / (self._rows + _OPERATIONS_PER_TEST)
