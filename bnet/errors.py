@@ -1,6 +1,6 @@
 """The errors that bnet raises. Each derives from `BnetError` and from the built-in that fits."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
 from numbers import Real
 from typing import Any, Self
@@ -58,6 +58,12 @@ def checked_count(count: Any, name: str, least: int) -> int:
     if count > 1e100:
         raise TooLargeError(f"{name} is over 1e100, which no computer can count to. Ask for fewer.")
     return int(count)
+
+
+def check_option(option: object, known: Collection[str], what: str) -> None:
+    """Refuse an argument that is not one of the `known` words for `what` ("a score")."""
+    if not isinstance(option, str) or option not in known:
+        raise UnknownNameError.among(option, known, what)
 
 
 def listing(items: Iterable[object], most: int = 12) -> str:

@@ -14,7 +14,7 @@ from bnet.data.dataset import Kinds, as_dataset
 from bnet.data.kinds import Domain
 from bnet.data.pairing import Columns
 from bnet.data.schema import Missing, Schema
-from bnet.errors import ModelError, UnknownNameError
+from bnet.errors import ModelError, check_option
 from bnet.graph.dag import DAG
 from bnet.independence.result import Outcome
 from bnet.independence.testing import Tester, checked_level, kind_for, permutations_to_reach
@@ -73,8 +73,7 @@ def check_dag(
        x  y given  violated
     0  a  c  (b,)      True
     """
-    if correction not in _CORRECTIONS:
-        raise UnknownNameError.among(correction, _CORRECTIONS, "a correction for multiple tests")
+    check_option(correction, _CORRECTIONS, "a correction for multiple tests")
     alpha = checked_level(alpha)
     graph = DAG(dag.dag if isinstance(dag, BayesianNetwork) else dag, unobserved=hidden)
     kind = kind_for(method)

@@ -8,7 +8,7 @@ import numpy as np
 
 from bnet.arrays import Floats
 from bnet.errors import ModelError
-from bnet.labels import Name, as_names, plain
+from bnet.labels import Name, as_names, checked_name, plain
 from bnet.model.inference.evidence import as_findings
 from bnet.model.network import BayesianNetwork, checked_network
 
@@ -43,7 +43,7 @@ def mutual_information(
     evidence = as_findings(net, evidence)
     if isinstance(given, Mapping):
         raise ModelError("given= lists variables. To name their states too, pass evidence=.")
-    sides = [tuple(dict.fromkeys(as_names(names))) for names in (given, x, y)]
+    sides = [tuple(dict.fromkeys(map(checked_name, as_names(names)))) for names in (given, x, y)]
     if not (sides[1] and sides[2]):
         raise ModelError("Mutual information needs at least one variable in each of x and y.")
     is_separated = net.dag.d_separated(sides[1], sides[2], sides[0])  # Refuses overlapping sets.

@@ -21,7 +21,7 @@ from bnet.data.counting import strata
 from bnet.errors import TooLargeError
 from bnet.independence.continuous import centred, scaled
 from bnet.independence.discrete import summary_of
-from bnet.independence.moments import null_moments
+from bnet.independence.null_moments import null_moments
 from bnet.independence.result import Cumulants, Outcome, bits_per_row
 from bnet.labels import Name
 from bnet.stats.counts import rows_by_group, stratify, tally
@@ -78,9 +78,9 @@ def _linear_test(response: Column, other: Column, groups: Codes, predictors: Flo
     # Under independence each stratum's share left unexplained has a beta distribution.
     sizes, added, spare = rows[is_testable], (more - fewer)[is_testable], (rows - more)[is_testable]
     shares = np.minimum(after[is_testable] / before[is_testable], 1.0)
-    # Rounded data fit a tiny stratum perfectly by chance, which must not count as infinite.
+    # Rounded data can fit a tiny stratum perfectly by chance, which must not count as infinite.
     gains = -np.log(np.maximum(shares, sizes**-4.0))
-    weights = spare + added / 2 - 1  # Bartlett's, in place of the sizes
+    weights = spare + added / 2 - 1  # Bartlett's correction of the strata's sizes
     statistic = float(weights @ gains)
     null = Cumulants(
         *(
@@ -133,7 +133,8 @@ def _logistic_test(
 def _whitened(values: Floats) -> Floats:
     """The principal components of scaled columns, each with a variance of 1."""
     vectors, sizes, _ = np.linalg.svd(centred(values), full_matrices=False)
-    return vectors[:, sizes > ROUNDING_OF_SUMS] * sqrt(len(values))
+    components: Floats = vectors[:, sizes > ROUNDING_OF_SUMS] * sqrt(len(values))
+    return components
 
 
 def _pooled(codes: Codes, least: int) -> Codes:

@@ -78,7 +78,7 @@ class Cumulants(NamedTuple):
     third: float
 
     def tail(self, statistic: float) -> float:
-        """The chance of at least this value, by the shifted gamma distribution that matches.
+        """The chance of at least this value, by the shifted gamma (Pearson type III) that matches.
 
         It is the chi-square distribution itself where the cumulants are those of one.
         """
@@ -94,6 +94,6 @@ class Cumulants(NamedTuple):
         return float(gammaincc(shape, max(shape + score * sqrt(shape), 0.0)))
 
 
-def bits_per_row(ratio: float, by_chance: float, rows: int) -> float:
-    """The information that a likelihood-ratio statistic shows beyond its mean `by_chance`."""
-    return max(ratio - by_chance, 0.0) / (2 * log(2) * rows)
+def bits_per_row(ratio: float, null_mean: float, rows: int) -> float:
+    """The information that a likelihood-ratio statistic shows beyond its mean under the null."""
+    return max(ratio - null_mean, 0.0) / (2 * log(2) * rows)

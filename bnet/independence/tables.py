@@ -138,9 +138,4 @@ def _add_margin(margins: Margins, table: int, order: Ints, totals: Ints) -> Any:
     return totals[order[-1]]
 
 
-def g_term(count: Any, expected: float) -> Any:
-    """Half of what one cell adds to G."""
-    return count * log(count / expected) if count else 0.0
-
-
 _SUMMARISE = Kernel(_summarise, "tests of independence", hot=True)

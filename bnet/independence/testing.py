@@ -1,6 +1,6 @@
 """Testing whether two columns are independent given others: the front, and the choice of test."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from math import ceil
 from typing import Any
@@ -10,19 +10,12 @@ import numpy as np
 from bnet.arrays import Floats
 from bnet.data.column import Column, Kind, complete_rows
 from bnet.data.dataset import Kinds, as_dataset
-from bnet.errors import (
-    DataError,
-    ModelError,
-    TooLargeError,
-    UnknownNameError,
-    checked_count,
-    listing,
-)
+from bnet.errors import DataError, ModelError, TooLargeError, check_option, checked_count, listing
 from bnet.independence.continuous import centred, partial_correlation, scaled
 from bnet.independence.discrete import PERMUTATIONS, discrete_test
 from bnet.independence.mixed import mixed_test
+from bnet.independence.permutation import PermutationSettings
 from bnet.independence.result import IndependenceResult, Outcome
-from bnet.independence.shuffles import Shuffling
 from bnet.labels import Name, as_names, plain
 
 _DISCRETE_METHODS = ("g", "chi_square", "permutation")
@@ -69,9 +62,13 @@ def independence_test(
     """
     data = as_dataset(frame, kinds)
     kind = kind_for(method)
-    x_column, y_column, *others = (
-        data[name] if kind is None else data.column(name, kind) for name in (x, y, *as_names(given))
-    )
+    names = (x, y, *as_names(given))
+    if nested := [name for name in names if not isinstance(name, Hashable)]:
+        raise DataError(
+            f"{nested[0]!r} is not the name of a column. Pass one name each as x and y, and a "
+            "flat list as given."
+        )
+    x_column, y_column, *others = (data.column(n, kind) if kind else data[n] for n in names)
     x, y, given = x_column.name, y_column.name, tuple({column.name: None for column in others})
     if x == y or x in given or y in given:
         raise DataError(f"{y if y in given else x!r} can be only one of x, y and those given.")
@@ -82,7 +79,8 @@ def independence_test(
 
 
 def kind_for(method: str) -> Kind | None:
-    """The kind as which a method reads every column, if it leaves them no choice."""
+    """The kind as which a method reads every column, if any. Refuses an unknown method."""
+    check_option(method, _METHODS, "a method of testing independence")
     return "gaussian" if method in _CORRELATION_METHODS else None
 
 
@@ -123,8 +121,7 @@ class Tester:
         *,
         stops_early: bool = True,
     ) -> None:
-        if method not in _METHODS:
-            raise UnknownNameError.among(method, _METHODS, "a method of testing independence")
+        kind = kind_for(method)
         permutations = checked_count(permutations, "permutations", 1)
         gaussian = [name for name, column in columns.items() if not column.is_discrete]
         if gaussian and method in _DISCRETE_METHODS:
@@ -133,14 +130,14 @@ class Tester:
                 f'{listing(gaussian)}. Use method="auto", or if their values are labels, '
                 f'kinds={{{gaussian[0]!r}: "categorical"}}.'
             )
-        if method in _CORRELATION_METHODS and len(gaussian) < len(columns):
+        if kind and len(gaussian) < len(columns):
             raise DataError(
                 f"The method {method!r} is for Gaussian columns, but these are categorical: "
                 f'{listing(name for name in columns if name not in gaussian)}. Use method="auto".'
             )
         self._columns = columns
         self._method = method
-        self._shuffling = Shuffling(permutations, seed, stops_early)
+        self._settings = PermutationSettings(permutations, seed, stops_early)
 
     def test(self, x: Name, y: Name, given: Iterable[Name] = ()) -> Outcome:
         """The test of two different columns, given others that are different again."""
@@ -149,7 +146,7 @@ class Tester:
         is_discrete = [column.is_discrete for column in columns]
         if all(is_discrete):
             method = "auto" if self._method == "conditional_gaussian" else self._method
-            return discrete_test(columns[0], columns[1], columns[2:], method, self._shuffling)
+            return discrete_test(columns[0], columns[1], columns[2:], method, self._settings)
         correlation = "fisher_z" if self._method == "fisher_z" else "partial_correlation"
         if any(column.has_gaps for column in columns):
             columns = complete_rows(columns)

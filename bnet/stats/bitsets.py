@@ -1,4 +1,4 @@
-"""Counting one family against many other columns, sixty-four rows at a time.
+"""Counting one table, and its extension by each of many columns, 64 rows at a time.
 
 Each state is a set of rows, one bit for each. The rows in a cell of a table are the intersection
 of its states' sets, and their number is a count of bits, which processors do for many states at
@@ -110,7 +110,7 @@ def _add_up(sets: Bitsets, family: Ints, first: Any, totals: Ints, shared: Ints)
         for cell in range(len(totals)):
             total = found = 0
             for word in range(rows.shape[1]):
-                total += _size(rows[cell, word])
+                total += _popcount(rows[cell, word])
             totals[cell] += total
             for word in range(rows.shape[1] if total and shared.size else 0):
                 occupied[unsigned(found)] = word  # Listed first, as a branch would be mispredicted.
@@ -120,7 +120,7 @@ def _add_up(sets: Bitsets, family: Ints, first: Any, totals: Ints, shared: Ints)
                 bits = rows[cell, at]
                 for state in range(shared.shape[1]):
                     own = sets.by_word[block, at, unsigned(first + state)]
-                    shared[cell, state] += _size(bits & own)
+                    shared[cell, state] += _popcount(bits & own)
 
 
 def _find_rows(sets: Bitsets, block: int, family: Ints, rows: Ints) -> None:
@@ -142,8 +142,8 @@ def _find_rows(sets: Bitsets, block: int, family: Ints, rows: Ints) -> None:
         cells *= sets.sizes[column]
 
 
-def _size(word: Any) -> int:
-    """The bits that are set. Compilers know these steps, and make one instruction of them."""
+def _popcount(word: Any) -> int:
+    """The population count. Compilers know these steps, and make one instruction of them."""
     bits = int(word)
     bits -= bits >> 1 & 0x5555555555555555
     bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333)

@@ -7,7 +7,17 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from bnet import DataError, Dataset, ModelError, TooLargeError, UnknownNameError, independence_test
+from bnet import (
+    DataError,
+    Dataset,
+    ModelError,
+    TooLargeError,
+    UnknownNameError,
+    check_dag,
+    independence_test,
+    learn_structure,
+    score,
+)
 from bnet._jit import forced
 
 compiled = pytest.mark.parametrize("tier", ["compiled"], indirect=True)
@@ -236,3 +246,30 @@ def test_many_levels_in_small_strata_given_a_gaussian_column_hold_the_level(tier
 
     assert np.mean([rejects(0) for _ in range(150)]) < 0.1
     assert np.mean([rejects(0.9) for _ in range(20)]) > 0.8
+
+
+@pytest.mark.parametrize("names", [(0, 2, [[1]]), ([0], 2), (0, np.array([1, 2]))])
+def test_a_list_in_place_of_a_name_is_refused(names):
+    with pytest.raises(DataError, match="not the name of a column"):
+        independence_test(np.eye(3, dtype=bool), *names)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda frame, option: independence_test(frame, "a", "b", method=option),
+        lambda frame, option: check_dag("a; b", frame, method=option),
+        lambda frame, option: check_dag("a; b", frame, correction=option),
+        lambda frame, option: score("a; b", frame, option),
+        lambda frame, option: learn_structure(frame, score=option),
+        lambda frame, option: learn_structure(frame, "pc", test=option),
+    ],
+)
+def test_an_array_in_place_of_an_option_is_refused(call):
+    with pytest.raises(UnknownNameError, match="is not a"):
+        call({"a": list("xyxy"), "b": list("xxyy")}, np.array(["g", "bic"]))
+
+
+def test_strata_too_small_for_a_regression_are_untestable():
+    frame = {"x": [0.5, 1.5, 2.5, 0.1], "y": list("abab"), "z": list("ppqq")}
+    assert not independence_test(frame, "x", "y", "z").testable

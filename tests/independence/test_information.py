@@ -67,6 +67,7 @@ def test_tiny_probabilities_do_not_underflow():
         (("Mouth", "Coin"), UnknownNameError),
         (("Moth", "Coin", ["Coin"]), ModelError),
         (("Moth", "Coin", {"Lamp": "on"}), ModelError),
+        (([["lamp"]], "lamp"), ModelError),
     ],
 )
 def test_bad_questions_are_refused(arguments, error):

@@ -1,8 +1,8 @@
-"""The verdicts of independence tests on data, for the PC algorithm.
+"""Conditional independence (CI) tests on data, screened for the PC algorithm.
 
-Most of its tests are not close. G follows from the log-likelihoods of four tables, which tests
-share and which the scores' counting gives in microseconds. Only a test that it leaves in doubt is
-run in full.
+Most of its tests are far from the level. G follows from the log-likelihoods of four tables, which
+tests share and which counting by bitsets gives in microseconds. Only a test that G alone leaves in
+doubt is run in full.
 """
 
 from collections.abc import Sequence
@@ -18,9 +18,9 @@ from bnet.data.counting import count
 from bnet.errors import TooLargeError
 from bnet.independence.result import bits_per_row
 from bnet.independence.testing import Tester, checked_level, permutations_to_reach
-from bnet.learn.structure.criteria import Prior
+from bnet.learn.structure.criteria import Dirichlet
 from bnet.learn.structure.discrete import DiscreteFamilies
-from bnet.learn.structure.pc import Verdict
+from bnet.learn.structure.pc import CIResult
 from bnet.learn.structure.scorer import Parents
 
 _OPERATIONS_PER_TEST = 50_000  # Besides one for each row
@@ -32,7 +32,7 @@ _G_OF_TWO_ROWS = 4 * log(2)
 
 
 class CITests:
-    """``verdicts(x, y, given)``, for columns that are known by their positions, with x < y."""
+    """``ci_tests(x, y, given)``, for columns that are known by their positions, with x < y."""
 
     def __init__(self, columns: Sequence[Column], method: str, alpha: float) -> None:
         self._columns = columns
@@ -44,37 +44,37 @@ class CITests:
         self._dofs = [max(size - 1, 1) for size in self._sizes]
         complete = {at for at, c in enumerate(columns) if c.is_discrete and not c.has_gaps}
         self._countable = set() if method == "chi_square" else complete
-        # With the largest null mean added, this G has a p-value far below the level.
-        self._beyond_chance = 5 - 5 * log(self._alpha)
+        # A G that exceeds its largest possible null mean by this has a p-value far below alpha.
+        self._margin = 5 - 5 * log(self._alpha)
         self._rows = len(columns[0])
-        self._families = DiscreteFamilies(columns, Prior())
+        self._families = DiscreteFamilies(columns, Dirichlet())
         self._joint_value = lru_cache(_MOST_KEPT)(self._families.joint_value)
         self._rarest = {node: float(count([columns[node]]).min()) for node in self._countable}
         self._pairs_of = -1
         self._pairs: list[float] = []
         self._tests_left = current_limits().operations / (self._rows + _OPERATIONS_PER_TEST)
 
-    def __call__(self, x: int, y: int, given: Parents) -> Verdict:
+    def __call__(self, x: int, y: int, given: Parents) -> CIResult:
         strata = 1
         for node in given:
             strata *= self._sizes[node]
         dof = strata * self._dofs[x] * self._dofs[y]
         if len(given) > 2 and dof * _ROWS_PER_DOF > self._rows:
-            return Verdict(False, is_tested=False)
+            return CIResult(False, is_tested=False)
         if len(given) > 1:  # The tests before these are bounded by the cube of the columns.
-            self._spend(len(given))
+            self._count_test(len(given))
         if dof < self._rows and self._countable.issuperset((x, y, *given)):
             g = self._g(x, y, given)
-            if g > max(2 * dof, _G_OF_TWO_ROWS * strata) + self._beyond_chance:
-                return Verdict(False, bits_per_row(g, dof, self._rows))
-            if not given and self._is_plainly_chance(x, y, g, dof):
-                return Verdict(True, bits_per_row(g, dof, self._rows))
+            if g > max(2 * dof, _G_OF_TWO_ROWS * strata) + self._margin:
+                return CIResult(False, bits_per_row(g, dof, self._rows))
+            if not given and self._is_clearly_independent(x, y, g, dof):
+                return CIResult(True, bits_per_row(g, dof, self._rows))
         names = self._names
         outcome = self._tester.test(names[x], names[y], [names[node] for node in given])
         if not outcome.dof:
             # Nothing varies within the strata, which is no evidence against an edge found without.
-            return Verdict(not given)
-        return Verdict(outcome.p_value > self._alpha, min(outcome.information, 64.0))
+            return CIResult(not given)
+        return CIResult(outcome.p_value > self._alpha, min(outcome.information, 64.0))
 
     def _g(self, x: int, y: int, given: Parents) -> float:
         """NaN for a large table, which then settles nothing."""
@@ -87,12 +87,12 @@ class CITests:
             self._pairs = self._families.toggled_fits(x, (), is_later).value.tolist()
         return 2 * (self._pairs[y] - self._pairs[x])
 
-    def _is_plainly_chance(self, x: int, y: int, g: float, dof: int) -> bool:
+    def _is_clearly_independent(self, x: int, y: int, g: float, dof: int) -> bool:
         """Whether the table is full enough for chi-square, and the p-value far above the level."""
         is_filled = self._rarest[x] * self._rarest[y] >= 5 * self._rows
         return bool(is_filled and chdtrc(dof, abs(g)) > 5 * self._alpha)
 
-    def _spend(self, size: int) -> None:
+    def _count_test(self, size: int) -> None:
         self._tests_left -= 1
         if self._tests_left < 0:
             raise TooLargeError(

@@ -1,14 +1,16 @@
-"""Searching by score: hill climbing, and tabu search.
+"""Search by score: hill climbing by adding, removing and reversing edges, and tabu search.
 
-A plain climb soon stops, mostly because an early edge was a tie and points the wrong way, and
-extra edges have been added to make up for it. Two things get it further. A *walk* goes on past the
-summit, never touching an edge that it changed lately, and returns to the best graph that it saw. A
-*trial* turns one edge round, lets both its ends choose their parents afresh, and is undone if that
-ends lower.
+A greedy climb soon stops at a local optimum, mostly because an early edge was a tie and points the
+wrong way, and extra edges have been added to make up for it. Two things get it further:
 
-Hill climbing walks only on the level, and tries only the edges in triangles or between busy nodes,
-where making up for a wrong direction shows. Tabu search then walks downhill too, tries every edge,
-and in the same way tries rebuilding the neighbourhood of each node.
+- A *walk* is Glover's tabu search. It makes the best move that touches no recently changed edge,
+  even without a gain, and returns to the best graph that it saw.
+- A *trial* is a step of iterated local search. It reverses one edge, lets both its ends choose
+  their parents afresh, and is undone if the score ends lower.
+
+"hill_climb" walks only over equal scores, and tries only the edges in triangles or between nodes of
+high degree, where a wrong direction leaves its extra edges. "tabu" then walks downhill too, tries
+every edge, and in the same way tries rebuilding the neighbourhood of each node.
 """
 
 from collections.abc import Iterable, Iterator
@@ -25,15 +27,15 @@ from bnet.learn.structure.moves import Candidate
 from bnet.learn.structure.scorer import Parents, Scorer
 
 _TENURE = 15  # The moves for which a changed edge is left alone
-_BUSY = 4  # The neighbours that make a node busy
+_HIGH_DEGREE = 4
 _PATIENCE = 30  # The moves that a walk makes without finding a better graph
 
 
-def searched(scorer: Scorer, constraints: Constraints, tabu: bool) -> list[Parents]:
+def search(scorer: Scorer, constraints: Constraints, tabu: bool) -> list[Parents]:
     """The parents of each node in the best graph found."""
     with progress("scoring families", None, " families") as bar:
         graph = Candidate(scorer, constraints, bar.update)
-        _climb(graph, graph.everywhere)
+        _climb(graph, graph.all_nodes)
         _improve(graph, is_thorough=False)
         if tabu:
             _improve(graph, is_thorough=True)
@@ -49,20 +51,20 @@ def _improve(graph: Candidate, is_thorough: bool) -> None:
         for child in graph.nodes:
             for parent in graph.parents[child]:
                 if parent in graph.parents[child] and (
-                    is_thorough or _is_tangled(graph, parent, child)
+                    is_thorough or _is_suspect(graph, parent, child)
                 ):
-                    _try_turning(graph, parent, child)
+                    _try_reversing(graph, parent, child)
         for node in graph.nodes if is_thorough else ():
             _try_rebuilding(graph, node)
-        _climb(graph, graph.everywhere)
+        _climb(graph, graph.all_nodes)
         if graph.score <= before + graph.tolerance:
             return
 
 
-def _is_tangled(graph: Candidate, parent: int, child: int) -> bool:
-    """Whether an edge is in a triangle, or joins two busy nodes."""
+def _is_suspect(graph: Candidate, parent: int, child: int) -> bool:
+    """Whether an edge is in a triangle, or joins two nodes of high degree."""
     one, other = graph.neighbours(parent), graph.neighbours(child)
-    return not one.isdisjoint(other) or min(len(one), len(other)) >= _BUSY
+    return not one.isdisjoint(other) or min(len(one), len(other)) >= _HIGH_DEGREE
 
 
 def _climb(graph: Candidate, nodes: Ints) -> None:
@@ -73,7 +75,7 @@ def _climb(graph: Candidate, nodes: Ints) -> None:
 def _walk(graph: Candidate, least: float) -> None:
     """Make the best move that is not tabu, as long as it gains more than `least`."""
     best, best_score, patience = list(graph.parents), graph.score, _PATIENCE
-    while patience and (move := graph.best_move(graph.everywhere, least)):
+    while patience and (move := graph.best_move(graph.all_nodes, least)):
         graph.make(move)
         graph.ban(move.parent, move.child, _TENURE)
         graph.ban(move.child, move.parent, _TENURE)
@@ -82,10 +84,10 @@ def _walk(graph: Candidate, least: float) -> None:
             best, best_score, patience = list(graph.parents), graph.score, _PATIENCE
     graph.lift_bans()
     graph.restore(best)
-    _climb(graph, graph.everywhere)
+    _climb(graph, graph.all_nodes)
 
 
-def _try_turning(graph: Candidate, parent: int, child: int) -> None:
+def _try_reversing(graph: Candidate, parent: int, child: int) -> None:
     nearby = graph.neighbours(parent) | graph.neighbours(child)
     with _trial(graph, nearby, tabu={(child, parent)}):
         graph.clear(child)
@@ -118,7 +120,7 @@ def _trial(graph: Candidate, nearby: set[int], tabu: Iterable[tuple[int, int]]) 
 
 
 def _make_root(graph: Candidate, node: int) -> None:
-    """Take away a node's parents. If its ancestors are a plain chain, turn that round instead."""
+    """Take away a node's parents. If its ancestors are a plain chain, reverse that instead."""
     chain = [node]
     while len(graph.parents[chain[-1]]) == 1:
         chain += graph.parents[chain[-1]]

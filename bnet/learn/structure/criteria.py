@@ -1,6 +1,6 @@
-"""The criteria by which a structure is judged, and what each makes of a table of counts.
+"""The criteria by which a structure is judged, and their values on a table of counts.
 
-Every criterion is a sum over families, a child with its parents: a measure of fit, less a price
+Every criterion is a sum over families, a child with its parents: a measure of fit, less a penalty
 for each free parameter. The fit of a categorical family is itself a sum over its table's cells
 less the same sum over the table's rows, so empty cells and rows never need to be held.
 """
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from bnet._jit import unsigned
 from bnet.arrays import Floats, Ints
-from bnet.errors import ModelError, UnknownNameError
+from bnet.errors import ModelError, check_option
 from bnet.labels import plain
 
 _BAYESIAN = ("bdeu", "k2")
@@ -34,19 +34,18 @@ class Fit(NamedTuple):
     alone: Any
 
 
-class Prior(NamedTuple):
-    """Counts imagined in each cell of a table, and spread over all. With none, the likelihood."""
+class Dirichlet(NamedTuple):
+    """Pseudo-counts: K2's in each cell, and BDeu's spread over the table. None is likelihood."""
 
-    each: float = 0.0
-    spread: float = 0.0
+    per_cell: float = 0.0
+    per_table: float = 0.0
 
 
 class Criterion:
     """A method of scoring, for a frame of so many rows."""
 
     def __init__(self, method: str, rows: int, prior_rows: float = 10) -> None:
-        if method not in _METHODS:
-            raise UnknownNameError.among(method, _METHODS, "a score")
+        check_option(method, _METHODS, "a score")
         if not isinstance(plain(prior_rows), int | float) or not 1e-100 <= prior_rows <= 1e9:
             # Above this, the differences of log gammas lose the digits that tell structures apart.
             raise ModelError(
@@ -57,24 +56,25 @@ class Criterion:
         self.rows = rows
         self.prior_rows = prior_rows
         self.is_bayesian = method in _BAYESIAN
-        self.price = {"bic": log(rows) / 2, "aic": 1.0}.get(method, 0.0)
-        self.prior = Prior(float(method == "k2"), float(prior_rows) * (method == "bdeu"))
+        self.penalty = {"bic": log(rows) / 2, "aic": 1.0}.get(method, 0.0)
+        self.prior = Dirichlet(float(method == "k2"), float(prior_rows) * (method == "bdeu"))
 
 
 def table_fit(
-    cells: Floats, totals: Floats, states: int, combinations: float, prior: Prior
+    cells: Floats, totals: Floats, states: int, combinations: float, prior: Dirichlet
 ) -> float:
     """The fit of a table of `combinations` rows by `states`, from its cells and rows' totals."""
-    imagined = prior.each + prior.spread / (combinations * states)
-    return _sum_of_terms(cells, imagined) - _sum_of_terms(totals, imagined * states)
+    pseudo_count = prior.per_cell + prior.per_table / (combinations * states)
+    return _sum_of_terms(cells, pseudo_count) - _sum_of_terms(totals, pseudo_count * states)
 
 
-def _sum_of_terms(counts: Floats, imagined: float) -> float:
+def _sum_of_terms(counts: Floats, pseudo_count: float) -> float:
+    """The sum of n log n, or with pseudo-counts a that of lgamma(a + n) - lgamma(a)."""
     total = 0.0
-    if imagined:
-        start = lgamma(imagined)
+    if pseudo_count:
+        start = lgamma(pseudo_count)
         for count in counts:
-            total += lgamma(imagined + count) - start if count else 0.0
+            total += lgamma(pseudo_count + count) - start if count else 0.0
     else:
         for count in counts:
             total += _N_LOG_N[unsigned(int(count))] if count < len(_N_LOG_N) else count * log(count)
@@ -84,7 +84,7 @@ def _sum_of_terms(counts: Floats, imagined: float) -> float:
 def toggle(family: Ints, node: int, members: Ints) -> Any:
     """For kernels: put into `members` the family with a parent added or removed. Returns its size.
 
-    The child ends the family, and as `node` changes nothing.
+    The child is last in both. If `node` is the child, the family is copied as it is.
     """
     size, is_new = 0, node != family[-1]
     for parent in family[:-1]:

@@ -12,7 +12,7 @@ from bnet._jit import Kernel, unsigned
 from bnet.arrays import Floats, Ints
 from bnet.data.column import Column, complete_rows
 from bnet.data.counting import count, strata
-from bnet.learn.structure.criteria import Fit, Prior, blank_fits, record, table_fit, toggle
+from bnet.learn.structure.criteria import Dirichlet, Fit, blank_fits, record, table_fit, toggle
 from bnet.stats.bitsets import MOST_STATES, Bitsets, bitsets_of, count_against
 from bnet.stats.counts import tally
 
@@ -22,7 +22,7 @@ _MOST_CELLS = 2000  # Past this, a pass over the rows is quicker than intersecti
 class DiscreteFamilies:
     """Families among the categorical ones of some columns, which are known by their positions."""
 
-    def __init__(self, columns: Sequence[Column], prior: Prior) -> None:
+    def __init__(self, columns: Sequence[Column], prior: Dirichlet) -> None:
         self._columns = columns
         self._prior = prior
         self._rows = len(columns[0])
@@ -49,7 +49,7 @@ class DiscreteFamilies:
     def toggled_fits(self, child: int, parents: Sequence[int], is_wanted: NDArray[np.bool_]) -> Fit:
         """The fit with each wanted column added to the parents, or removed if it is one of them.
 
-        The child stands for no change. The value is NaN where `fit` would be quicker.
+        At the child is the family as it is. The value is NaN where `fit` would be quicker.
         """
         family, fits = np.array([*parents, child], np.int64), blank_fits(is_wanted)
         kernel = _TOGGLED_FITS.for_work(len(is_wanted) * self._rows / 4 + 2000)
@@ -67,9 +67,9 @@ class DiscreteFamilies:
 
 
 def _toggled_fits(
-    sets: Bitsets, family: Ints, is_wanted: NDArray[np.bool_], prior: Prior, fits: Floats
+    sets: Bitsets, family: Ints, is_wanted: NDArray[np.bool_], prior: Dirichlet, fits: Floats
 ) -> None:
-    """Fill in the `blank_fits` where the tables are small. The child ends the family."""
+    """Fill in the `blank_fits` where the tables are small. The child is last in `family`."""
     cells, states = _cells(sets, family), sets.sizes[family[-1]]
     if not 0 < cells <= _MOST_CELLS:
         return
@@ -92,7 +92,7 @@ def _toggled_fits(
         start += sets.sizes[other]
 
 
-def _joint_value(sets: Bitsets, nodes: Ints, prior: Prior) -> float:
+def _joint_value(sets: Bitsets, nodes: Ints, prior: Dirichlet) -> float:
     if not 0 < _cells(sets, nodes) <= _MOST_CELLS:
         return np.nan
     cells, rows = count_against(sets, nodes, nodes[:0])[0], np.zeros(1)
@@ -108,7 +108,7 @@ def _cells(sets: Bitsets, family: Ints) -> float:
     return cells
 
 
-def _fit(counts: Floats, states: Any, prior: Prior, sums: Floats) -> Fit:
+def _fit(counts: Floats, states: Any, prior: Dirichlet, sums: Floats) -> Fit:
     """Of a table in which the child's state varies fastest. `sums` is scratch."""
     cells, combinations = counts.ravel(), counts.size // states
     rows, margin = sums[:1], sums[1 : 1 + states]

@@ -1,8 +1,8 @@
 """The fit of a Gaussian child: one regression for each combination of its categorical parents.
 
 One family is fitted by the least squares of `fit`. A search tries thousands and needs only their
-residuals, which it takes from sums of products. Those lose digits where a column is nearly a
-function of others, so such a family is handed back, to be fitted with care.
+residuals, which it takes from the normal equations by Cholesky's factorisation. That loses digits
+where a column is nearly a linear function of others, so such a family is left to the first way.
 """
 
 from collections.abc import Sequence
@@ -27,8 +27,8 @@ _MOST_SUMS = 10**7
 _MOST_CANCELLATION = 1e4  # Rounding then stays well below the tolerance of the search.
 
 
-class _Table(NamedTuple):
-    """Columns along the first axis: codes, or Gaussian values over their `scales`, about 0.
+class _Standardised(NamedTuple):
+    """Columns along the first axis: codes, or Gaussian values centred and over their `scales`.
 
     Gaps are NaN. `sizes` are 0 for Gaussian columns. `products` are summed over all rows.
     """
@@ -45,14 +45,14 @@ class GaussianFamilies:
     def __init__(self, columns: Sequence[Column]) -> None:
         self._columns = columns
         self._has_gaps = any(column.has_gaps for column in columns)
-        self._own: dict[int, Moments] = {}
+        self._marginals: dict[int, Moments] = {}
 
     def fit(self, child: int, parents: Sequence[int]) -> Fit:
         """One family."""
         discrete = [self._columns[node] for node in parents if self._columns[node].is_discrete]
         gaussian = [node for node in (*parents, child) if not self._columns[node].is_discrete]
         for node in gaussian:
-            self._alone(node)  # Refuses what would overflow.
+            self._marginal(node)  # Refuses what would overflow.
         moments, alone = self._moments(discrete, gaussian), None
         if self._has_gaps:
             own = replace(moments, means=moments.means[:, -1:], roots=moments.roots[:, :, -1:])
@@ -63,15 +63,15 @@ class GaussianFamilies:
     def toggled_fits(self, child: int, parents: Sequence[int], is_wanted: NDArray[np.bool_]) -> Fit:
         """The fit with each wanted column added to the parents, or removed if it is one of them.
 
-        The child stands for no change. The value is NaN where it takes `fit`.
+        At the child is the family as it is. The value is NaN where it takes `fit`.
         """
         kernel = _TOGGLED_FITS.for_work(20 * len(is_wanted) * len(self._columns[child]))
         fits = blank_fits(is_wanted)
-        kernel(self._table, np.array([*parents, child], np.int64), is_wanted, fits)
+        kernel(self._standardised, np.array([*parents, child], np.int64), is_wanted, fits)
         return Fit(fits[0], fits[1], fits[2], fits[3] if self._has_gaps else None)
 
     def _log_likelihood(self, child: int, moments: Moments) -> float:
-        rows, own = moments.weights, self._alone(child)
+        rows, own = moments.weights, self._marginal(child)
         # A line through as few points as it has coefficients is perfect, and proves nothing.
         has_spare_rows = rows > moments.means.shape[1]
         variances = np.where(has_spare_rows, moments.least_squares().variances, own.spreads())
@@ -79,37 +79,39 @@ class GaussianFamilies:
         variances = np.where(is_noisy, variances, variance_floors(own, own.least_squares()))
         return float(-rows / 2 @ (np.log(2 * pi * variances) + is_noisy))
 
-    def _alone(self, node: int) -> Moments:
-        if node not in self._own:
+    def _marginal(self, node: int) -> Moments:
+        if node not in self._marginals:
             with np.errstate(over="ignore", invalid="ignore"):
-                self._own[node] = self._moments([], [node])
-            if not np.isfinite(self._own[node].roots).all():
+                self._marginals[node] = self._moments([], [node])
+            if not np.isfinite(self._marginals[node].roots).all():
                 name = self._columns[node].name
                 raise DataError(f"The values of {name!r} are too large to square. Rescale them.")
-        return self._own[node]
+        return self._marginals[node]
 
     def _moments(self, discrete: Sequence[Column], gaussian: Sequence[int]) -> Moments:
         values = [self._columns[node].values for node in gaussian]
         return moments_of(values, *strata(discrete, len(values[0])))
 
     @cached_property
-    def _table(self) -> _Table:
+    def _standardised(self) -> _Standardised:
         values = np.empty((len(self._columns), len(self._columns[0])))
         scales = np.zeros(len(values))
         for node, column in enumerate(self._columns):
             if column.is_discrete:
                 values[node] = np.where(column.observed(), column.values, np.nan)
             else:
-                own = self._alone(node)
+                own = self._marginal(node)
                 scales[node] = sqrt(own.spreads()[0])
                 values[node] = (column.values - own.means[0, 0]) / (scales[node] or np.inf)
                 values[node] -= np.nanmean(values[node])
         sizes = np.array([len(column.states) for column in self._columns], np.int64)
-        return _Table(values, sizes, scales, values @ values.T)
+        return _Standardised(values, sizes, scales, values @ values.T)
 
 
-def _toggled_fits(table: _Table, family: Ints, is_wanted: NDArray[np.bool_], fits: Floats) -> None:
-    """Fill in the `blank_fits` where the sums suffice. The child ends the family."""
+def _toggled_fits(
+    data: _Standardised, family: Ints, is_wanted: NDArray[np.bool_], fits: Floats
+) -> None:
+    """Fill in the `blank_fits` where the sums suffice. The child is last in `family`."""
     members, gaussian = np.empty(len(family) + 1, np.int64), np.empty(len(family) + 1, np.int64)
     for node in range(len(is_wanted)):
         if not is_wanted[node]:
@@ -117,61 +119,62 @@ def _toggled_fits(table: _Table, family: Ints, is_wanted: NDArray[np.bool_], fit
         size, width, combinations = toggle(family, node, members), 0, 1.0
         for member in members[:size]:
             gaussian[width] = member
-            width += table.sizes[member] == 0
-            combinations *= max(table.sizes[member], 1)
-        if table.scales[family[-1]] and combinations * (width + 1) ** 2 <= _MOST_SUMS:
+            width += data.sizes[member] == 0
+            combinations *= max(data.sizes[member], 1)
+        if data.scales[family[-1]] and combinations * (width + 1) ** 2 <= _MOST_SUMS:
             sums = np.zeros((int(combinations), width + 1, width + 1))
-            if width < size or not _look_up_products(table, gaussian[:width], sums[0]):
-                _add_products(table, members[:size], gaussian[:width], sums)
-            _judge(sums, table.scales[family[-1]], fits, node)
+            if width < size or not _look_up_products(data, gaussian[:width], sums[0]):
+                _add_products(data, members[:size], gaussian[:width], sums)
+            _record_fit(sums, data.scales[family[-1]], fits, node)
 
 
-def _look_up_products(table: _Table, gaussian: Ints, sums: Floats) -> bool:
+def _look_up_products(data: _Standardised, gaussian: Ints, sums: Floats) -> bool:
     """As `_add_products`, without categorical parents. False, and no change, if there are gaps."""
     for member in gaussian:
-        if np.isnan(table.products[member, member]):
+        if np.isnan(data.products[member, member]):
             return False
-    sums[0, 0] = table.values.shape[1]
+    sums[0, 0] = data.values.shape[1]
     for one in range(len(gaussian)):
         for other in range(one + 1):
-            sums[one + 1, other + 1] = table.products[gaussian[one], gaussian[other]]
+            sums[one + 1, other + 1] = data.products[gaussian[one], gaussian[other]]
     return True
 
 
-def _add_products(table: _Table, members: Ints, gaussian: Ints, sums: Floats) -> None:
+def _add_products(data: _Standardised, members: Ints, gaussian: Ints, sums: Floats) -> None:
     """For each combination, the lower triangle of the products of 1 and the Gaussian columns."""
-    groups = np.zeros(table.values.shape[1])
+    # Floats, so that a gap in any member, even one that is only multiplied by 0, leaves a NaN.
+    groups = np.zeros(data.values.shape[1])
     for member in members:
-        size, values = table.sizes[member], table.values[member]
+        size, values = data.sizes[member], data.values[member]
         for row in range(len(groups)):
             groups[row] = (
                 groups[row] * size + values[row] if size else groups[row] + 0 * values[row]
             )
     for row in range(len(groups)):
-        if groups[row] >= 0:  # A gap has made it NaN.
+        if groups[row] >= 0:
             group = unsigned(int(groups[row]))
             sums[group, 0, 0] += 1
             for one in range(len(gaussian)):
-                value = table.values[unsigned(gaussian[one]), row]
+                value = data.values[unsigned(gaussian[one]), row]
                 sums[group, one + 1, 0] += value
                 for other in range(one + 1):
-                    partner = table.values[unsigned(gaussian[other]), row]
+                    partner = data.values[unsigned(gaussian[other]), row]
                     sums[group, one + 1, other + 1] += value * partner
 
 
-def _judge(sums: Floats, scale: float, fits: Floats, node: int) -> None:
+def _record_fit(sums: Floats, scale: float, fits: Floats, node: int) -> None:
     """Fill a column of `fits`, unless too many digits have cancelled."""
-    logs = doubt = 0.0
+    logs = cancellation = 0.0
     pooled = np.zeros((2, 2))
     for own in sums:
         pooled[0, 0] += own[0, 0]
         pooled[1, 0] += own[-1, 0]
         pooled[1, 1] += own[-1, -1]
-        own_logs, own_doubt = _log_variances(own)
-        logs, doubt = logs + own_logs, doubt + own_doubt
+        own_logs, own_cancellation = _log_variances(own)
+        logs, cancellation = logs + own_logs, cancellation + own_cancellation
     rows = pooled[0, 0]
-    pooled_logs, pooled_doubt = _log_variances(pooled)
-    if doubt + pooled_doubt <= _MOST_CANCELLATION * rows:
+    pooled_logs, pooled_cancellation = _log_variances(pooled)
+    if cancellation + pooled_cancellation <= _MOST_CANCELLATION * rows:
         unit = -rows * (log(scale) + (log(2 * pi) + 1) / 2)
         parameters = float(len(sums) * sums.shape[1])
         record(Fit(unit - logs / 2, parameters, rows, unit - pooled_logs / 2), fits, node)

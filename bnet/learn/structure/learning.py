@@ -5,12 +5,12 @@ from typing import Any
 
 from bnet.data.column import Column
 from bnet.data.dataset import Kinds, as_dataset
-from bnet.errors import DataError, ModelError, UnknownNameError
+from bnet.errors import DataError, ModelError, check_option
 from bnet.graph.dag import DAG
 from bnet.graph.structure import Names
 from bnet.imports import library
 from bnet.labels import Name, as_names, checked_name
-from bnet.learn.structure.climbing import searched
+from bnet.learn.structure.climbing import search
 from bnet.learn.structure.constraints import Constraints, Edges
 from bnet.learn.structure.criteria import Criterion
 from bnet.learn.structure.scorer import Parents, Scorer, check_columns
@@ -105,7 +105,8 @@ def learn_structure(
         parents = _by_tests(ordered, constraints, test or "auto", 0.01 if alpha is None else alpha)
     else:
         is_tree = method in ("chow_liu", "tan")
-        score = score or ("log_likelihood" if is_tree else "bic")
+        if score is None:
+            score = "log_likelihood" if is_tree else "bic"
         prior_rows = 10 if equivalent_sample_size is None else equivalent_sample_size
         scorer = Scorer(ordered, Criterion(score, len(data), prior_rows))
         if is_tree:
@@ -115,7 +116,7 @@ def learn_structure(
                 'Every edge raises the log-likelihood. Use score="bic", or set max_parents.'
             )
         else:
-            parents = searched(scorer, constraints, tabu=method == "tabu")
+            parents = search(scorer, constraints, tabu=method == "tabu")
 
     names, place = constraints.names, {name: at for at, name in enumerate(coded)}
     edges = [(names[parent], names[child]) for child, own in enumerate(parents) for parent in own]
@@ -123,8 +124,7 @@ def learn_structure(
 
 
 def _check_options(method: str, **options: object) -> None:
-    if not isinstance(method, str) or method not in _OPTIONS:
-        raise UnknownNameError.among(method, _OPTIONS, "a method of learning a structure")
+    check_option(method, _OPTIONS, "a method of learning a structure")
     for option, value in options.items():
         if value is not None and option not in _OPTIONS[method]:
             users = " or ".join(repr(name) for name, own in _OPTIONS.items() if option in own)

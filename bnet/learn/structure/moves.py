@@ -19,8 +19,8 @@ from bnet.learn.structure.constraints import Constraints
 from bnet.learn.structure.scorer import Parents, Scorer, toggled
 
 _MOST_KEPT_GAINS = 10**7
-_NOBODY = -1
-_AGE = 2**24  # More moves than any ban sees
+_NONE = -1
+_FOREVER = 2**24  # In moves
 
 
 class Move(NamedTuple):
@@ -32,18 +32,18 @@ class Move(NamedTuple):
 
 
 class _Family(NamedTuple):
-    """A family's score, and its rows of the `_Board`."""
+    """A family's score, and its rows of the `_MoveTable`."""
 
     score: float
     gains: Floats
     best_gain: float
 
 
-class _Board(NamedTuple):
+class _MoveTable(NamedTuple):
     """The graph in arrays, with a row for each child.
 
     `gains` are those of adding or removing each parent, and `bans` the times until which that is
-    tabu. A row of `parents` ends at the first `_NOBODY`. `queue` and `is_seen` are scratch.
+    tabu. A row of `parents` ends at the first `_NONE`. `queue` and `is_seen` are scratch.
     """
 
     gains: Floats
@@ -67,7 +67,7 @@ class Candidate:
         self._constraints = constraints
         self._tick = tick
         size = len(scorer.columns)
-        self.nodes, self.everywhere = range(size), np.arange(size, dtype=np.int64)
+        self.nodes, self.all_nodes = range(size), np.arange(size, dtype=np.int64)
         self.tolerance = scorer.tolerance
         self.parents: list[Parents] = [()] * size
         self.score = 0.0
@@ -76,8 +76,8 @@ class Candidate:
         most_kept = _MOST_KEPT_GAINS // max(len(scorer.columns), 1)
         self._known: BoundedCache[tuple[int, Parents], _Family] = BoundedCache(most_kept)
         self._time = 0
-        self._nobody = np.zeros(size, bool)
-        self._board = _Board(
+        self._no_parents = np.zeros(size, bool)
+        self._table = _MoveTable(
             gains=np.zeros((size, size)),
             best_gains=np.zeros(size),
             parents=np.zeros((size, size), np.int64),
@@ -93,8 +93,8 @@ class Candidate:
     def best_move(self, nodes: Ints, least: float) -> Move | None:
         """The first move into one of `nodes` that gains most, if that is more than `least`."""
         choose = _BEST_MOVE.for_work(len(nodes) * len(self.nodes))
-        parent, child, reverses = choose(self._board, nodes, least, self.tolerance, self._time)
-        return None if child == _NOBODY else Move(int(parent), int(child), reverses)
+        parent, child, reverses = choose(self._table, nodes, least, self.tolerance, self._time)
+        return None if child == _NONE else Move(int(parent), int(child), reverses)
 
     def make(self, move: Move) -> None:
         """Make a move that is legal."""
@@ -103,13 +103,13 @@ class Candidate:
         if move.reverses:
             self.toggle(move.child, move.parent)
 
-    def ban(self, parent: int, child: int, moves: int = _AGE) -> None:
+    def ban(self, parent: int, child: int, moves: int = _FOREVER) -> None:
         """Let none of the next so many moves add, remove or reverse this edge."""
-        self._board.bans[child, parent] = self._time + moves
+        self._table.bans[child, parent] = self._time + moves
 
     def lift_bans(self) -> None:
         """Let every ban run out."""
-        self._time += _AGE
+        self._time += _FOREVER
 
     def neighbours(self, node: int) -> set[int]:
         """A node's parents and children."""
@@ -117,23 +117,23 @@ class Candidate:
 
     def add_if_legal(self, parent: int, child: int) -> None:
         """Add an edge that is absent, unless the constraints or a cycle rule it out."""
-        leads, board = _LEADS.for_work(len(self.nodes)), self._board
-        if board.gains[child, parent] > -inf and not leads(board, child, parent, _NOBODY):
+        has_path, table = _HAS_PATH.for_work(len(self.nodes)), self._table
+        if table.gains[child, parent] > -inf and not has_path(table, child, parent, _NONE):
             self.toggle(parent, child)
 
     def prune(self) -> None:
         """Remove the edges that add nothing to the score, or only by the rows that they lose."""
         for child in self.nodes:
             for parent in self.parents[child]:
-                if self._board.gains[child, parent] > -self.tolerance:
+                if self._table.gains[child, parent] > -self.tolerance:
                     self.toggle(parent, child)
             while any(self._scorer.columns[parent].has_gaps for parent in self.parents[child]):
                 parents, required = self.parents[child], self._constraints.required[child]
-                worths = zip(self._scorer.worths(child, parents), parents, strict=True)
-                idle = [(w, p) for w, p in worths if w < self.tolerance and p not in required]
-                if not idle:
+                gains = zip(self._scorer.parent_gains(child, parents), parents, strict=True)
+                useless = [(w, p) for w, p in gains if w < self.tolerance and p not in required]
+                if not useless:
                     break
-                self.toggle(min(idle)[1], child)
+                self.toggle(min(useless)[1], child)
 
     def clear(self, child: int) -> None:
         """Take away all the parents that a node may lose."""
@@ -155,18 +155,18 @@ class Candidate:
             self._children[parent].remove(child)
         for parent in parents:
             self._children[parent].add(child)
-        family = self._known.get((child, parents)) or self._met(child, parents)
+        family = self._known.get((child, parents)) or self._score_family(child, parents)
         self.score += family.score - self._scores[child]
         self.parents[child], self._scores[child] = parents, family.score
-        board = self._board
-        board.gains[child], board.best_gains[child] = family.gains, family.best_gain
-        for place, parent in enumerate((*parents, _NOBODY)):
-            board.parents[child, place] = parent
+        table = self._table
+        table.gains[child], table.best_gains[child] = family.gains, family.best_gain
+        for place, parent in enumerate((*parents, _NONE)):
+            table.parents[child, place] = parent
 
-    def _met(self, child: int, parents: Parents) -> _Family:
+    def _score_family(self, child: int, parents: Parents) -> _Family:
         constraints = self._constraints
         has_room = len(parents) < constraints.max_parents
-        is_allowed = constraints.allowed[child] if has_room else self._nobody
+        is_allowed = constraints.allowed[child] if has_room else self._no_parents
         gains = self._scorer.toggled_scores(child, parents, is_allowed)
         score, gains[child] = gains.item(child), -inf
         for parent in constraints.required[child]:
@@ -179,40 +179,44 @@ class Candidate:
 
 
 def _best_move(
-    board: _Board, nodes: Ints, least: float, tolerance: float, time: int
+    table: _MoveTable, nodes: Ints, least: float, tolerance: float, time: int
 ) -> tuple[Any, Any, bool]:
-    best, bar = (_NOBODY, _NOBODY, False), least + tolerance
+    best, to_beat = (_NONE, _NONE, False), least + tolerance
     for child in nodes:
-        gains, bans = board.gains[child], board.bans[child]
-        for parent in range(len(gains) if board.best_gains[child] > bar else 0):
-            is_better = gains[parent] > bar and bans[parent] <= time
-            if is_better and not _leads(board, child, parent, _NOBODY):
-                best, bar = (parent, child, False), gains[parent] + tolerance
-        for parent in board.parents[child]:
-            if parent == _NOBODY:
+        gains, bans = table.gains[child], table.bans[child]
+        for parent in range(len(gains) if table.best_gains[child] > to_beat else 0):
+            is_better = gains[parent] > to_beat and bans[parent] <= time
+            if is_better and not _has_path(table, child, parent, _NONE):
+                best, to_beat = (parent, child, False), gains[parent] + tolerance
+        for parent in table.parents[child]:
+            if parent == _NONE:
                 break
-            gain = gains[parent] + board.gains[parent, child]
-            if gain > bar and bans[parent] <= time and not _leads(board, parent, child, parent):
-                best, bar = (parent, child, True), gain + tolerance
+            gain = gains[parent] + table.gains[parent, child]
+            if (
+                gain > to_beat
+                and bans[parent] <= time
+                and not _has_path(table, parent, child, parent)
+            ):
+                best, to_beat = (parent, child, True), gain + tolerance
     return best
 
 
-def _leads(board: _Board, source: Any, target: Any, ignored: Any) -> bool:
+def _has_path(table: _MoveTable, source: Any, target: Any, ignored: Any) -> bool:
     """Whether a path leads from `source` to `target`, other than through its parent `ignored`."""
-    board.queue[0], done, found = target, 0, 1
-    while done < found and not board.is_seen[source]:
-        for parent in board.parents[board.queue[done]]:
-            if parent == _NOBODY:
+    table.queue[0], done, found = target, 0, 1
+    while done < found and not table.is_seen[source]:
+        for parent in table.parents[table.queue[done]]:
+            if parent == _NONE:
                 break
-            if not board.is_seen[parent] and (done or parent != ignored):
-                board.queue[found], board.is_seen[parent] = parent, True
+            if not table.is_seen[parent] and (done or parent != ignored):
+                table.queue[found], table.is_seen[parent] = parent, True
                 found += 1
         done += 1
-    is_reached: bool = board.is_seen[source]
+    is_reached: bool = table.is_seen[source]
     for place in range(found):
-        board.is_seen[board.queue[place]] = False
+        table.is_seen[table.queue[place]] = False
     return is_reached
 
 
 _BEST_MOVE = Kernel(_best_move, "the search for a structure", allocates=False, hot=True)
-_LEADS = Kernel(_leads, "the test for cycles", allocates=False, hot=True)
+_HAS_PATH = Kernel(_has_path, "the test for cycles", allocates=False, hot=True)

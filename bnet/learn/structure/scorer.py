@@ -1,14 +1,14 @@
 """The score of each family, a child with its parents, computed once.
 
 With missing cells, each family is fitted to the rows in which it is complete. Plain totals would
-then favour the families that lose the most rows, so what the parents tell of the child is taken
-per row and scaled to the whole frame, which is the node-average likelihood. Averages over
-different rows differ by chance, by the square root of the rows in all, and BIC's price is too low
-to outweigh that. So a family that loses rows also pays a margin that grows a little faster. This is
+then favour the families that lose the most rows. So the parents' gain in log-likelihood is taken
+per row and scaled to the whole frame: Balov's node-average likelihood. Scaled averages over
+different rows differ by chance by the order of sqrt(rows), which BIC's log(rows) cannot outweigh.
+So a family that loses rows also is_penalised a margin of the order of sqrt(rows log(rows)). This is
 consistent if cells are missing completely at random, and changes nothing if none is missing.
 
 Among many columns some will still beat the margin by luck, so a search ends by checking each edge
-on one set of rows.
+with and without it on the same rows.
 """
 
 from collections.abc import Sequence
@@ -52,7 +52,7 @@ class Scorer:
         self._gaussian = GaussianFamilies(columns)
         self._sizes = [len(column.states) or 1 for column in columns]
         self._is_gaussian = np.array([not column.is_discrete for column in columns])
-        self._joiners: dict[float, NDArray[np.bool_]] = {}
+        self._may_join: dict[float, NDArray[np.bool_]] = {}
         self._fits: dict[tuple[int, Parents], Fit] = {}
         self._scores: dict[tuple[int, Parents], float] = {}
 
@@ -64,8 +64,10 @@ class Scorer:
         return self._scores[child, parents]
 
     def log_likelihood(self, child: int, parents: Parents) -> float:
-        """A family's share of the fit alone, with no price and no margin."""
-        return float(self._scored(child, len(parents), self.fit(child, parents), pays=False))
+        """A family's share of the fit alone, with no penalty and no margin."""
+        return float(
+            self._scored(child, len(parents), self.fit(child, parents), is_penalised=False)
+        )
 
     def fit(self, child: int, parents: Parents) -> Fit:
         """A family's fit to the rows in which it is complete."""
@@ -88,7 +90,7 @@ class Scorer:
         The child's own place has the score of the family as it is. The rest are minus infinity,
         as are additions that the rows could not support.
         """
-        cells = prod([self._sizes[node] for node in parents], start=self._room.item(child))
+        cells = prod([self._sizes[node] for node in parents], start=self._growth.item(child))
         is_wanted = is_allowed & self._has_room(cells)
         for node in (*parents, child):
             is_wanted[node] = True
@@ -100,7 +102,7 @@ class Scorer:
         scores: Floats = self._scored(child, sizes, fits)
         for node in np.isnan(fits.value).nonzero()[0].tolist():
             changed = parents if node == child else toggled(parents, node)
-            if len(changed) > len(parents) and self._is_hopeless(child, parents, node):
+            if len(changed) > len(parents) and self._cannot_gain(child, parents, node):
                 scores[node] = -inf
             else:
                 scores[node] = self.score(child, changed)
@@ -109,7 +111,7 @@ class Scorer:
             scores[self._is_short_of_rows(child, parents, fits.rows)] = -inf
         return scores
 
-    def worths(self, child: int, parents: Parents) -> list[float]:
+    def parent_gains(self, child: int, parents: Parents) -> list[float]:
         """What each parent adds to the score, all on the rows in which the family is complete."""
         family = complete_rows([self.columns[node] for node in (*parents, child)])
         criterion = Criterion(self.criterion.method, len(family[0]), self.criterion.prior_rows)
@@ -119,14 +121,14 @@ class Scorer:
 
     def _has_room(self, cells: float) -> NDArray[np.bool_]:
         """For each column, whether it may join a table of so many cells."""
-        if cells not in self._joiners:
-            self._joiners[cells] = self._room <= (10 * self.criterion.rows + 10_000) / cells
-        return self._joiners[cells]
+        if cells not in self._may_join:
+            self._may_join[cells] = self._growth <= (10 * self.criterion.rows + 10_000) / cells
+        return self._may_join[cells]
 
     @cached_property
-    def _room(self) -> Floats:
-        """By how much each column multiplies a table. No table has room for an idle one."""
-        return np.where([_is_idle(column) for column in self.columns], inf, self._sizes)
+    def _growth(self) -> Floats:
+        """By how much each column multiplies a table. Infinite for an uninformative one."""
+        return np.where([_is_uninformative(column) for column in self.columns], inf, self._sizes)
 
     def _is_short_of_rows(self, child: int, parents: Parents, rows: Floats) -> NDArray[np.bool_]:
         """Additions that leave a regression so few rows that it would fit noise too well."""
@@ -135,33 +137,34 @@ class Scorer:
         is_short[[*parents, child]] = False
         return is_short
 
-    def _is_hopeless(self, child: int, parents: Parents, node: int) -> bool:
-        """No table fits better than perfectly, which a large one's price alone may rule out."""
+    def _cannot_gain(self, child: int, parents: Parents, node: int) -> bool:
+        """Whether, with this parent added, the penalty alone would outweigh even a perfect fit."""
         if not self.columns[child].is_discrete:
             return False
         parameters = self.fit(child, parents).parameters * len(self.columns[node].states)
-        return bool(-self.criterion.price * parameters < self.score(child, parents))
+        return bool(-self.criterion.penalty * parameters < self.score(child, parents))
 
-    def _scored(self, child: int, parents: Any, fit: Fit, pays: bool = True) -> Any:
-        pays = pays and self.criterion.method != "log_likelihood"
-        price, rows = self.criterion.price * pays, self.criterion.rows
+    def _scored(self, child: int, parents: Any, fit: Fit, is_penalised: bool = True) -> Any:
+        """The score of one fit or of many, each with this number of `parents`."""
+        is_penalised = is_penalised and self.criterion.method != "log_likelihood"
+        penalty, rows = self.criterion.penalty * is_penalised, self.criterion.rows
         if fit.alone is None:
-            return fit.value - price * fit.parameters
+            return fit.value - penalty * fit.parameters
         root = self.fit(child, ())
         used = np.maximum(fit.rows, 1)
-        told = (fit.value - fit.alone - price * (fit.parameters - root.parameters)) / used
-        if pays:
-            # What the parents tell in one row has a variance of about twice its mean, up to 1.
-            variance = np.clip(2 * told, 0, 1) * np.maximum(1 / used - 1 / root.rows, 0)
-            told = told - np.sqrt(parents * log(rows) * variance) / 2
-        score = rows * ((root.value - price * root.parameters) / root.rows + told)
+        gain = (fit.value - fit.alone - penalty * (fit.parameters - root.parameters)) / used
+        if is_penalised:
+            # The gain in one row has a variance of about twice its mean, up to 1.
+            variance = np.clip(2 * gain, 0, 1) * np.maximum(1 / used - 1 / root.rows, 0)
+            gain = gain - np.sqrt(parents * log(rows) * variance) / 2
+        score = rows * ((root.value - penalty * root.parameters) / root.rows + gain)
         return np.where(fit.rows > 0, score, -inf)
 
 
-def _is_idle(column: Column) -> bool:
-    """Whether a column's edges would mean nothing.
+def _is_uninformative(column: Column) -> bool:
+    """Whether a column is a constant or an identifier.
 
-    Those of a constant would be free, and an identifier would seem to explain everything.
+    Edges from the first would cost nothing, and from the second would seem to explain everything.
     """
     if not column.is_discrete:
         return False

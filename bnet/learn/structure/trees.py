@@ -1,7 +1,7 @@
 """The best graph in which each node has at most one parent besides a class: a Chow-Liu tree.
 
 The score of a tree is a sum over its edges, so Edmonds's maximum branching is exactly the best. It
-takes time in the square of the columns. Where each edge is worth the same both ways, that is a
+takes time in the square of the columns. Where each edge is start the same both entering, that is a
 maximum spanning tree, whose edges can lead away from any root.
 """
 
@@ -68,7 +68,7 @@ def _heaviest_edges(gains: Floats, root: int | None) -> list[tuple[int, int]]:
 
 
 def _heaviest_branching(gains: Floats) -> list[tuple[int, int]]:
-    """Each group, at first one node, takes its best edge in. Groups in a cycle become one.
+    """Chu, Liu and Edmonds: each group of nodes takes its best edge in, and cycles are contracted.
 
     The source after the last node stands for no parent. networkx has this algorithm too, but takes
     many times as long on a thousand columns.
@@ -76,14 +76,14 @@ def _heaviest_branching(gains: Floats) -> list[tuple[int, int]]:
     size = len(gains)
     sources = np.arange(size + 1)
     # For each group and source: the best edge's gain over the group's choice, and its child.
-    worth = np.column_stack([np.where(gains > 0, gains, -inf), np.zeros(size)])
-    ways = {node: (worth[node], np.full(size + 1, node)) for node in range(size)}
+    start = np.column_stack([np.where(gains > 0, gains, -inf), np.zeros(size)])
+    entering = {node: (start[node], np.full(size + 1, node)) for node in range(size)}
     group_of, waiting = sources.copy(), list(range(size))
     chosen: dict[int, tuple[int, int]] = {}
-    within: dict[int, int] = {}
+    merged_into: dict[int, int] = {}
     while waiting:
         group = waiting.pop()
-        weights, children = ways[group]
+        weights, children = entering[group]
         weights[group_of == group] = -inf
         parent = int(weights.argmax())
         weights -= weights[parent]
@@ -93,11 +93,11 @@ def _heaviest_branching(gains: Floats) -> list[tuple[int, int]]:
             cycle.append(above)
         if above == group:
             merged = size + len(chosen)
-            weights, children = map(np.array, zip(*map(ways.pop, cycle), strict=True))
+            weights, children = map(np.array, zip(*map(entering.pop, cycle), strict=True))
             best = weights.argmax(axis=0)
-            ways[merged] = (weights[best, sources], children[best, sources])
+            entering[merged] = (weights[best, sources], children[best, sources])
             group_of[np.isin(group_of, cycle)] = merged
-            within |= dict.fromkeys(cycle, merged)
+            merged_into |= dict.fromkeys(cycle, merged)
             waiting.append(merged)
 
     # An edge into a cycle replaces the choice of each smaller group that holds its child.
@@ -105,5 +105,5 @@ def _heaviest_branching(gains: Floats) -> list[tuple[int, int]]:
         inner = chosen[group][1] if group in chosen else group
         while inner != group:
             del chosen[inner]
-            inner = within[inner]
+            inner = merged_into[inner]
     return [edge for edge in chosen.values() if edge[0] != size]

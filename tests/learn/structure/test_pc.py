@@ -9,18 +9,18 @@ from bnet import DAG, TooLargeError
 from bnet.data.column import Column
 from bnet.learn.structure.ci_tests import CITests
 from bnet.learn.structure.constraints import Constraints
-from bnet.learn.structure.pc import Verdict, pc
+from bnet.learn.structure.pc import CIResult, pc
 from tests.learn.structure import frames
 
 
-def found_by(judge, size, **constraints):
+def found_by(ci_test, size, **constraints):
     columns = [Column(node, np.zeros(1)) for node in range(size)]
-    parents = pc(judge, Constraints(columns, **constraints))
+    parents = pc(ci_test, Constraints(columns, **constraints))
     return DAG([(p, child) for child, own in enumerate(parents) for p in own], range(size))
 
 
 def oracle(truth):
-    return lambda x, y, given: Verdict(truth.d_separated(x, y, given), 1.0)
+    return lambda x, y, given: CIResult(truth.d_separated(x, y, given), 1.0)
 
 
 @pytest.mark.parametrize("density", [0.15, 0.3, 0.6])
@@ -44,10 +44,10 @@ def test_verdicts_that_contradict_each_other_still_give_a_graph_within_the_const
         rng = np.random.default_rng(seed)
         forbidden = frames.random_dag(seed, 9).edges
 
-        def judge(*_, rng=rng):
-            return Verdict(rng.random() < 0.1, rng.random())
+        def ci_test(*_, rng=rng):
+            return CIResult(rng.random() < 0.1, rng.random())
 
-        dag = found_by(judge, 9, forbidden=forbidden, max_parents=3)
+        dag = found_by(ci_test, 9, forbidden=forbidden, max_parents=3)
         assert dag.edges
         assert set(forbidden).isdisjoint(dag.edges)
         assert max(len(dag.parents(node)) for node in dag.nodes) <= 3
@@ -57,13 +57,13 @@ def test_verdicts_that_contradict_each_other_still_give_a_graph_within_the_const
 def test_the_shortcut_never_changes_the_verdict_of_a_test(rows):
     data = bnet.Dataset(frames.discrete(2, rows, size=7)[1])
     names = data.columns
-    verdicts = CITests([data[name] for name in names], "auto", 0.01)
+    ci_tests = CITests([data[name] for name in names], "auto", 0.01)
     seen = set()
     for x, y, z in combinations(range(7), 3):
         for given in (), (z,):
             test = bnet.independence_test(data, names[x], names[y], [names[g] for g in given])
             if test.testable:
-                assert verdicts(x, y, given).is_independent == (test.p_value > 0.01)
+                assert ci_tests(x, y, given).is_independent == (test.p_value > 0.01)
                 seen.add(test.p_value > 0.01)
     assert seen == {True, False}
 
@@ -103,5 +103,5 @@ def test_screening_does_not_take_the_g_of_matched_pairs_for_dependence():
     x, y = [0, 1] * 100 + [0, 0, 1, 1] * 10, [0, 1] * 100 + [0, 1, 0, 1] * 10
     pair = np.minimum(np.arange(240) // 2, 100)
     data = bnet.Dataset({"x": x, "y": y, "tens": pair // 10, "units": pair % 10}, "categorical")
-    verdicts = CITests([data[name] for name in data.columns], "auto", 0.01)
-    assert verdicts(0, 1, (2, 3)).is_independent
+    ci_tests = CITests([data[name] for name in data.columns], "auto", 0.01)
+    assert ci_tests(0, 1, (2, 3)).is_independent

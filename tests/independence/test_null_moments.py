@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.special import xlogy
 
 from bnet import Dataset, independence_test
-from bnet.independence import moments
+from bnet.independence import null_moments
 from bnet.independence.discrete import summary_of
 
 compiled = pytest.mark.parametrize("tier", ["compiled"], indirect=True)
@@ -22,7 +22,7 @@ def cumulants_of(rows, columns, copies=1):
         "z": np.arange(copies).repeat(len(x)),
     }
     data = Dataset(frame, "categorical")
-    return moments.null_moments(summary_of(data["x"], data["y"], [data["z"]]))[0]
+    return null_moments.null_moments(summary_of(data["x"], data["y"], [data["z"]]))[0]
 
 
 def g_of(tables):
@@ -86,7 +86,7 @@ def test_the_cumulants_of_larger_tables_are_those_of_random_ones(tier, rows, col
 
 @pytest.mark.parametrize("tier", ["plain"], indirect=True)
 def test_strata_add_up_over_several_calls(tier, monkeypatch):
-    monkeypatch.setattr(moments, "_CELLS_PER_CALL", 2)
+    monkeypatch.setattr(null_moments, "_CELLS_PER_CALL", 2)
     chance, jump = 1 / 3, 8 * np.log(2)  # Two pairs match, or G is 0.
     expected = 7 * np.array(central_moments(np.array([0, jump]), [1 - chance, chance]))
     assert cumulants_of([2, 2], [2, 2], copies=7) == pytest.approx(expected)

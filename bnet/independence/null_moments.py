@@ -1,4 +1,4 @@
-"""The mean, variance and skew of G over all shuffles within strata, from the margins alone.
+"""The mean, variance and skew of G over all permutations within strata, from the margins alone.
 
 G is a sum over cells, and the count of each cell is hypergeometric, so the mean is a short sum.
 For the variance, each cell's term is expanded in the orthonormal polynomials of its count (Hahn's).
@@ -11,7 +11,7 @@ The same sums give the mean of G given one cell's count. The third cumulant is t
 the covariance of each term with that mean's square, which leaves out only how the variance of G
 follows the count. It is right for two-by-two tables, full ones and large sparse ones.
 
-Rows with equal totals are worked out once, so a table of n cases costs at most 2n cells.
+Rows with equal totals are worked out once, so a table of n observations costs at most 2n cells.
 """
 
 from math import log, pi, sqrt
@@ -29,10 +29,10 @@ _DEGREES = 4
 _LEAST_BOUND, _MOST_BOUND = 10.0, 30.0
 _MOST_POINTS = 70  # Five standard deviations and four more, each way
 _NORMAL_POINTS, _NORMAL_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
-_SLOTS = 144  # The cells of a larger table are expanded twice.
+_SLOTS = 144  # Cells whose expansions are kept. Those of a larger table are worked out twice.
 _CELLS_PER_CALL = 100_000
 _LOGS = np.log(np.arange(256).clip(1))
-_MEAN, _VARIANCE, _THIRD, _SPREAD = range(4)
+_MEAN, _VARIANCE, _THIRD, _COUNT_VARIANCE = range(4)
 
 
 class _Side(NamedTuple):
@@ -69,8 +69,8 @@ def null_moments(summary: Summary) -> tuple[Cumulants, float]:
     add_tables, sums, table = _ADD_TABLES.for_work(400 * cells), np.zeros(4), 0
     while table < len(rows.starts) - 1:
         table = add_tables(rows, columns, table, bound, scratch, sums)
-    mean, variance, third, spread = sums.tolist()
-    return Cumulants(mean, variance, third), spread
+    mean, variance, third, count_variance = sums.tolist()
+    return Cumulants(mean, variance, third), count_variance
 
 
 def _add_tables(
@@ -87,7 +87,9 @@ def _add_tables(
             _add_full_table(down, across, sums)
         else:
             _add_table(down, across, bound, scratch, sums)
-        sums[_SPREAD] = max(sums[_SPREAD], _variance(down.totals[0], across.totals[0], total))
+        sums[_COUNT_VARIANCE] = max(
+            sums[_COUNT_VARIANCE], _variance(down.totals[0], across.totals[0], total)
+        )
         table, done = table + 1, done + height * width
     return table
 

@@ -1,6 +1,7 @@
 """The null distribution of G by simulation: random tables with the margins of the observed ones."""
 
 from itertools import chain, pairwise
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from bnet._jit import Kernel
 from bnet.arrays import Floats
 from bnet.budget import current_limits, progress
 from bnet.errors import TooLargeError
-from bnet.independence.tables import Margins, Summary, g_term
+from bnet.independence.tables import Margins, Summary
 from bnet.model.inference.sampling import generator
 
 _ENOUGH_EXCEEDANCES = 50
@@ -17,7 +18,7 @@ _STEPS_PER_BATCH = 1_000_000
 _OPERATIONS_PER_STEP = 10
 
 
-class Shuffling(NamedTuple):
+class PermutationSettings(NamedTuple):
     """How to permute. With `stops_early`, a large p-value is settled by fewer permutations."""
 
     permutations: int
@@ -25,26 +26,24 @@ class Shuffling(NamedTuple):
     stops_early: bool
 
 
-def permutation_p_value(summary: Summary, shuffling: Shuffling) -> float:
+def permutation_p_value(summary: Summary, settings: PermutationSettings) -> float:
     """The share of shuffles that reach G. Stopping early keeps it valid (Besag and Clifford)."""
-    rng, (rows, columns) = generator(shuffling.seed), _in_standard_order(summary)
+    rng, (rows, columns) = generator(settings.seed), _in_standard_order(summary)
     draws = int(rows.totals.sum() - rows.totals[rows.starts[:-1]].sum())
     steps = draws + len(columns.totals)
     operations = _OPERATIONS_PER_STEP * steps
     reach = summary.g - 1e-7 * (1 + summary.g)  # Ties count, whatever the order of summation.
     done = reached = 0
-    if not shuffling.stops_early:
-        _check_limit(shuffling.permutations * operations)
-    with progress("permuting", shuffling.permutations) as bar:
-        while done < shuffling.permutations:
+    if not settings.stops_early:
+        _check_limit(settings.permutations * operations)
+    with progress("permuting", settings.permutations) as bar:
+        while done < settings.permutations:
             _check_limit(done * operations)
-            batch = min(
-                max(done, 250), 1 + _STEPS_PER_BATCH // steps, shuffling.permutations - done
-            )
+            batch = min(max(done, 250), 1 + _STEPS_PER_BATCH // steps, settings.permutations - done)
             gs = np.zeros(batch)
             _SHUFFLE.for_work(batch * operations)(rows, columns, rng.random(batch * draws), gs)
             hits = np.flatnonzero(gs >= reach)
-            if shuffling.stops_early and reached + len(hits) >= _ENOUGH_EXCEEDANCES:
+            if settings.stops_early and reached + len(hits) >= _ENOUGH_EXCEEDANCES:
                 last = int(hits[_ENOUGH_EXCEEDANCES - reached - 1])
                 return _ENOUGH_EXCEEDANCES / (done + last + 1)
             done, reached = done + batch, reached + len(hits)
@@ -82,7 +81,8 @@ def _in_standard_order(summary: Summary) -> list[Margins]:
 def _shuffle(rows: Margins, columns: Margins, uniforms: Floats, gs: Floats) -> None:
     """Add to each of `gs` the G of tables drawn at random with these margins.
 
-    Each row but the largest draws its cells from the pool of y's, and the largest takes the rest.
+    Each row but the largest draws its y's from a pool, by a partial Fisher-Yates shuffle, and the
+    largest takes the rest.
     """
     draw = 0
     for table in range(len(rows.starts) - 1):
@@ -107,14 +107,21 @@ def _shuffle(rows: Margins, columns: Margins, uniforms: Floats, gs: Floats) -> N
                     drawn[pool[place]] += 1
                 for index in range(min(size, width)):
                     y = index if width <= size else pool[start + index]
-                    half += g_term(drawn[y], size * column_totals[y] / total)
+                    half += _g_term(drawn[y], size * column_totals[y] / total)
                     used[y] += drawn[y]
                     drawn[y] = 0
                 start += size
             for y in range(width):
-                half += g_term(column_totals[y] - used[y], row_totals[0] * column_totals[y] / total)
+                half += _g_term(
+                    column_totals[y] - used[y], row_totals[0] * column_totals[y] / total
+                )
                 used[y] = 0
             gs[permutation] += 2 * half
+
+
+def _g_term(count: int, expected: float) -> float:
+    """Half of what one cell adds to G."""
+    return count * log(count / expected) if count else 0.0
 
 
 _SHUFFLE = Kernel(_shuffle, "permutation tests")
