@@ -13,7 +13,7 @@ from bnet.diagnosis.report import Report
 from bnet.diagnosis.target import Target
 from bnet.errors import ModelError
 from bnet.labels import Label, Name, as_names, plain, state_index
-from bnet.model.inference.evidence import Findings, as_findings
+from bnet.model.inference.evidence import Findings
 from bnet.model.inference.interface import Case, encoding_of
 from bnet.model.network import BayesianNetwork
 from bnet.model.noisy_max import NoisyMax
@@ -86,14 +86,16 @@ class Sensitivity(Report):
         variables: tuple[Name, ...] | None,
     ) -> None:
         self._parameters = parameters_of(net)
-        self._net, self._evidence, self._variables = net, as_findings(net, evidence), variables
+        self._net, self._variables = net, variables
         asked = Target.of(net, target)
         if variables is not None:
             encoding_of(net).numbers(variables)
         if self._parameters.equivalent is not None:
+            net.log_probability(evidence)  # Checks the names, which the equivalent has more of.
             asked = Target.of(self._parameters.equivalent, target)
         position = state_index(target, asked.states, state)
-        case = Case.of(asked.net, self._evidence)
+        case = Case.of(asked.net, evidence)
+        self._evidence = dict(case.findings.items())
         self._functions = case.sensitivity_functions(asked.number, position)
         self.target, self.state, self.posterior = target, state, self._functions.posterior
         self.change, self.relative = change, relative
