@@ -8,20 +8,22 @@ import sys
 import bnet
 
 HEAVY = {"numba", "networkx", "pandas", "scipy", "sklearn", "narwhals", "graphviz", "tqdm"}
+SLOW = {"pathlib", "decimal", "bnet.graph.explanation", "bnet.graph.dagitty"}
 
 
 def test_a_first_small_query_loads_nothing_heavy(tmp_path):
     bnet.save(bnet.example("asia"), tmp_path / "asia.bif")
     code = """
-import sys, bnet
+import sys, numpy
+before = set(sys.modules) - {"numpy"}
+import bnet
 net = bnet.load(sys.argv[1])
 net.query("lung", {"xray": "yes"}), net.marginals(), net.map_query(), net.plan("lung")
-print(*sys.modules)
+print(*sys.modules.keys() - before)
 """
     loaded = subprocess.check_output([sys.executable, "-c", code, tmp_path / "asia.bif"], text=True)
     assert "numpy" in loaded.split()
-    assert not HEAVY & set(loaded.split())
-    assert not {"bnet.graph.explanation", "bnet.graph.dagitty"} & set(loaded.split())
+    assert not (HEAVY | SLOW) & set(loaded.split())
 
 
 def test_every_exported_name_loads_and_is_documented():

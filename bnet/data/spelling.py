@@ -10,9 +10,8 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
-from decimal import Decimal
 from functools import cached_property
-from numbers import Real
+from numbers import Number
 from typing import Any
 from unicodedata import normalize
 
@@ -25,6 +24,7 @@ from bnet.labels import Label, Name, States, plain
 EXACT_FLOATS = 2**53
 """From here on, several integers round to the same float."""
 
+_NO_MEASUREMENTS = (bool, complex, np.complexfloating, np.timedelta64)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,4})?")
 _WHOLE = re.compile(r"[+-]?(0|[1-9]\d*)(\.0*)?")  # With a leading zero it is a code.
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d+([eE][+-]?\d+)?")
@@ -38,14 +38,14 @@ _NUMBERS_PER_STRAY = 25  # A spreadsheet's errors, which start with "#", do not 
 
 def is_number(value: object) -> bool:
     """Whether a cell holds a number. A boolean is not one, nor is a duration."""
-    return isinstance(value, Real | Decimal) and not isinstance(value, bool | np.timedelta64)
+    return isinstance(value, Number) and not isinstance(value, _NO_MEASUREMENTS)
 
 
 def is_blank(value: Any) -> bool:
     """Whether a value is unobserved: None, NaN, pandas' NA or NaT, or text with nothing in it."""
     if isinstance(value, str | bytes):
         return not value.strip()
-    if isinstance(value, float | np.generic | Decimal | datetime):
+    if isinstance(value, float | np.generic | datetime | Number):
         return bool(value != value)
     return value is None or value is getattr(sys.modules.get("pandas"), "NA", None)
 
@@ -244,6 +244,8 @@ def _bare(value: object) -> str:
 
 def _loose_keys(label: object) -> list[object]:
     """What a label may share with another spelling of it, the closest first."""
+    from decimal import Decimal
+
     text = _bare(str(label).removeprefix("\N{BYTE ORDER MARK}"))
     folded = text.casefold()
     keys: list[object] = [("text", text), folded]

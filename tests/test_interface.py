@@ -1,0 +1,18 @@
+"""What the import contracts cannot see: reaching the engine through a network's private fields."""
+
+import re
+from pathlib import Path
+
+import bnet
+
+
+def test_only_the_model_and_warming_up_reach_a_network_s_engine():
+    root = Path(bnet.__file__).parent
+    reaching = {
+        file.relative_to(root).parts[0]
+        for file in root.rglob("*.py")
+        if re.search(
+            r"(?<!self)\._(inference|scorer)\b|\.inference\.engine", file.read_text("utf-8")
+        )
+    }
+    assert reaching - {"warming.py", "naive_bayes"} == {"model"}
