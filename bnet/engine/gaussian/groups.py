@@ -134,9 +134,7 @@ def eliminate(equations: Equations, roles: Ints, widest: int, stop: Ints) -> tup
     # The lists start with an unused entry, from which numba learns their type.
     graph = _QuotientGraph([NONE], [NONE], [NONE], np.full(size, NONE), degrees)
     tree = Tree(start, end, start[:0], taken_by, first_input, next_input)  # Its nodes come last.
-    for node in range(size):
-        if roles[node] != BARREN:
-            _add_equation(equations, roles, node, tree, graph)
+    _add_equations(equations, roles, tree, graph)
 
     queue = [degrees[node] * size + node for node in range(size) if is_hidden(roles[node])]
     order, done, stopped_at = np.empty(len(queue), np.int64), 0, NONE
@@ -147,29 +145,31 @@ def eliminate(equations: Equations, roles: Ints, widest: int, stop: Ints) -> tup
             continue  # The entry is stale.
         order[done] = node
         done += 1
-        _add_clique(node, tree, graph, in_clique_of)
-        for at in range(start[size + node] + 1, end[size + node]):
+        clique = size + node
+        _merge_elements(node, tree, graph, in_clique_of)
+        start[clique], end[clique] = _close_element(clique, graph)
+        for at in range(start[clique] + 1, end[clique]):
             heappush(queue, degrees[graph.nodes[at]] * size + graph.nodes[at])
-        if clique_width(tree, node) > widest or stop[0]:
+        if end[clique] - start[clique] > widest or stop[0]:
             stopped_at = node
     nodes = _with_cliques_sorted(tree, graph, order[:done])
     return Tree(start, end, nodes, taken_by, first_input, next_input), order, stopped_at
 
 
-def _add_equation(
-    equations: Equations, roles: Ints, node: int, tree: Tree, graph: _QuotientGraph
-) -> None:
-    """Make the element of the hidden ones among a node and its parents."""
-    if is_hidden(roles[node]):
-        graph.nodes.append(node)
-    for at in range(equations.parent_start[node], equations.parent_start[node + 1]):
-        if is_hidden(roles[equations.parents[at]]):
-            graph.nodes.append(equations.parents[at])
-    _close_element(node, tree, graph)
+def _add_equations(equations: Equations, roles: Ints, tree: Tree, graph: _QuotientGraph) -> None:
+    """For each node that is not barren, make an element of the hidden ones in its family."""
+    for node in range(len(roles)):
+        if roles[node] != BARREN:
+            if is_hidden(roles[node]):
+                graph.nodes.append(node)
+            for at in range(equations.parent_start[node], equations.parent_start[node + 1]):
+                if is_hidden(roles[equations.parents[at]]):
+                    graph.nodes.append(equations.parents[at])
+            tree.start[node], tree.end[node] = _close_element(node, graph)
 
 
-def _add_clique(node: int, tree: Tree, graph: _QuotientGraph, in_clique_of: Ints) -> None:
-    """Eliminate a node: merge the elements that still hold it into one."""
+def _merge_elements(node: int, tree: Tree, graph: _QuotientGraph, in_clique_of: Ints) -> None:
+    """Move the elements that still hold a node into its bucket, and list their nodes once each."""
     size, mention = len(graph.latest), graph.latest[node]
     graph.nodes.append(node)
     in_clique_of[node] = node
@@ -185,13 +185,11 @@ def _add_clique(node: int, tree: Tree, graph: _QuotientGraph, in_clique_of: Ints
                 if in_clique_of[neighbour] != node:
                     in_clique_of[neighbour] = node
                     graph.nodes.append(neighbour)
-    _close_element(size + node, tree, graph)
 
 
-def _close_element(element: int, tree: Tree, graph: _QuotientGraph) -> None:
-    """Make an element of the nodes listed since the last one, and chain their mentions."""
+def _close_element(element: int, graph: _QuotientGraph) -> tuple[int, int]:
+    """Make an element of the nodes listed since the last one. Returns their span."""
     start, end = len(graph.earlier), len(graph.nodes)
-    tree.start[element], tree.end[element] = start, end
     neighbours = end - start - 1 - (element >= len(graph.latest))
     for mention in range(start, end):
         node = graph.nodes[mention]
@@ -199,6 +197,7 @@ def _close_element(element: int, tree: Tree, graph: _QuotientGraph) -> None:
         graph.earlier.append(graph.latest[node])
         graph.latest[node] = mention
         graph.degrees[node] += neighbours
+    return start, end
 
 
 def _with_cliques_sorted(tree: Tree, graph: _QuotientGraph, order: Ints) -> Ints:
