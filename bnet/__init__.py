@@ -86,9 +86,6 @@ if TYPE_CHECKING:
     from bnet.model.approximation import approximate as approximate
     from bnet.model.cpt import CPT as CPT
     from bnet.model.gaussian import GaussianCPD as GaussianCPD
-    from bnet.model.inference.evidence import Likelihood as Likelihood
-    from bnet.model.inference.evidence import NoneOf as NoneOf
-    from bnet.model.inference.evidence import OneOf as OneOf
     from bnet.model.inference.query_plan import QueryPlan as QueryPlan
     from bnet.model.multinomial import MultinomialCPD as MultinomialCPD
     from bnet.model.network import BayesianNetwork as BayesianNetwork
@@ -98,6 +95,9 @@ if TYPE_CHECKING:
     from bnet.model.results.distribution import Distribution as Distribution
     from bnet.model.results.joint_mixture import JointMixture as JointMixture
     from bnet.model.results.mixture import Mixture as Mixture
+    from bnet.model.soft_evidence import Likelihood as Likelihood
+    from bnet.model.soft_evidence import NoneOf as NoneOf
+    from bnet.model.soft_evidence import OneOf as OneOf
     from bnet.naive_bayes.classifier import NaiveBayes as NaiveBayes
     from bnet.naive_bayes.contributions import Contributions as Contributions
     from bnet.naive_bayes.forms import BernoulliNB as BernoulliNB

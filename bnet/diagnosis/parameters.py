@@ -14,11 +14,11 @@ import numpy as np
 from bnet.arrays import Ints
 from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States, state_index
-from bnet.model.cpt import CPT
 from bnet.model.inference.interface import Encoding, encoding_of, table_entries
 from bnet.model.network import BayesianNetwork, checked_network
-from bnet.model.node import Node, row_index
+from bnet.model.node import DiscreteNode, Node
 from bnet.model.noisy_max import NoisyMax
+from bnet.model.row_order import row_index
 
 
 class _Table(NamedTuple):
@@ -36,16 +36,9 @@ class Parameters:
         owners: dict[Name, Name] = {}  # of each table that holds parameters
         spare = (name for name in count() if name not in net)
         for node in net.nodes:
-            if not isinstance(node, NoisyMax):
-                nodes.append(node)
-                owners[node.variable] = node.variable
-                continue
-            parts = [CPT(next(spare), node.states, node.leak)]
-            for parent, effect in zip(node.parents, node.effects, strict=True):
-                parts.insert(-1, CPT(next(spare), node.states, effect, [parent]))
-            copies = {part.variable: np.eye(len(node.states)) for part in parts}
-            nodes += [*parts, NoisyMax(node.variable, node.states, copies, absent=node.absent)]
-            owners |= dict.fromkeys(copies, node.variable)
+            parts = node.unfolded(spare) if isinstance(node, DiscreteNode) else [node]
+            nodes += parts
+            owners |= {part.variable: node.variable for part in parts[:-1] or parts}
         self.equivalent = BayesianNetwork(nodes) if len(nodes) > len(net) else None
 
         analysed = self.equivalent or net

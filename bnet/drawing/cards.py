@@ -10,13 +10,15 @@ from bnet.arrays import Floats
 from bnet.drawing import style
 from bnet.drawing.diagram import OBSERVED, Diagram, swatch
 from bnet.drawing.style import cell, left, note, number, percentage, right, strip, table, text
-from bnet.errors import counted
+from bnet.errors import ModelError, counted
 from bnet.labels import Name, States
-from bnet.model.inference.evidence import SOFT, Findings
+from bnet.model.gaussian import GaussianCPD
+from bnet.model.inference.evidence import Findings
 from bnet.model.multinomial import MultinomialCPD
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import DiscreteNode
 from bnet.model.results.mixture import Mixture
+from bnet.model.soft_evidence import SOFT
 from bnet.printing import TextTable
 
 _BAR = 64  # points
@@ -43,8 +45,10 @@ def add_beliefs(
             box.body = _bars(node.states, posteriors[name].table, prior, colour, most_states)
         elif isinstance(node, MultinomialCPD):
             box.body = _words(node, evidence.get(name), most_states)
-        else:
+        elif isinstance(node, GaussianCPD):
             box.body = _curve(posteriors[name], priors.get(name))
+        else:
+            raise ModelError(f"The belief in {name!r}, a {type(node).__name__}, cannot be drawn.")
 
     looks = {box.look for box in diagram.boxes.values()}
     meanings = {OBSERVED: "observed", _PARTLY_OBSERVED: "uncertain finding"}

@@ -13,7 +13,7 @@ from bnet.formats import writing
 from bnet.formats.draft import SECOND_NETWORK, Draft
 from bnet.formats.scanner import SLASH_COMMENT, Scanner, pattern, without_comments
 from bnet.model.network import BayesianNetwork
-from bnet.model.node import describe_row
+from bnet.model.row_order import describe_row
 
 _STRING = r'"[^"\n]*+"'
 _HEADING = pattern(rf'(network|variable|probability)\b((?:[^{{}};"]++|{_STRING})*+)\{{')

@@ -17,17 +17,15 @@ from bnet.model.cpt import CPT
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.multinomial import MultinomialCPD
 from bnet.model.network import BayesianNetwork
-from bnet.model.node import Node
+from bnet.model.node import Node, Numbers
 from bnet.model.noisy_max import NoisyMax
 
-_FIELDS: dict[str, dict[str, type]] = {
-    "table": {"states": list, "rows": list},
-    "noisy_max": {"states": list, "effects": list, "leak": list},
-    "gaussian": {"continuous_parents": list, "rows": list},
-    "multinomial": {"words": list, "length": int, "rows": list},
+_KINDS: dict[str, type[Node]] = {
+    kind.stored_kind: kind for kind in (CPT, NoisyMax, GaussianCPD, MultinomialCPD)
 }
+_NEWER_FIELDS = {"absent": 2}  # The version that brought each. All are optional.
 _NEEDS_ESCAPE = re.compile("[\ud800-\udfff\ufffd]")
-_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=np.ndarray.tolist)
 
 
 def read(text: str) -> BayesianNetwork:
@@ -86,33 +84,18 @@ def _check_fields(
 
 def _node(entry: Any) -> Node:
     kind = entry.get("kind") if isinstance(entry, dict) else None
-    if not isinstance(kind, str) or kind not in _FIELDS:
-        raise FormatError(f'A node is an object whose "kind" is one of {listing(_FIELDS)}.')
-    required = {"variable": str | int, "kind": str, **_FIELDS[kind]}
-    optional = {"absent": str | int} if kind == "noisy_max" else {}
+    if not isinstance(kind, str) or kind not in _KINDS:
+        raise FormatError(f'A node is an object whose "kind" is one of {listing(_KINDS)}.')
+    own = _KINDS[kind].stored_fields
+    arrays = {name: each for name, each in own.items() if isinstance(each, Numbers)}
+    required = {"variable": str | int, "kind": str, **own, **dict.fromkeys(arrays, list)}
+    optional = {name: required.pop(name) for name in _NEWER_FIELDS if name in own}
     _check_fields(entry, required, {"parents": list, "position": list, **optional})
-    variable, parents = entry["variable"], entry.get("parents", [])
-    if kind == "noisy_max":
-        effects = _by_name(parents, [_numbers(effect, 2) for effect in entry["effects"]], "effect")
-        states, leak = entry["states"], _numbers(entry["leak"], 1)
-        absent = entry.get("absent", states[-1] if states else None)
-        return NoisyMax(variable, states, effects, leak, absent=absent)
-    rows = _numbers(entry["rows"], 2)
-    if kind == "table":
-        return CPT(variable, entry["states"], rows, parents)
-    if kind == "multinomial":
-        return MultinomialCPD(variable, entry["words"], rows, parents, length=entry["length"])
-    if rows.shape[1] < 2:
-        raise FormatError("A Gaussian row starts with an intercept and a standard deviation.")
-    coefficients = _by_name(entry["continuous_parents"], list(rows.T[2:]), "coefficient")
-    return GaussianCPD(variable, rows[:, 0], rows[:, 1], parents, coefficients)
-
-
-def _by_name(parents: list[Any], values: list[Floats], what: str) -> dict[Any, Any]:
-    names = {name for name in parents if isinstance(name, str | int)}
-    if not len(names) == len(parents) == len(values):
-        raise FormatError(f"Expected different parents with one {what} each: {listing(parents)}.")
-    return dict(zip(parents, values, strict=True))
+    fields = {"parents": [], **entry}
+    for name, (axes, is_ragged) in arrays.items():
+        given = entry[name]
+        fields[name] = [_numbers(a, axes) for a in given] if is_ragged else _numbers(given, axes)
+    return _KINDS[kind].from_stored(entry["variable"], fields)
 
 
 def _numbers(value: Any, axes: int) -> Floats:
@@ -134,19 +117,18 @@ def _position(value: Any) -> tuple[float, float]:
 
 def write(network: BayesianNetwork) -> Iterator[str]:
     """The lines of a JSON file, with one line for each row of a table."""
-    positions = network.positions
-    needs_absent = any(isinstance(n, NoisyMax) and "absent" in _fields(n) for n in network.nodes)
-    version = 2 if needs_absent else 1  # The oldest that will do.
+    positions, entries = network.positions, [_fields(node) for node in network.nodes]
+    # The oldest version that will do.
+    version = max((_NEWER_FIELDS.get(name, 1) for fields in entries for name in fields), default=1)
     yield f'{{\n  "format": "bnet",\n  "version": {version},\n  "name": {_json(network.name)},'
     yield '  "nodes": ['
-    for count, node in enumerate(network.nodes, 1):
-        fields = {"variable": node.variable, **_fields(node)}
-        if node.variable in positions:
-            fields["position"] = positions[node.variable]
+    for count, fields in enumerate(entries, 1):
+        if fields["variable"] in positions:
+            fields["position"] = positions[fields["variable"]]
         yield "    {"
         for number, (name, value) in enumerate(fields.items(), 1):
             comma = "," * (number < len(fields))
-            if name in ("rows", "effects") and len(value):
+            if _has_rows(value):
                 yield f'      "{name}": ['
                 for index, row in enumerate(value, 1):
                     yield f"        {row.tolist()}{',' * (index < len(value))}"
@@ -158,21 +140,16 @@ def write(network: BayesianNetwork) -> Iterator[str]:
 
 
 def _fields(node: Node) -> dict[str, Any]:
-    parents = {"parents": list(node.parent_states)}
-    match node:
-        case CPT():
-            return {"kind": "table", "states": node.states, **parents, "rows": node.rows}
-        case NoisyMax():
-            noise = {"effects": node.effects, "leak": node.leak.tolist()}
-            absent = {} if node.absent == node.states[-1] else {"absent": node.absent}
-            return {"kind": "noisy_max", "states": node.states, **absent, **parents, **noise}
-        case GaussianCPD():
-            linear = {"continuous_parents": node.continuous_parents, "rows": node.parameters}
-            return {"kind": "gaussian", **parents, **linear}
-        case MultinomialCPD():
-            counts = {"words": node.words, "length": node.length}
-            return {"kind": "multinomial", **counts, **parents, "rows": node.rows}
-    raise FormatError(f"No format holds {node.variable!r}, a {type(node).__name__}. Use pickle.")
+    if node.stored_kind not in _KINDS:
+        raise FormatError(
+            f"No format holds {node.variable!r}, a {type(node).__name__}. Use pickle."
+        )
+    return {"variable": node.variable, "kind": node.stored_kind, **node.stored()}
+
+
+def _has_rows(value: Any) -> bool:
+    """Whether a field is a sequence of arrays, each of which gets a line."""
+    return isinstance(value, tuple | np.ndarray) and any(np.ndim(each) for each in value[:1])
 
 
 def _json(value: object) -> str:

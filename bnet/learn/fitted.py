@@ -1,9 +1,12 @@
 """A network that remembers how it was fitted."""
 
+from typing import Any
+
 from bnet.data.kinds import NodeKind
 from bnet.labels import Name
-from bnet.model.inference.rows.coded import domain_of
 from bnet.model.network import BayesianNetwork
+
+_REPORT = ("log_likelihoods", "objectives", "converged")
 
 
 class FittedNetwork(BayesianNetwork):
@@ -36,4 +39,12 @@ class FittedNetwork(BayesianNetwork):
     @property
     def kinds(self) -> dict[Name, NodeKind]:
         """The kind that each variable was taken to be."""
-        return {node.variable: domain_of(node).kind for node in self.nodes}
+        return {node.variable: node.domain.kind for node in self.nodes}
+
+    def __getstate__(self) -> dict[str, Any]:
+        public = {f"_{name}": name for name in _REPORT}
+        return {public.get(name, name): value for name, value in super().__getstate__().items()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        private = {name: f"_{name}" for name in _REPORT}
+        super().__setstate__({private.get(name, name): value for name, value in state.items()})

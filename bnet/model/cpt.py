@@ -3,10 +3,9 @@
 import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from itertools import islice, product
+from itertools import product
 from math import prod
-from operator import is_
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,14 +15,13 @@ from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States, state_index
 from bnet.model.node import (
     DiscreteNode,
+    Numbers,
     Parents,
-    by_label,
     check_size,
-    describe_row,
     frozen,
     listed_states,
-    row_order,
 )
+from bnet.model.row_order import by_label, describe_row
 from bnet.printing import TextTable
 
 _TYPED_SLACK = 0.01 + 1e-9  # .33, .33, .33 is a row that people type
@@ -58,6 +56,9 @@ class CPT(DiscreteNode):
     yes       0.98    0.02
     no        0.03    0.97
     """
+
+    stored_kind = "table"
+    stored_fields: ClassVar = {"states": list, "rows": Numbers(2)}
 
     def __init__(
         self,
@@ -117,16 +118,26 @@ class CPT(DiscreteNode):
     def rows(self) -> Floats:
         return self._parameters
 
-    def lined_up(self, states: Mapping[Name, States]) -> Self:
-        declared = self._declared_parent_states(states)
-        rows = self._parameters
-        if not self._parent_states:
-            self._check_shape(declared)
-        elif all(map(is_, declared.values(), self._parent_states.values())):
-            return self
-        elif repr(declared) != repr(self._parent_states):  # == would take True for 1
-            rows = frozen(rows[row_order(self._variable, self._parent_states, declared)])
-        return self._changed(_parent_states=declared, _parameters=rows)
+    def set_to(self, finding: Any) -> "CPT":
+        return certain(self._variable, self._states, finding)
+
+    def stored(self) -> dict[str, Any]:
+        return {"states": self._states, "parents": self._parents, "rows": self._parameters}
+
+    @classmethod
+    def from_stored(cls, variable: Name, fields: Mapping[str, Any]) -> Self:
+        return cls(variable, fields["states"], fields["rows"], fields["parents"])
+
+    def _arguments(self) -> dict[str, Any]:
+        table, parents = self._parameters, self._parent_states or self._parents
+        if not self._knows_parent_states():
+            table = table.reshape(self._given_shape)
+        return {
+            "variable": self._variable,
+            "states": self._states,
+            "table": table,
+            "parents": parents,
+        }
 
     def _row(self, index: int) -> Floats:
         return np.array(self._parameters[index])
@@ -135,14 +146,12 @@ class CPT(DiscreteNode):
         return super()._shape() if self._knows_parent_states() else self._given_shape
 
     def _text_table(self) -> TextTable:
-        numbered = {"row": range(1, len(self.rows) + 1)}
-        labels = self._parent_states if self._knows_parent_states() else numbered
-        shown = zip(islice(product(*labels.values()), TextTable.MOST_ROWS), self.rows, strict=False)
-        return TextTable(
-            header=[*labels, *(f"{self._variable}={state}" for state in self._states)],
-            rows=[[*combination, *row.tolist()] for combination, row in shown],
-            total=len(self.rows),
-        )
+        header = [f"{self._variable}={state}" for state in self._states]
+        return self._by_combination(header, map(np.ndarray.tolist, self._parameters))
+
+    def _rows_for(self, parent_states: Mapping[Name, States]) -> Floats:
+        self._check_shape(parent_states)
+        return self._parameters
 
     def _check_shape(self, parent_states: Mapping[Name, States]) -> None:
         shape, size = self._given_shape, len(self._states)
@@ -165,6 +174,11 @@ class CPT(DiscreteNode):
             f"The table of {self._variable!r} has the shape {shape}, but needs {expected}: "
             f"its axes are {listing([*self._parents, self._variable])}.{hint}"
         )
+
+
+def certain(variable: Name, states: States, state: Any) -> CPT:
+    """The table of a variable that has no parents and is always in one state."""
+    return CPT(variable, states, {states[state_index(variable, states, state)]: 1.0})
 
 
 def normalised(variable: Name, rows: Floats, parent_states: Mapping[Name, States]) -> Floats:

@@ -1,20 +1,19 @@
 """The conditional linear Gaussian node."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from math import isfinite
-from numbers import Number
-from typing import Any, Self, SupportsFloat, cast
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from bnet.arrays import Floats
 from bnet.engine.gaussian.density import Densities
 from bnet.errors import ModelError, listing
-from bnet.labels import Name, States, checked_name, plain
-from bnet.model.node import Parents, by_label, describe_row, frozen, in_row_order
-from bnet.model.row_node import RowNode
+from bnet.labels import Name, States, checked_name
+from bnet.model.node import Numbers, Parents, by_parent, frozen
+from bnet.model.numeric import NumericNode
+from bnet.model.row_order import by_label, describe_row, in_row_order
 from bnet.printing import TextTable
 
 Parameter = ArrayLike | Mapping[Any, float]
@@ -22,7 +21,7 @@ Parameter = ArrayLike | Mapping[Any, float]
 _STD_RANGE = (1e-150, 1e150)  # so that a variance is a double too
 
 
-class GaussianCPD(RowNode):
+class GaussianCPD(NumericNode):
     """A real variable: an intercept, plus a multiple of each continuous parent, plus normal noise.
 
     Each parameter is one number, or one for each combination of the discrete parents' states: a
@@ -43,6 +42,8 @@ class GaussianCPD(RowNode):
     coefficients
         A mapping from each continuous parent to its coefficient.
 
+    A row of `parameters` is the intercept, the deviation, and then the coefficients.
+
     Examples
     --------
     >>> height = GaussianCPD("height", {"f": 165, "m": 178}, 7, parents=["sex"])
@@ -52,6 +53,9 @@ class GaussianCPD(RowNode):
     f                  -85       0.9    9
     m                  -80       0.9    9
     """
+
+    stored_kind = "gaussian"
+    stored_fields: ClassVar = {"continuous_parents": list, "rows": Numbers(2)}
 
     def __init__(
         self,
@@ -79,8 +83,11 @@ class GaussianCPD(RowNode):
         self._check_values()
 
     @property
+    def discrete_parents(self) -> tuple[Name, ...]:
+        return self._discrete_parents
+
+    @property
     def continuous_parents(self) -> tuple[Name, ...]:
-        """The parents that have a coefficient. In `parents` they follow the discrete ones."""
         return self._continuous_parents
 
     @property
@@ -97,11 +104,6 @@ class GaussianCPD(RowNode):
     def coefficients(self) -> Floats:
         """A row for each combination, with a column for each of `continuous_parents`."""
         return self._parameters[:, 2:]
-
-    @property
-    def parameters(self) -> Floats:
-        """A row for each combination: the intercept, the deviation, then the coefficients."""
-        return self._parameters
 
     @property
     def is_constant(self) -> bool:
@@ -141,7 +143,46 @@ class GaussianCPD(RowNode):
             )
         if self.is_constant:
             return np.where(abs(columns - self.intercepts) > 0, -np.inf, 0.0)
-        return densities_of([self]).log_likelihood(columns)
+        return Densities(self._parameters[None]).log_likelihood(columns)
+
+    def draws(
+        self,
+        combinations: NDArray[np.intp],
+        parent_values: Sequence[Floats],
+        random: np.random.Generator,
+    ) -> Floats:
+        values = self.stds[combinations] * random.standard_normal(len(combinations))
+        with np.errstate(over="ignore", invalid="ignore"):
+            values += self.intercepts[combinations]
+            for coefficients, parent in zip(self.coefficients.T, parent_values, strict=True):
+                values += coefficients[combinations] * parent
+        if not np.isfinite(values).all():
+            raise beyond_doubles(repr(self._variable))
+        return values
+
+    def set_to(self, finding: float) -> "GaussianCPD":
+        return GaussianCPD(self._variable, finding, 0)
+
+    def stored(self) -> dict[str, Any]:
+        linear = {"continuous_parents": self._continuous_parents, "rows": self._parameters}
+        return {"parents": self._discrete_parents, **linear}
+
+    @classmethod
+    def from_stored(cls, variable: Name, fields: Mapping[str, Any]) -> Self:
+        if len(columns := fields["rows"].T) < 2:
+            raise ModelError("A Gaussian row starts with an intercept and a standard deviation.")
+        coefficients = by_parent(fields["continuous_parents"], columns[2:], "coefficient")
+        return cls(variable, columns[0], columns[1], fields["parents"], coefficients)
+
+    def _arguments(self) -> dict[str, Any]:
+        intercept, std, *slopes = np.moveaxis(self._as_given(), -1, 0)
+        return {
+            "variable": self._variable,
+            "intercept": intercept,
+            "std": std,
+            "parents": self._parent_states or self._discrete_parents,
+            "coefficients": dict(zip(self._continuous_parents, slopes, strict=True)),
+        }
 
     def _stacked(self, parameters: list[Parameter]) -> Floats:
         arrays = [self._in_row_order(parameter) for parameter in parameters]
@@ -184,7 +225,7 @@ class GaussianCPD(RowNode):
             f"not {stds[row]:g}.{hint}"
         )
 
-    def _check_kinds(self, states: Mapping[Name, States]) -> None:
+    def _declared_parent_states(self, states: Mapping[Name, States]) -> dict[Name, States]:
         for parent in self._discrete_parents:
             if parent not in states:
                 raise ModelError(
@@ -197,15 +238,13 @@ class GaussianCPD(RowNode):
                     f"The parent {parent!r} of {self._variable!r} is discrete, so it cannot have "
                     "a coefficient. List it in `parents`, and give an intercept for each state."
                 )
+        return {parent: states[parent] for parent in self._discrete_parents}
 
     def _text_table(self) -> TextTable:
-        headings, combinations = self._row_labels()
         first = f"{self._variable}: {'intercept' if self._continuous_parents else 'mean'}"
-        shown = zip(combinations, self._parameters, strict=False)
-        return TextTable(
-            header=[*headings, first, *(f"* {name}" for name in self._continuous_parents), "std"],
-            rows=[[*labels, row[0], *row[2:], row[1]] for labels, row in shown],
-            total=len(self._parameters),
+        header = [first, *(f"* {name}" for name in self._continuous_parents), "std"]
+        return self._by_combination(
+            header, ([row[0], *row[2:], row[1]] for row in self._parameters)
         )
 
 
@@ -216,27 +255,9 @@ def is_valid(parameters: Floats) -> Any:
     return np.isfinite(parameters).all(axis=-1) & (stds >= low) & (stds <= high)
 
 
-def checked_value(variable: Name, value: object) -> float:
-    """A value observed for a Gaussian variable, or set."""
-    if type(value) is float and isfinite(value):
-        return value
-    number = plain(value)
-    if isinstance(number, Number) and not isinstance(number, bool | complex):
-        with suppress(OverflowError, ValueError):
-            if isfinite(converted := float(cast(SupportsFloat, number))):
-                return converted
-    raise ModelError(
-        f"{variable!r} is Gaussian, so its value must be a finite number, not {value!r}."
+def beyond_doubles(names: str) -> ModelError:
+    """The error for Gaussian variables whose moments overflow."""
+    return ModelError(
+        f"The means or variances of {names} are beyond the range of double precision. Check the "
+        "values and the coefficients that lead to them, or change their units."
     )
-
-
-def densities_of(nodes: Sequence[GaussianCPD]) -> Densities:
-    """Nodes with the same discrete parents, such as a classifier's features, packed for speed.
-
-    Examples
-    --------
-    >>> features = [GaussianCPD(name, {"a": 0, "b": 2}, 1, ["k"]) for name in "xy"]
-    >>> densities_of(features).log_likelihood(np.array([[0.0, 2.0]])).round(3)
-    array([[-3.838, -3.838]])
-    """
-    return Densities(np.array([node.parameters for node in nodes]))

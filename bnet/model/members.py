@@ -6,8 +6,12 @@ from itertools import chain
 
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Name
+from bnet.model.gaussian import GaussianCPD
 from bnet.model.node import DiscreteNode, Node
+from bnet.model.numeric import LeafNode
 from bnet.model.stack import Stack
+
+_KNOWN = (DiscreteNode, GaussianCPD, LeafNode)
 
 
 class Members(Mapping[Name, Node]):
@@ -26,6 +30,12 @@ class Members(Mapping[Name, Node]):
         self.variables = _checked_variables(given, order)
         self.stacks = [part for part in given if isinstance(part, Stack)]
         nodes = {part.variable: part for part in given if isinstance(part, Node)}
+        for node in nodes.values():
+            if not isinstance(node, _KNOWN):
+                raise ModelError(
+                    f"Inference cannot take {node.variable!r}, a {type(node).__name__}. A new kind "
+                    "of node derives from DiscreteNode or LeafNode."
+                )
         for part in given:
             self._check_parents(part, nodes)
         states = {v: node.states for v, node in nodes.items() if isinstance(node, DiscreteNode)}

@@ -1,28 +1,33 @@
 """The multinomial node: a bag of words, or any other vector of counts."""
 
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from math import inf, lgamma
-from typing import Any
+from itertools import count
+from math import lgamma
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from bnet.arrays import Floats, Ints
-from bnet.data.texts import Vocabulary
+from bnet.arrays import Floats
+from bnet.data.kinds import Domain
+from bnet.data.matrices import computable
+from bnet.data.spelling import is_blank
+from bnet.data.texts import MOST_COUNTED, Vocabulary, as_text
 from bnet.engine.batch.words import Selection, WordSums
 from bnet.errors import DataError, ModelError
 from bnet.labels import Label, Name, States, checked_states, indexed, plain
 from bnet.model.cpt import normalised
-from bnet.model.node import Parents, by_label, check_range
-from bnet.model.row_node import RowNode
+from bnet.model.node import Numbers, Parents, check_range
+from bnet.model.numeric import LeafNode
+from bnet.model.results.distribution import Distribution
+from bnet.model.row_order import by_label
 from bnet.printing import TextTable
 
 _WORDS_SHOWN = 8
 
 
-class MultinomialCPD(RowNode):
+class MultinomialCPD(LeafNode):
     """Counts of words, each drawn on its own from a row that the discrete parents choose.
 
     It has no children. As evidence its value is a mapping from word to count, in which words
@@ -50,6 +55,10 @@ class MultinomialCPD(RowNode):
     ham          0.1    0.9
     """
 
+    stored_kind = "multinomial"
+    stored_fields: ClassVar = {"words": list, "length": int, "rows": Numbers(2)}
+    cell_type = object
+
     def __init__(
         self,
         variable: Name,
@@ -60,15 +69,13 @@ class MultinomialCPD(RowNode):
         length: int = 1,
     ) -> None:
         super().__init__(variable, parents)
-        self._discrete_parents = self._parents
         self._words = indexed(_checked_words(variable, words))
-        self._positions: dict[Label, int] = {}
         self._length = plain(length)
         if type(self._length) is not int or length < 0:
             raise ModelError(f"The length of {variable!r} must be a whole number, not {length!r}.")
         table = by_label(table, self._parents)
         if isinstance(table, Mapping):
-            table = self._rows_by_label(table, len(self._words), self._position)
+            table = self._rows_by_label(table, len(self._words), self._vocabulary.position)
         array = self._as_floats(table, "probabilities")
         if array.shape[-1:] != (len(self._words),) or not array.size:
             raise ModelError(
@@ -97,19 +104,29 @@ class MultinomialCPD(RowNode):
     @property
     def positions(self) -> Mapping[Label, int]:
         """Each word's place in the vocabulary."""
-        if not self._positions:
-            self._positions = dict(zip(self._words, range(len(self._words)), strict=True))
-        return self._positions
+        return self._vocabulary.positions
 
-    def coded(self, counts: object) -> tuple[Ints, Floats]:
-        """The positions and the counts of the words in a mapping from word to count."""
-        return Vocabulary(self._variable, self._words, self.positions).coded(counts)
+    @property
+    def domain(self) -> Domain:
+        return Domain("multinomial", self._words)
 
-    def log_likelihood(self, counts: Any, positions: Ints | None = None) -> Floats:
+    @property
+    def cell_bytes(self) -> int:
+        if self._length > MOST_COUNTED:
+            raise ModelError(
+                f"The length of {self._variable!r} is too great to sample. The most is "
+                f"{MOST_COUNTED:g}."
+            )
+        return 200 + 70 * min(self.length, len(self._words))
+
+    def finding(self, value: Any) -> Any:
+        return None if is_blank(value) else as_text(value)
+
+    def log_likelihood(self, values: Any) -> Floats:
         """The log probability of many texts, as rows x combinations of the parents.
 
-        `counts` is an array or a SciPy sparse matrix with a column for each word, or for the words
-        at `positions`. A text is taken in one order: `log_orderings` adds the others.
+        `values` is an array or a SciPy sparse matrix of counts, with a column for each word. A text
+        is taken in one order of its words, where `log_probability` counts them all.
 
         Examples
         --------
@@ -118,88 +135,89 @@ class MultinomialCPD(RowNode):
         array([[0.25, 1.  ],
                [0.25, 0.  ]])
         """
-        is_sparse = hasattr(counts, "tocsr")
-        counts = counts.tocsr() if is_sparse else np.asarray(counts, np.float64)
-        entries = counts.data if is_sparse else counts
-        width = len(self._words if positions is None else positions)
-        if counts.ndim != 2 or counts.shape[1] != width:
+        counts = values.tocsr() if hasattr(values, "tocsr") else np.asarray(values, np.float64)
+        if counts.ndim != 2 or counts.shape[1] != len(self._words):
             raise DataError(
-                f"The counts of {self._variable!r} need {width:,} columns, one for each word, "
-                f"but have the shape {counts.shape}."
+                f"The counts of {self._variable!r} need {len(self._words):,} columns, one for each "
+                f"word, but have the shape {counts.shape}."
             )
-        if not _are_counts(entries):
-            raise DataError(f"The counts of {self._variable!r} must be finite, and zero or more.")
-        if is_sparse and positions is None and counts.nnz < width:
-            # A short text must not pay for the whole vocabulary.
-            positions, columns = counts.indices, np.arange(counts.nnz)
-            counts = type(counts)((entries, columns, counts.indptr), (counts.shape[0], counts.nnz))
-        by_word = self._parameters.T if positions is None else self._parameters.T[positions]
-        if by_word.all():
-            return np.asarray(counts @ np.log(by_word, order="C"))
-        never = by_word == 0
-        totals = np.asarray(counts @ np.log(by_word + never, order="C"))
-        totals[counts @ never.astype(np.float64) > 0] = -inf
-        return totals
+        return self.log_table(computable(counts), slice(0, counts.shape[0])).T
 
-    def log_table(self, counts: Any, rows: Selection) -> Floats:
-        """`log_likelihood` for some rows, as combinations x rows."""
-        if getattr(counts, "format", None) == "csr" and counts.shape[1] == len(self._words):
-            with suppress(ValueError):
-                return self._logs.of_counts(counts, rows)
-        elif isinstance(counts, np.ndarray) and self._has_no_zeros:
-            block = counts[rows]
-            if block.shape[1] == len(self._words) and _are_counts(block):
-                return self._logs.of_counts(block, slice(0, len(block)))
-        return self.log_likelihood(counts[rows]).T
+    def log_table(self, values: Any, rows: Selection) -> Floats:
+        try:
+            return self._logs.of_counts(values, rows)
+        except ValueError:
+            message = f"The counts of {self._variable!r} must be finite, and zero or more."
+            raise DataError(message) from None
+
+    def log_probability(self, finding: Any) -> Floats:
+        # Only the text's own words are looked at, however large the vocabulary.
+        words, counts = self._vocabulary.coded(finding)
+        logs = WordSums.of_logarithms(self._parameters[:, words])
+        orderings = lgamma(counts.sum() + 1) - sum(map(lgamma, counts + 1))
+        return logs.of_counts(counts[None], slice(0, 1))[:, 0] + orderings
+
+    def marginal(self, weights: Floats) -> Distribution:
+        """The distribution of one word."""
+        return Distribution({self._variable: self._words}, weights @ self._parameters)
+
+    def posterior(self, weights: Floats, finding: Any) -> Distribution:
+        """The distribution of one more word."""
+        return self.marginal(weights)
+
+    def draws(
+        self,
+        combinations: NDArray[np.intp],
+        parent_values: Sequence[Floats],
+        random: np.random.Generator,
+    ) -> NDArray[Any]:
+        """Mappings from word to count. The cost follows the shorter of text and vocabulary."""
+        texts, length = np.empty(len(combinations), object), self._length
+        for combination in np.unique(combinations).tolist():
+            rows, chances = np.flatnonzero(combinations == combination), self.rows[combination]
+            if length < len(chances):
+                drawn = random.choice(len(chances), (len(rows), length), p=chances)
+                pairs = (np.unique(text, return_counts=True) for text in drawn)
+            else:
+                counts = (random.multinomial(length, chances) for _ in rows)
+                pairs = ((each.nonzero()[0], each[each > 0]) for each in counts)
+            texts[rows] = [self._text(*pair) for pair in pairs]
+        return texts
+
+    def _text(self, words: NDArray[Any], counts: NDArray[Any]) -> dict[Label, Any]:
+        """The mapping from word to count, for the words at some positions."""
+        return dict(zip(map(self._words.__getitem__, words.tolist()), counts.tolist(), strict=True))
+
+    def stored(self) -> dict[str, Any]:
+        counts = {"words": self._words, "length": self._length}
+        return {**counts, "parents": self._parents, "rows": self._parameters}
+
+    @classmethod
+    def from_stored(cls, variable: Name, fields: Mapping[str, Any]) -> Self:
+        words, rows, parents = fields["words"], fields["rows"], fields["parents"]
+        return cls(variable, words, rows, parents, length=fields["length"])
+
+    def _arguments(self) -> dict[str, Any]:
+        given = {"variable": self._variable, "words": self._words, "table": self._as_given()}
+        return given | {"parents": self._parent_states or self._parents, "length": self._length}
 
     @cached_property
     def _logs(self) -> WordSums:
         return WordSums.of_logarithms(self._parameters)
 
     @cached_property
-    def _has_no_zeros(self) -> bool:
-        return bool(self._parameters.all())
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_logs"}
-
-    def _position(self, word: object) -> int:
-        return Vocabulary(self._variable, self._words, self.positions).position(word)
-
-    def _check_kinds(self, states: Mapping[Name, States]) -> None:
-        for parent in self._parents:
-            if parent not in states:
-                raise ModelError(
-                    f"The count variable {self._variable!r} cannot have the parent {parent!r}, "
-                    f"which is not discrete. Cut {parent!r} into bins."
-                )
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._variable, self._words, dict(zip(self._words, count())))
 
     def _labels(self) -> object:
         return super()._labels(), self._words, self._length
 
     def _text_table(self) -> TextTable:
-        headings, combinations = self._row_labels()
         first, *others = self._words[:_WORDS_SHOWN]
         hidden = len(self._words) - _WORDS_SHOWN
         more = [f"and {hidden:,} more"] if hidden > 0 else []
-        shown = zip(combinations, self._parameters[:, :_WORDS_SHOWN], strict=False)
-        return TextTable(
-            header=[*headings, f"{self._variable}: {first}", *others, *more],
-            rows=[[*labels, *row.tolist(), *["..."] * len(more)] for labels, row in shown],
-            total=len(self._parameters),
-        )
-
-
-def _are_counts(cells: Any) -> bool:
-    return bool(
-        cells.min(initial=0) >= 0 and (cells.dtype.kind != "f" or cells.max(initial=0) < inf)
-    )
-
-
-def log_orderings(counts: Iterable[float]) -> float:
-    """The logarithm of the number of texts with these counts: the multinomial coefficient."""
-    counts = list(counts)
-    return lgamma(sum(counts) + 1) - sum(lgamma(count + 1) for count in counts)
+        rows = ([*row[:_WORDS_SHOWN].tolist(), *["..."] * len(more)] for row in self._parameters)
+        return self._by_combination([f"{self._variable}: {first}", *others, *more], rows)
 
 
 def _checked_words(variable: Name, words: Iterable[Label]) -> States:

@@ -11,7 +11,7 @@ from bnet.graph.dag import DAG
 from bnet.labels import Label, Name, States
 from bnet.model.inference.encoding import Encoding
 from bnet.model.inference.evidence import Findings, as_findings
-from bnet.model.inference.queries import Inference, fixed
+from bnet.model.inference.queries import Inference
 from bnet.model.members import Members
 from bnet.model.node import DiscreteNode, Node
 from bnet.model.results.answers import Assignment, Marginals
@@ -290,7 +290,7 @@ class BayesianNetwork:
     def do(self, interventions: Mapping[Any, Label | float]) -> "BayesianNetwork":
         """A new network in which these variables are cut from their parents and set."""
         settings = as_findings(self, interventions).items()
-        return self.replace(*(fixed(self[name], value) for name, value in settings))
+        return self.replace(*(self[name].set_to(value) for name, value in settings))
 
     @cached_property
     def _dag(self) -> DAG:

@@ -1,26 +1,44 @@
-"""What every kind of node has in common: a variable, parents, and a row per parent combination.
+"""What a node is asked to do, whatever its kind.
 
-Parameters are kept in *row order*: one row for each combination of the discrete parents' states,
-the last parent changing fastest. The functions here bring users' tables into that order by label.
+=================== ==============================================================================
+Every `Node`        `domain`, `finding`, `set_to`, `lined_up`; for files `stored`, `from_stored`
+A `DiscreteNode`    `states`, `rows`, and the `chain` of tables that the engine takes
+A `NumericNode`     `log_likelihood` and `draws`; a `LeafNode` also its `marginal` (see `numeric`)
+=================== ==============================================================================
+
+Only `GaussianCPD` is known to inference by name, because it has an eliminator of its own.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
-from itertools import chain, product
-from typing import Any, Self
+from itertools import islice, product
+from operator import is_
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from bnet.arrays import Floats, Ints
+from bnet.arrays import Floats
 from bnet.budget import check_memory
-from bnet.errors import ModelError, TooLargeError, UnknownNameError, listing
-from bnet.labels import Label, Name, States, as_names, checked_name, checked_states, state_index
+from bnet.data.kinds import Domain
+from bnet.data.spelling import is_blank, places_of
+from bnet.errors import ModelError, TooLargeError, listing
+from bnet.labels import Label, Name, States, as_names, checked_name, checked_states
 from bnet.model.results.distribution import Distribution
-from bnet.printing import Tabular
+from bnet.model.row_order import by_label, in_row_order, row_index, row_order
+from bnet.model.soft_evidence import SOFT
+from bnet.printing import Tabular, TextTable
 
 Parents = Name | Sequence[Name] | Mapping[Name, Sequence[Label]]
 """The parents in order, or a mapping from each to its states."""
+
+
+class Numbers(NamedTuple):
+    """The type of a stored field that is an array with so many `axes`, or a list of such."""
+
+    axes: int
+    is_ragged: bool = False
+
 
 _MOST_AXES = 64  # NumPy's limit
 _ALWAYS_BUILT = 2**24  # bytes. A tight limit is meant for questions, not for ordinary nodes.
@@ -29,6 +47,11 @@ _BYTES_PER_LABEL = 150
 
 class Node(Tabular, ABC):
     """The distribution of one variable given its parents. It cannot be changed."""
+
+    stored_kind: ClassVar[str] = ""
+    """Its kind's name in bnet's JSON. Files, learning and pictures refuse a kind that has none."""
+    stored_fields: ClassVar[Mapping[str, Any]] = {}
+    """The type of each field that `stored` gives. See `formats.native`."""
 
     _parameters: Floats
 
@@ -60,12 +83,51 @@ class Node(Tabular, ABC):
         """Each discrete parent's states. A node taken from a network always knows them."""
         return dict(self._parent_states)
 
+    @property
+    def discrete_parents(self) -> tuple[Name, ...]:
+        """The parents whose combinations, the last changing fastest, each have a row."""
+        return self._parents
+
+    @property
+    def continuous_parents(self) -> tuple[Name, ...]:
+        """The parents whose value is a number. In `parents` they follow the discrete ones."""
+        return ()
+
+    @property
     @abstractmethod
+    def domain(self) -> Domain:
+        """What values the variable takes, and so how its column is read."""
+
+    @abstractmethod
+    def finding(self, value: Any) -> Any:
+        """A value given as evidence, checked and in the node's own terms. None for a gap."""
+
+    def set_to(self, finding: Any) -> "Node":
+        """The node that replaces this one when the variable is cut from its parents and set."""
+        raise ModelError(f"{self._variable!r} is a {type(self).__name__}, which cannot be set.")
+
+    def stored(self) -> dict[str, Any]:
+        """What a file holds of a node from a network, beside its name, kind and position."""
+        raise NotImplementedError
+
+    @classmethod
+    def from_stored(cls, variable: Name, fields: Mapping[str, Any]) -> Self:
+        """The node that `stored` these fields."""
+        raise NotImplementedError
+
     def lined_up(self, states: Mapping[Name, States]) -> Self:
         """This node with its rows in the order of a network's declared `states`.
 
         A parent that `states` lacks is not discrete.
         """
+        declared, rows = self._declared_parent_states(states), self._parameters
+        if not self._parent_states:
+            rows = self._rows_for(declared)
+        elif all(map(is_, declared.values(), self._parent_states.values())):
+            return self
+        elif repr(declared) != repr(self._parent_states):  # == would take True for 1
+            rows = frozen(rows[row_order(self._variable, self._parent_states, declared)])
+        return self._changed(_parent_states=declared, _parameters=rows)
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -80,6 +142,32 @@ class Node(Tabular, ABC):
     @abstractmethod
     def _labels(self) -> object:
         """All but the numbers, as text, because == would take True for 1."""
+
+    def _knows_parent_states(self) -> bool:
+        return bool(self._parent_states) or not self.discrete_parents
+
+    def _declared_parent_states(self, states: Mapping[Name, States]) -> dict[Name, States]:
+        """The discrete parents' states in a network, where no parent is of the wrong kind."""
+        for parent in self._parents:
+            if parent not in states:
+                raise ModelError(
+                    f"The {type(self).__name__} of {self._variable!r} cannot have the parent "
+                    f"{parent!r}, which is not discrete. Cut {parent!r} into bins, or reverse the "
+                    "edge."
+                )
+        return {parent: states[parent] for parent in self._parents}
+
+    def _rows_for(self, parent_states: Mapping[Name, States]) -> Floats:
+        """Parameters that were given without the parents' states, checked against them."""
+        return self._parameters
+
+    def _by_combination(self, header: Sequence[object], rows: Iterator[list[Any]]) -> TextTable:
+        """A printed table, with the parents' states before each row."""
+        numbered = {"row": range(1, len(self._parameters) + 1)}
+        labels = self._parent_states if self._knows_parent_states() else numbered
+        shown = zip(islice(product(*labels.values()), TextTable.MOST_ROWS), rows, strict=False)
+        lines = [[*combination, *row] for combination, row in shown]
+        return TextTable([*labels, *header], lines, len(self._parameters))
 
     def _rows_by_label(
         self, table: Mapping[Any, Any], width: int, position: Callable[[Any], int]
@@ -108,12 +196,21 @@ class Node(Tabular, ABC):
             copy.__dict__.pop(name, None)
         return copy
 
+    def _arguments(self) -> dict[str, Any]:
+        """The arguments from which the constructor builds this node again, bit for bit."""
+        raise NotImplementedError
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A subclass's constructor may take other arguments than its base's.
+        return self._arguments() if "_arguments" in vars(type(self)) else vars(self._changed())
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # Unpickled and copied arrays come back writable.
-        self.__dict__ = {
-            name: frozen(value) if isinstance(value, np.ndarray) else value
-            for name, value in state.items()
-        }
+        if "_variable" not in state:
+            type(self).__init__(self, **state)
+            return
+        # Attributes, as version 0.1 wrote them for every kind. Arrays come back writable.
+        for name, value in state.items():
+            vars(self)[name] = frozen(value) if isinstance(value, np.ndarray) else value
 
 
 class DiscreteNode(Node):
@@ -131,6 +228,10 @@ class DiscreteNode(Node):
         return self._states
 
     @property
+    def domain(self) -> Domain:
+        return Domain("categorical", self._states)
+
+    @property
     @abstractmethod
     def rows(self) -> Floats:
         """The probabilities, one row per parent combination, the last parent changing fastest."""
@@ -143,6 +244,34 @@ class DiscreteNode(Node):
                 f"{self._variable!r} has more parents than an array has axes. Use .rows instead."
             )
         return self.rows.reshape(self._shape())
+
+    def finding(self, value: Any) -> Any:
+        if (type(value) is str and value in self._states) or isinstance(value, SOFT):
+            return value
+        if isinstance(value, list | tuple | set | dict):
+            raise ModelError(
+                f"The evidence on {self._variable!r} must be one state, or a bnet.OneOf, "
+                f"bnet.NoneOf or bnet.Likelihood, not {value!r}."
+            )
+        if is_blank(value):
+            return None
+        (place,) = places_of(self._variable, self._states, [value])
+        return self._states[place]
+
+    def chain(self) -> list[tuple[tuple[Name, ...], Floats]]:
+        """The tables that the engine takes for this node, each as its parents and its rows.
+
+        The last is the variable's own. Any before it belong to unnamed helper variables, each of
+        which is an extra, first parent of the next table.
+        """
+        return [(self._parents, self.rows)]
+
+    def unfolded(self, spare_names: Iterator[Name]) -> list["DiscreteNode"]:
+        """Nodes that mean the same, and whose tables hold this one's parameters as entries.
+
+        The last is the variable's own. If there are others, it has no parameters left.
+        """
+        return [self]
 
     def __getitem__(self, parent_states: Label | tuple[Label, ...]) -> Distribution:
         """The row for a parent's state, or for a tuple with a state of each parent."""
@@ -157,9 +286,6 @@ class DiscreteNode(Node):
     def _labels(self) -> object:
         return repr((self._variable, self._states, self._parents, self._parent_states))
 
-    def _knows_parent_states(self) -> bool:
-        return bool(self._parent_states) or not self._parents
-
     def _require_parent_states(self) -> None:
         if not self._knows_parent_states():
             raise ModelError(
@@ -169,15 +295,6 @@ class DiscreteNode(Node):
 
     def _shape(self) -> tuple[int, ...]:
         return (*map(len, self._parent_states.values()), len(self._states))
-
-    def _declared_parent_states(self, states: Mapping[Name, States]) -> dict[Name, States]:
-        for parent in self._parents:
-            if parent not in states:
-                raise ModelError(
-                    f"The discrete variable {self._variable!r} cannot have the parent {parent!r}, "
-                    f"which is not discrete. Cut {parent!r} into bins, or reverse the edge."
-                )
-        return {parent: states[parent] for parent in self._parents}
 
 
 @cache
@@ -203,102 +320,15 @@ def listed_states(variable: Name, states: Iterable[Label]) -> States:
     return checked_states(variable, states)
 
 
+def by_parent(parents: list[Any], values: Sequence[Floats], what: str) -> dict[Any, Any]:
+    """Pair the parents that a file lists with a value each."""
+    names = {name for name in parents if isinstance(name, str | int)}
+    if not len(names) == len(parents) == len(values):
+        raise ModelError(f"Expected different parents with one {what} each: {listing(parents)}.")
+    return dict(zip(parents, values, strict=True))
+
+
 def frozen(array: Floats) -> Floats:
     """The same array, no longer writable."""
     array.flags.writeable = False
     return array
-
-
-def describe_row(parent_states: Mapping[Name, States], row: int) -> str:
-    """A row's parent combination, for a message: ``wind='calm', dew='hi'``."""
-    parts = []
-    for parent, states in reversed(list(parent_states.items())):
-        row, state = divmod(row, len(states))
-        parts.append(f"{parent}={states[state]!r}")
-    return ", ".join(reversed(parts))
-
-
-def row_index(variable: Name, parent_states: Mapping[Name, States], key: object) -> int:
-    """The row of a parent's state, or of a tuple with a state for each parent."""
-    row = 0
-    labels = _as_combination(variable, list(parent_states), key)
-    for (parent, states), label in zip(parent_states.items(), labels, strict=True):
-        row = row * len(states) + state_index(parent, states, label)
-    return row
-
-
-def by_label(table: Any, parents: Sequence[Name] = ()) -> Any:
-    """A pandas series or frame as a mapping, so that its labels count. All else as it is."""
-    if not hasattr(table, "iloc"):
-        if hasattr(table, "columns"):
-            raise ModelError(
-                "A Polars or Arrow frame has no labels for its rows, so it cannot be a node's "
-                "table. Pass a mapping, an array, or a pandas frame indexed by the parents' states."
-            )
-        return table
-    if not table.index.is_unique or not table.axes[-1].is_unique:
-        raise ModelError(f"A table has a label twice among {listing(chain(*table.axes))}.")
-    if len(parents) > 1 and set(table.index.names) == set(parents):
-        table = table.reorder_levels(list(parents))
-    return table.to_dict("index") if table.ndim == 2 else table.to_dict()
-
-
-def in_row_order(
-    variable: Name,
-    rows: Mapping[Any, Any],
-    parents: Sequence[Name],
-    declared: Mapping[Name, States],
-) -> tuple[list[Any], dict[Name, States]]:
-    """The values of a mapping keyed by parent states, in row order, and those states.
-
-    Where a parent's states are not `declared`, they are those of the keys, as first met.
-    """
-    keys = [_as_combination(variable, parents, key) for key in rows]
-    parent_states = {
-        parent: declared.get(parent)
-        or checked_states(parent, dict.fromkeys(key[axis] for key in keys))
-        for axis, parent in enumerate(parents)
-    }
-    placed = {row_index(variable, parent_states, key): rows[key] for key in rows}
-    if len(placed) < len(rows):
-        raise ModelError(f"The table of {variable!r} gives one of its rows twice.")
-    for row, _ in enumerate(product(*parent_states.values())):
-        if row not in placed:
-            missing = describe_row(parent_states, row)
-            raise ModelError(f"The table of {variable!r} has no row for {missing or '()'}.")
-    return [placed[row] for row in range(len(placed))], parent_states
-
-
-def state_order(variable: Name, parent: Name, listed: States, declared: States) -> list[int]:
-    """For each `declared` state of a parent, its position among those that a node `listed`."""
-    try:
-        for state in listed:
-            state_index(parent, declared, state)
-    except UnknownNameError as error:
-        raise ModelError(f"In the table of {variable!r}: {error}") from None
-    if missing := [state for state in declared if state not in listed]:
-        raise ModelError(f"The table of {variable!r} has no row for {parent}={missing[0]!r}.")
-    return [listed.index(state) for state in declared]
-
-
-def row_order(
-    variable: Name, listed: Mapping[Name, States], declared: Mapping[Name, States]
-) -> Ints:
-    """The indices that take rows from the `listed` order of states to the `declared` one."""
-    rows = np.zeros(1, np.int64)
-    for parent, states in listed.items():
-        positions = state_order(variable, parent, states, declared[parent])
-        rows = np.add.outer(rows * len(states), positions).ravel()
-    return rows
-
-
-def _as_combination(variable: Name, parents: Sequence[Name], key: object) -> tuple[Any, ...]:
-    labels = key if isinstance(key, tuple) else (key,)
-    if labels and not parents:
-        raise ModelError(f"{variable!r} has no parents, so its one row is named (), not {key!r}.")
-    if len(labels) != len(parents):
-        raise ModelError(
-            f"A row of {variable!r} is named by one state for each of its parents "
-            f"({listing(parents)}), not by {key!r}."
-        )
-    return labels

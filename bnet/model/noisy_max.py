@@ -3,10 +3,10 @@
 Its parameters grow with the sum of the parents' sizes, where a table grows with their product.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 from math import prod
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,11 +15,13 @@ from bnet.arrays import Floats
 from bnet.budget import check_memory
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Label, Name, States, state_index
-from bnet.model.cpt import CPT
-from bnet.model.node import DiscreteNode, check_size, frozen, listed_states, state_order
+from bnet.model.cpt import CPT, certain
+from bnet.model.node import DiscreteNode, Numbers, by_parent, check_size, frozen, listed_states
 from bnet.model.presence import active_state, is_absent_first, named_absent
+from bnet.model.row_order import state_order
 from bnet.printing import TextTable
 
+_SMALL_TABLE = 64  # rows
 _BYTES_TO_BUILD_AN_ENTRY = 24  # the table, and the two products that are added to make it
 
 
@@ -55,6 +57,14 @@ class NoisyMax(DiscreteNode):
     cold=yes           0         0.4         0.6
     (leak)             0        0.01        0.99
     """
+
+    stored_kind = "noisy_max"
+    stored_fields: ClassVar = {
+        "states": list,
+        "absent": str | int,
+        "effects": Numbers(2, is_ragged=True),
+        "leak": Numbers(1),
+    }
 
     _is_absent_first = False
     _bare: frozenset[Name] = frozenset()
@@ -180,14 +190,38 @@ class NoisyMax(DiscreteNode):
         )
         return frozen(self._strongest(self.leak[None], self.effects))
 
-    def links(self) -> list[Floats]:
-        """For each parent, rows by the strongest effect before it and by its own state.
-
-        As a chain that starts with the leak, these stand in for the full table.
-        """
-        states = len(self._states)
+    def chain(self) -> list[tuple[tuple[Name, ...], Floats]]:
+        """Unless the full table is small: the leak, then the strongest effect up to each parent."""
+        states, effects = len(self._states), self.effects
+        if prod(self._sizes) <= max(_SMALL_TABLE, sum(self._sizes) * states):
+            return super().chain()
         check_size(self._variable, sum(self._sizes) * states**2 * _BYTES_TO_BUILD_AN_ENTRY)
-        return [self._strongest(np.eye(states), [effect]) for effect in self.effects]
+        links = [self._strongest(np.eye(states), [effect]) for effect in effects]
+        return [((), self.leak[None]), *zip(zip(self._parents), links, strict=True)]
+
+    def unfolded(self, spare_names: Iterator[Name]) -> list[DiscreteNode]:
+        """A table for the effect of each parent and for the leak, and their plain maximum."""
+        causes = [*zip(self.effects, zip(self._parents), strict=True), (self.leak, ())]
+        parts = [CPT(next(spare_names), self._states, rows, parent) for rows, parent in causes]
+        copies = {part.variable: np.eye(len(self._states)) for part in parts}
+        return [*parts, NoisyMax(self._variable, self._states, copies, absent=self.absent)]
+
+    def set_to(self, finding: Any) -> CPT:
+        return certain(self._variable, self._states, finding)
+
+    def stored(self) -> dict[str, Any]:
+        absent = {"absent": self.absent} if self._is_absent_first else {}
+        noise = {"effects": self.effects, "leak": self.leak}
+        return {"states": self._states, **absent, "parents": self._parents, **noise}
+
+    @classmethod
+    def from_stored(cls, variable: Name, fields: Mapping[str, Any]) -> Self:
+        states, effects = (
+            fields["states"],
+            by_parent(fields["parents"], fields["effects"], "effect"),
+        )
+        absent = fields.get("absent", states[-1] if states else None)
+        return cls(variable, states, effects, fields["leak"], absent=absent)
 
     def lined_up(self, states: Mapping[Name, States]) -> Self:
         declared = self._declared_parent_states(states)
@@ -199,6 +233,26 @@ class NoisyMax(DiscreteNode):
             _sizes=tuple(map(len, effects)),
             _parameters=frozen(np.vstack([*effects, self.leak])),
         )
+
+    def _arguments(self) -> dict[str, Any]:
+        effects: dict[Name, Any] = dict(zip(self._parents, self.effects, strict=True))
+        for parent, labels in () if self._parent_states else self._listed.items():
+            effects[parent] = dict(zip(labels, effects[parent], strict=True))
+        given = {
+            "variable": self._variable,
+            "states": self._states,
+            "effects": effects,
+            "leak": self.leak,
+        }
+        return given | {"parent_states": self._parent_states or None, "absent": self.absent}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"causes_without_states": self._bare}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        bare = state.pop("causes_without_states", None)
+        super().__setstate__(state)
+        self._bare = bare or self._bare
 
     def _knowing(self, parent_states: Mapping[Name, Sequence[Label]] | None) -> Self:
         if parent_states is None:

@@ -212,6 +212,11 @@ class Flags(NamedTuple):
     on: Any
     gaps: Any = None
 
+    @property
+    def size(self) -> int:
+        """The number of stored cells, as for an array or a sparse matrix."""
+        return int(self.on.size)
+
 
 class BernoulliStack(Stack):
     """Two-state `CPT`s, on which a sparse row costs only its entries.

@@ -15,13 +15,12 @@ from scipy import sparse
 from bnet.arrays import Floats, Ints
 from bnet.data.dataset import Dataset
 from bnet.engine.batch.words import WordLogs
-from bnet.model.inference.rows.evidence import Counted, LoneGaussians
+from bnet.model.multinomial import MultinomialCPD
 from bnet.naive_bayes.features import Features
 
 SHORT = 2**16
 """The most rows. Longer tables gain from the scorer's threads."""
 
-_CLASS = (0,)
 _MOST_CODES = 2**22  # in all features together
 _BLOCK_CELLS = 2**16
 
@@ -33,10 +32,8 @@ constant. None if the table has to be read column by column."""
 def short_likelihood(features: Features, leaves: list[Any]) -> Likelihood | None:
     """That of the leaves, if the features are all Gaussian, all words or all categorical codes."""
     width, of_kind = len(features.names), features.of_kind
-    if len(of_kind["gaussian"]) == width:
-        return partial(_of_measurements, LoneGaussians(leaves, list(range(width)), _CLASS))
     if len(of_kind["multinomial"]) == width:
-        return partial(_of_counts, Counted(leaves[0], _CLASS))
+        return partial(_of_counts, leaves[0])
     if len(of_kind["categorical"]) == len(leaves) == width:
         codes = list(chain.from_iterable(leaf.states for leaf in leaves))
         if set(map(type, codes)) == {int} and 0 <= min(codes) <= max(codes) < _MOST_CODES / width:
@@ -44,16 +41,8 @@ def short_likelihood(features: Features, leaves: list[Any]) -> Likelihood | None
     return None
 
 
-def _of_measurements(leaves: LoneGaussians, table: Dataset, places: Sequence[int]) -> Floats | None:
-    if table.frame.is_sparse or (not isinstance(places, range) and -1 in places):
-        return None
-    if not isinstance(values := table.values(places), np.ndarray):
-        return None
-    return leaves.table(np.asarray(values, np.float64))[0]
-
-
-def _of_counts(text: Counted, table: Dataset, places: Sequence[int]) -> Floats:
-    return np.ascontiguousarray(text.table(table.counts(places), slice(0, len(table))))
+def _of_counts(text: MultinomialCPD, table: Dataset, places: Sequence[int]) -> Floats:
+    return np.ascontiguousarray(text.log_table(table.counts(places), slice(0, len(table))))
 
 
 class _Codes:

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import norm
 
 from bnet import CPT, BayesianNetwork, GaussianCPD, ModelError
-from bnet.model.gaussian import densities_of
+from bnet.engine.gaussian.density import Densities
 
 K = CPT("k", ["a", "b"], [0.3, 0.7])
 J = CPT("j", [1, 2, 3], [0.2, 0.3, 0.5])
@@ -88,7 +88,8 @@ def test_packed_features_add_their_densities(tier):
     means, stds, values = rng.normal(size=(4, 3)), rng.random((4, 3)), rng.normal(size=(20, 4))
     nodes = [GaussianCPD(at, means[at], stds[at], ["j"]) for at in range(4)]
     expected = norm.logpdf(values[:, :, None], means, stds).sum(axis=1)
-    assert_allclose(densities_of(nodes).log_likelihood(values), expected, rtol=1e-12)
+    densities = Densities(np.array([node.parameters for node in nodes]))
+    assert_allclose(densities.log_likelihood(values), expected, rtol=1e-12)
 
 
 def test_a_constant_allows_only_its_value():

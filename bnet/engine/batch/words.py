@@ -14,6 +14,7 @@ Selection = slice | Ints
 
 _LANES = 6  # sums that stay in registers
 _CACHED_CELLS = 2**16
+_NO_COUNT = "A count is negative or not finite."
 _Sums = tuple[float, float, float, float, float, float]
 
 
@@ -30,17 +31,18 @@ class WordSums:
             return cls(np.log(probabilities))
 
     def of_counts(self, counts: Any, rows: Selection) -> Floats:
-        """For some rows of a CSR matrix or, if all terms are finite, of an array.
-
-        A sparse count that is negative or not finite is a ValueError.
-        """
+        """For some rows of an array or a CSR matrix. A cell that is no count is a ValueError."""
         if not isinstance(counts, np.ndarray):
             return self._of_entries(counts.indptr, counts.indices, counts.data, positions(rows))
-        counts = counts[rows]
-        sums = np.empty((len(self._terms), len(counts)))
-        for start in range(0, len(counts), step := 1 + _CACHED_CELLS // counts.shape[1]):
-            block = counts[start : start + step].astype(np.float64, copy=False)
-            sums[:, start : start + step] = self._terms @ block.T
+        counts, (finite, never) = counts[rows], self._split
+        sums = np.empty((len(finite), len(counts)))
+        for start in range(0, len(counts), step := 1 + _CACHED_CELLS // max(1, counts.shape[1])):
+            block, own = counts[start : start + step], sums[:, start : start + step]
+            if block.dtype.kind != "u" and not _are_counts(block):
+                raise ValueError(_NO_COUNT)
+            own[:] = finite @ block.astype(np.float64, copy=False).T
+            if never is not None:
+                own[never @ block.T > 0] = -np.inf
         return sums
 
     def of_words(self, words: NDArray[Any]) -> Floats:
@@ -53,8 +55,16 @@ class WordSums:
         sums = np.empty((len(self._terms), len(rows)))
         add = _add_words.for_work(sums.size * len(counts) / max(1, len(starts) - 1))
         if not add(self._by_word, starts, words, counts, rows, sums):
-            raise ValueError("A count is negative or not finite.")
+            raise ValueError(_NO_COUNT)
         return sums
+
+    @cached_property
+    def _split(self) -> tuple[Floats, Floats | None]:
+        """The terms with 0 in place of -inf, which a count of 0 cannot multiply, and its places."""
+        never = self._terms == -np.inf
+        return (
+            (np.where(never, 0, self._terms), 1.0 * never) if never.any() else (self._terms, None)
+        )
 
     @cached_property
     def _by_word(self) -> Floats:
@@ -82,6 +92,11 @@ class WordLogs(WordSums):
 def positions(rows: Selection) -> Ints:
     """The numbers of some rows."""
     return np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
+
+
+def _are_counts(cells: NDArray[Any]) -> bool:
+    is_finite = cells.dtype.kind != "f" or cells.max(initial=0) < np.inf
+    return bool(is_finite and cells.min(initial=0) >= 0)
 
 
 def add_words(

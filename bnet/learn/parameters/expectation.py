@@ -15,10 +15,11 @@ from bnet.model.cpt import CPT
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference.interface import Encoding, ExpectedSums
 from bnet.model.inference.rows.batches import Batch, Batcher
-from bnet.model.inference.rows.evidence import Sources, log_orderings_by_row, positions
+from bnet.model.inference.rows.evidence import Sources, log_orderings_by_row
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
 from bnet.model.noisy_max import NoisyMax
+from bnet.model.stack import GaussianStack
 from bnet.stats.moments import expected_moments
 
 
@@ -53,6 +54,7 @@ class Expectation:
         self._data = data
         self._weights = np.ones(self._data.rows) if weights is None else weights
         self._log_orderings = log_orderings_by_row(self._data)
+        self._numbers = np.arange(data.rows)
         self._batcher = Batcher()
 
     def step(self, net: BayesianNetwork) -> Expected:
@@ -72,7 +74,7 @@ class Expectation:
             weights = self._weights[batch.rows]
             logs = batch.answers.log_totals + self._log_orderings[batch.rows]
             if logs.min() == -np.inf:
-                impossible.append(positions(batch.rows)[(logs == -np.inf) & (weights > 0)])
+                impossible.append(self._numbers[batch.rows][(logs == -np.inf) & (weights > 0)])
                 logs[logs == -np.inf] = 0.0
             log_likelihood += float((weights * logs).sum())
 
@@ -90,16 +92,18 @@ class Expectation:
     def _leaves(self, sources: Sources, batch: Batch) -> Iterator[tuple[Name, Statistics]]:
         """The statistics of the count nodes, and of the Gaussian ones without links."""
         families, (rows, _, shares, _) = self._by_name, batch
-        for counted in sources.counted:
-            if (name := counted.node.variable) in families:
-                table = np.asarray(shares[counted.scope] @ self._data.counts[name][rows])
+        for scope, leaves in sources.leaves:
+            source, values = leaves.source, leaves.values(self._data, rows)
+            if isinstance(source, GaussianStack):
+                for name, own, given in zip(
+                    source.variables, values.T, source.parameters, strict=True
+                ):
+                    if name in families:
+                        moments = expected_moments(own, shares[scope], *given.T)
+                        yield name, FamilyMoments.of(families[name], moments)
+            elif isinstance(source, Node) and (name := source.variable) in families:
+                table = np.asarray(shares[scope] @ values)
                 yield name, Counts(families[name], table, float(self._weights[rows].sum()))
-        for lone in sources.lone:
-            for node, column in zip(lone.nodes, lone.columns, strict=True):
-                if (name := node.variable) in families:
-                    values, own = self._data.values[rows, column], shares[lone.scope]
-                    moments = expected_moments(values, own, *node.parameters.T)
-                    yield name, FamilyMoments.of(families[name], moments)
 
 
 def _of_no_rows(family: Family) -> Statistics:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
-from math import prod
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 
@@ -13,16 +12,16 @@ from bnet.engine.model import pack_model
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Label, Name, as_names
 from bnet.model.node import DiscreteNode, Node
-from bnet.model.noisy_max import NoisyMax
 
-_SMALL_TABLE = 64  # rows
+Scope = tuple[int, ...]
+"""The numbers of the discrete variables of a table, the last changing fastest."""
 
 
 class Encoding:
     """The numbers of a network's discrete variables and states, and the engine that takes them.
 
-    The variables are numbered in the network's order. A noisy-MAX node with a large table becomes
-    a chain of helper variables, which are numbered after them and have no names.
+    The variables are numbered in the network's order. The helper variables in their nodes'
+    `chain`s are numbered after them, and have no names.
     """
 
     def __init__(self, nodes: Mapping[Name, Node]) -> None:
@@ -72,6 +71,10 @@ class Encoding:
             raise ModelError(f"A variable is asked for twice: {listing(listed)}.")
         return np.array([self.number(name) for name in listed], np.int64)
 
+    def scope(self, parents: Iterable[Name]) -> Scope:
+        """The numbers of a node's discrete parents."""
+        return tuple(map(self.index.__getitem__, parents))
+
     def decode(self, variables: Ints, states: Ints) -> dict[Name, Label]:
         """The names and labels of some variables in some states."""
         pairs = self._pairs[self.engine.model.first_state[variables] + states]
@@ -82,14 +85,10 @@ class Encoding:
         families: list[tuple[list[int], Floats]] = []
         helpers: list[tuple[list[int], Floats]] = []
         for node in nodes:
-            parents = [self.index[parent] for parent in node.parents]
-            if not _is_worth_chaining(node):
-                families.append((parents, node.rows))
-                continue
-            helpers.append(([], node.leak[None]))
-            for parent, rows in zip(parents, node.links(), strict=True):
-                previous = len(nodes) + len(helpers) - 1
-                helpers.append(([previous, parent], rows))
+            previous: list[int] = []
+            for parents, rows in node.chain():
+                helpers.append(([*previous, *map(self.index.__getitem__, parents)], rows))
+                previous = [len(nodes) + len(helpers) - 1]
             families.append(helpers.pop())
         families += helpers
         return [parents for parents, _ in families], [rows for _, rows in families]
@@ -103,10 +102,3 @@ def asked_names(variables: Name | Iterable[Name]) -> tuple[Name, ...]:
             f"{listing(variables)}. Pass findings as evidence=."
         )
     return as_names(variables)
-
-
-def _is_worth_chaining(node: DiscreteNode) -> TypeGuard[NoisyMax]:
-    if not isinstance(node, NoisyMax):
-        return False
-    counts = [len(effect) for effect in node.effects]
-    return prod(counts) > max(_SMALL_TABLE, sum(counts) * len(node.states))

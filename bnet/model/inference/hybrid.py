@@ -1,12 +1,12 @@
-"""Questions about a network that has Gaussian or count nodes.
+"""Questions about a network that has nodes without states: Gaussian ones, and other leaves.
 
 Their evidence becomes tables over their discrete parents, so a question about discrete variables
 is answered as in any other network. The posterior of those parents then weighs the components of
-a Gaussian variable's mixture, or the rows of a count variable.
+a Gaussian variable's mixture, or the rows of a leaf. One case is a batch of one row to the nodes
+and to the Gaussian eliminator, which `rows` use too.
 """
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterable, Sequence
 from math import inf, prod
 from typing import Any, NamedTuple
 
@@ -19,19 +19,27 @@ from bnet.engine.model import JOINT, Evidence, pack_evidence
 from bnet.errors import ModelError, TooLargeError, listing
 from bnet.labels import Name
 from bnet.model.gaussian import GaussianCPD
-from bnet.model.inference.encoding import Encoding, asked_names
-from bnet.model.inference.evidence import Findings
-from bnet.model.inference.findings import Scope, Sorted, count_table, density_table, sort_hybrid
-from bnet.model.inference.gaussian import mixtures as posteriors
+from bnet.model.inference.encoding import Encoding, Scope, asked_names
+from bnet.model.inference.evidence import Findings, as_findings, sort_findings
+from bnet.model.inference.gaussian import mixtures
 from bnet.model.inference.gaussian.describe import with_gaussian_steps
 from bnet.model.inference.gaussian.plan import GaussianPlan, GaussianSystem
 from bnet.model.inference.gaussian.posterior import GaussianPosterior
-from bnet.model.inference.queries import Inference, LogTable
+from bnet.model.inference.queries import Inference, LogTable, Posterior
 from bnet.model.inference.query_plan import QueryPlan, name_plan
-from bnet.model.multinomial import MultinomialCPD
+from bnet.model.numeric import LeafNode, NumericNode
 from bnet.model.results.answers import Assignment, Marginals
-from bnet.model.results.distribution import Distribution
-from bnet.model.results.mixture import Mixture
+
+
+class Sorted(NamedTuple):
+    """Checked findings, by what is done with them."""
+
+    states: dict[int, int]
+    log_tables: list[LogTable]
+    """Of the soft findings, and of those on `leaves`."""
+    observed: dict[int, float]
+    """The values of Gaussian nodes, by their positions."""
+    leaves: dict[Name, Any]
 
 
 class Conditioned(NamedTuple):
@@ -52,34 +60,42 @@ class HybridInference(Inference):
         gaussians = [node for node in nodes.values() if isinstance(node, GaussianCPD)]
         states = dict(zip(self.encoding.names, self.encoding.states, strict=True))
         self.system = GaussianSystem(gaussians, states)
+        self._leaves = {name: node for name, node in nodes.items() if isinstance(node, LeafNode)}
 
     def evidence(self, findings: Findings | None) -> Evidence:
-        found = self.sort(findings)
-        if not found.observed:
-            return pack_evidence(self.engine.model, found.states, found.log_tables)
-        return self.conditioned(found, self.grouped(found)).evidence
+        return self._evidence(self.sort(findings))
 
     def own_tables(self, findings: Findings) -> dict[Name, LogTable]:
-        system, nodes = self.system, self.encoding.nodes
+        system = self.system
         found = self.sort({name: findings[name] for name in findings if name in system.positions})
         # A Gaussian finding also bears on the equation of any child that is not barren.
         in_groups = self.grouped(found).plan.groups.members.tolist()
         linked = {parent for node in in_groups for parent in system.nodes[node].continuous_parents}
         tables = super().own_tables(findings)
-        for name, value in findings.items():
-            node = nodes[name]
-            if isinstance(node, MultinomialCPD):
-                tables[name] = count_table(self.encoding, node, value)
-            elif isinstance(node, GaussianCPD) and not (
-                name in linked or node.continuous_parents or node.is_constant
-            ):
-                value = found.observed[system.positions[name]]
-                tables[name] = density_table(self.encoding, node, value)
+        for position, value in found.observed.items():
+            node = system.nodes[position]
+            if not (node.variable in linked or node.continuous_parents or node.is_constant):
+                tables[node.variable] = self._log_table(node, value)
+        for name in findings.keys() & self._leaves:
+            tables[name] = self._log_table(self._leaves[name], findings[name])
         return tables
 
     def sort(self, findings: Findings | None) -> Sorted:
         """The findings, checked and sorted by kind."""
-        return sort_hybrid(self.encoding, self.system, findings)
+        found, discrete, positions = Sorted({}, [], {}, {}), {}, self.system.positions
+        for name, value in as_findings(self.encoding.nodes, findings).items():
+            if name in positions:
+                found.observed[positions[name]] = value
+            elif name in self._leaves:
+                found.leaves[name] = value
+                found.log_tables.append(self._log_table(self._leaves[name], value))
+            else:
+                discrete[name] = value
+        if discrete:
+            states, log_tables = sort_findings(self.encoding, discrete)
+            found.states.update(states)
+            found.log_tables.extend(log_tables)
+        return found
 
     def grouped(self, found: Sorted, wanted: Iterable[int] = ()) -> GaussianPlan:
         """The Gaussian groups that some findings leave."""
@@ -89,19 +105,23 @@ class HybridInference(Inference):
         """Solve the groups, and add their tables to the other findings."""
         solved = GaussianPosterior(grouped, np.array(list(found.observed.values()))[:, None])
         tables, offsets = solved.evidence_tables()
-        log_tables = [*found.log_tables, *tables.items()]
+        log_tables, offset = [*found.log_tables, *tables.items()], offsets.item()
+        if offset == -inf:  # The engine looks for impossibility in its tables alone.
+            log_tables, offset = [*log_tables, ((), offsets)], 0.0
         findings, likelihoods, log_scale = pack_evidence(
             self.engine.model, found.states, log_tables
         )
-        evidence = Evidence(findings, likelihoods, log_scale + offsets.item())
+        evidence = Evidence(findings, likelihoods, log_scale + offset)
         return Conditioned(evidence, [tuple(scope) for scope, _ in log_tables], solved)
 
-    def query(self, variables: Name | Iterable[Name], findings: Findings | None) -> Any:
+    def query(self, variables: Name | Iterable[Name], findings: Findings | None) -> Posterior:
         names = asked_names(variables)
         if targets := self._gaussian_targets(names):
             return self._gaussian_query(targets, self.sort(findings), findings)
-        if node := self._count_target(names):
-            return self._next_word(node, self.evidence(findings), findings)
+        if leaf := self._leaf_target(names):
+            found = self.sort(findings)
+            weights = self._parents_posterior(leaf, self._evidence(found), findings)
+            return leaf.posterior(weights, found.leaves.get(leaf.variable))
         return super().query(names[0] if len(names) == 1 else names, findings)
 
     def marginals(self, findings: Findings | None) -> Marginals:
@@ -120,8 +140,8 @@ class HybridInference(Inference):
             if conditioned.solved.scopes == self.grouped(found).scopes():
                 raise
             return self._marginals_apart(found, hidden, findings)
-        mixtures = posteriors.mixtures(conditioned.solved, weights)
-        return self._all_marginals(conditioned.evidence, states, mixtures, findings)
+        gaussians = mixtures.mixtures(conditioned.solved, weights)
+        return self._all_marginals(conditioned.evidence, states, gaussians, found, findings)
 
     def best_assignments(
         self, variables: Name | Iterable[Name] | None, findings: Findings | None, most: int
@@ -138,8 +158,8 @@ class HybridInference(Inference):
         grouped.check_limits()
         if targets:
             asked = self._switches(grouped, targets)
-        elif node := self._count_target(names):
-            asked = self._varying_parents(node)
+        elif leaf := self._leaf_target(names):
+            asked = self._varying_parents(leaf)
         else:
             asked = self.joint_variables(names)
         scopes = dict.fromkeys(filter(None, grouped.scopes()))
@@ -147,6 +167,14 @@ class HybridInference(Inference):
         evidence = pack_evidence(self.engine.model, found.states, [*found.log_tables, *blanks])
         discrete = name_plan(self.encoding, self.engine.plan(evidence, JOINT, asked))
         return with_gaussian_steps(discrete, grouped)
+
+    def _evidence(self, found: Sorted) -> Evidence:
+        if not found.observed:
+            return pack_evidence(self.engine.model, found.states, found.log_tables)
+        return self.conditioned(found, self.grouped(found)).evidence
+
+    def _log_table(self, node: NumericNode, finding: Any) -> LogTable:
+        return self.encoding.scope(node.parents), node.log_probability(finding)
 
     def _gaussian_targets(self, names: tuple[Name, ...]) -> list[int]:
         """The Gaussian nodes asked for: all of the names, or none."""
@@ -158,13 +186,11 @@ class HybridInference(Inference):
             raise ModelError(f"A variable is asked for twice: {listing(names)}.")
         return targets
 
-    def _count_target(self, names: tuple[Name, ...]) -> MultinomialCPD | None:
-        for name in names:
-            if isinstance(node := self.encoding.nodes.get(name), MultinomialCPD):
-                if len(names) > 1:
-                    raise self._of_mixed_kinds(names)
-                return node
-        return None
+    def _leaf_target(self, names: tuple[Name, ...]) -> LeafNode | None:
+        """The leaf asked for, which must be the only name."""
+        if len(names) > 1 and not self._leaves.keys().isdisjoint(names):
+            raise self._of_mixed_kinds(names)
+        return self._leaves.get(names[0]) if names else None
 
     def _of_mixed_kinds(self, names: tuple[Name, ...]) -> ModelError:
         self.encoding.numbers(name for name in names if name not in self.encoding.nodes)
@@ -173,14 +199,16 @@ class HybridInference(Inference):
             "are neither. Ask for them separately, or add a discrete state to the evidence."
         )
 
-    def _gaussian_query(self, targets: list[int], found: Sorted, findings: Findings | None) -> Any:
+    def _gaussian_query(
+        self, targets: list[int], found: Sorted, findings: Findings | None
+    ) -> Posterior:
         grouped = self.grouped(found, targets)
         switches = self._switches(grouped, targets)
         evidence, _, solved = self.conditioned(found, grouped)
         weights = self._joint(evidence, switches, findings)
         if len(targets) == 1:
-            return posteriors.mixture(solved, targets[0], weights.ravel())
-        return posteriors.joint_mixture(solved, targets, switches.tolist(), weights)
+            return mixtures.mixture(solved, targets[0], weights.ravel())
+        return mixtures.joint_mixture(solved, targets, switches.tolist(), weights)
 
     def _switches(self, grouped: GaussianPlan, targets: list[int]) -> Ints:
         """The discrete variables over which the targets' posterior is a mixture."""
@@ -207,15 +235,14 @@ class HybridInference(Inference):
         is_possible = is_empty or self.engine.log_probability(evidence) > -inf
         return self.possible(np.ones(1) if is_possible else None, findings)
 
-    def _varying_parents(self, node: MultinomialCPD) -> Ints:
+    def _varying_parents(self, leaf: LeafNode) -> Ints:
         """Parents with one state choose no row, and could outnumber the axes of an array."""
-        return self.encoding.numbers(p for p, each in node.parent_states.items() if len(each) > 1)
+        return self.encoding.numbers(p for p, each in leaf.parent_states.items() if len(each) > 1)
 
-    def _next_word(
-        self, node: MultinomialCPD, evidence: Evidence, findings: Findings | None
-    ) -> Distribution:
-        weights = self._joint(evidence, self._varying_parents(node), findings)
-        return Distribution({node.variable: node.words}, weights.ravel() @ node.rows)
+    def _parents_posterior(
+        self, leaf: LeafNode, evidence: Evidence, findings: Findings | None
+    ) -> Floats:
+        return self._joint(evidence, self._varying_parents(leaf), findings).ravel()
 
     def _are_cheaper_apart(self, found: Sorted, hidden: list[int], together: GaussianPlan) -> bool:
         """Whether single queries, which each drop their barren nodes, have less to do in all."""
@@ -233,11 +260,11 @@ class HybridInference(Inference):
         evidence, _, solved = self.conditioned(found, self.grouped(found))
         states = self.possible(self.engine.marginals(evidence), findings)
         queried = {node: self._gaussian_query([node], found, findings) for node in hidden}
-        mixtures = [
-            queried[node] if node in queried else posteriors.point_mass(solved, node)
+        gaussians = [
+            queried[node] if node in queried else mixtures.point_mass(solved, node)
             for node in range(len(self.system.nodes))
         ]
-        return self._all_marginals(evidence, states, mixtures, findings)
+        return self._all_marginals(evidence, states, gaussians, found, findings)
 
     def _scope_weights(self, conditioned: Conditioned, states: Floats) -> dict[Scope, Floats]:
         """The posterior of each wanted group's scope."""
@@ -257,22 +284,23 @@ class HybridInference(Inference):
         return weights | {(): np.ones(1)}
 
     def _all_marginals(
-        self, evidence: Evidence, states: Floats, mixtures: list[Mixture], findings: Findings | None
+        self,
+        evidence: Evidence,
+        states: Floats,
+        gaussians: Sequence[Posterior],
+        found: Sorted,
+        findings: Findings | None,
     ) -> Marginals:
         marginals = Marginals(dict.fromkeys(self.encoding.nodes))
         marginals.update(self._discrete_marginals(states))
-        marginals.update(zip(self.system.positions, mixtures, strict=True))
-        for node in self._count_nodes:
-            if len(node.parents) == 1:
-                shares = marginals[node.parents[0]].table @ node.rows
-                marginals[node.variable] = Distribution({node.variable: node.words}, shares)
+        marginals.update(zip(self.system.positions, gaussians, strict=True))
+        for name, leaf in self._leaves.items():
+            if len(leaf.parents) == 1:
+                weights = states[self.encoding.spans[self.encoding.index[leaf.parents[0]]]]
             else:
-                marginals[node.variable] = self._next_word(node, evidence, findings)
+                weights = self._parents_posterior(leaf, evidence, findings)
+            marginals[name] = leaf.posterior(weights, found.leaves.get(name))
         return marginals
-
-    @cached_property
-    def _count_nodes(self) -> list[MultinomialCPD]:
-        return [node for node in self.encoding.nodes.values() if isinstance(node, MultinomialCPD)]
 
 
 class _Scaled(Assignment):

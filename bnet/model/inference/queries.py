@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 from math import prod
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -11,20 +11,23 @@ from bnet.arrays import Floats, Ints
 from bnet.budget import check_memory
 from bnet.engine.model import JOINT, Evidence
 from bnet.errors import ModelError
-from bnet.labels import Name, state_index
-from bnet.model.cpt import CPT
+from bnet.labels import Name
 from bnet.model.inference.conflict import impossible
 from bnet.model.inference.encoding import Encoding
 from bnet.model.inference.evidence import Findings, encode, sort_findings
-from bnet.model.node import DiscreteNode, Node
 from bnet.model.results.answers import Assignment, Marginals
 from bnet.model.results.distribution import Distribution
 
 if TYPE_CHECKING:
     from bnet.model.inference.query_plan import QueryPlan
+    from bnet.model.results.joint_mixture import JointMixture
+    from bnet.model.results.mixture import Mixture
 
 LogTable = tuple[Sequence[int], Floats]
 """Some discrete variables, and a logarithm for each combination of their states."""
+
+Posterior: TypeAlias = "Distribution | Mixture | JointMixture"
+"""Of discrete variables or words, of one Gaussian variable, or of several."""
 
 _Answer = TypeVar("_Answer")
 _MOST_AXES = 64  # NumPy's limit
@@ -54,7 +57,7 @@ class Inference:
             tables.append(([variable], logs))
         return {encoding.names[scope[0]]: (scope, logs) for scope, logs in tables}
 
-    def query(self, variables: Name | Iterable[Name], findings: Findings | None) -> Any:
+    def query(self, variables: Name | Iterable[Name], findings: Findings | None) -> Posterior:
         encoding = self.encoding
         evidence = self.evidence(findings)
         if type(variables) is str and variables in encoding.index:
@@ -144,15 +147,3 @@ class Inference:
         unobserved = self._everything.copy()
         unobserved[self.engine.model.owner[evidence.findings]] = False
         return unobserved.nonzero()[0]
-
-
-def fixed(node: Node, value: Any) -> Node:
-    """The node of a variable that has been cut from its parents and set to a value."""
-    from bnet.model.gaussian import GaussianCPD, checked_value
-
-    if isinstance(node, GaussianCPD):
-        return GaussianCPD(node.variable, checked_value(node.variable, value), 0)
-    if not isinstance(node, DiscreteNode):
-        raise ModelError(f"{node.variable!r} is a {type(node).__name__}, which cannot be set.")
-    state = node.states[state_index(node.variable, node.states, value)]
-    return CPT(node.variable, node.states, {state: 1.0})

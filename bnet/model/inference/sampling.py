@@ -5,6 +5,7 @@ No other variable is affected by the evidence except through its parents, so the
 forward.
 """
 
+from copy import copy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,19 +13,17 @@ from numpy.typing import NDArray
 
 from bnet.budget import check_memory
 from bnet.data.column import code_type
-from bnet.data.texts import MOST_COUNTED
 from bnet.engine.model import Evidence
 from bnet.engine.sampling import Drawn, Sampler, in_blocks
 from bnet.errors import ModelError, checked_count
 from bnet.imports import library
-from bnet.labels import Label, Name
-from bnet.model.gaussian import GaussianCPD
+from bnet.labels import Name
 from bnet.model.inference.evidence import Findings, as_findings
-from bnet.model.inference.gaussian.posterior import GaussianPosterior, beyond_doubles
+from bnet.model.inference.gaussian.posterior import GaussianPosterior
 from bnet.model.inference.hybrid import HybridInference
 from bnet.model.inference.queries import Inference
-from bnet.model.multinomial import MultinomialCPD
-from bnet.model.node import DiscreteNode, Node
+from bnet.model.node import DiscreteNode
+from bnet.model.numeric import NumericNode
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,7 +48,11 @@ def sample(
     if evidence is not None:
         given = inference.possible(_draw_ancestors(inference, coded, rows, random), evidence)
     sampler = Sampler(encoding.engine.model, range(len(encoding.names)))
-    others = [net[name] for name in net.dag.topological_order if name not in encoding.index]
+    others = [
+        each
+        for each in map(net.__getitem__, net.dag.topological_order)
+        if isinstance(each, NumericNode)
+    ]
     observed = as_findings(net, evidence)
 
     def draw_block(block: slice, stream: np.random.Generator) -> None:
@@ -60,20 +63,15 @@ def sample(
             columns[name][block] = drawn[variable]
         known = {} if solved is None else _draw_groups(solved, drawn, size, stream)
         for node in others:
-            switches = [encoding.index[parent] for parent in node.discrete_parents]
-            combinations = sampler.combinations(switches, drawn, size)
             values: Any
             if node.variable in known:
                 values = known[node.variable]
-            elif node.variable in observed:
-                value = observed[node.variable]
-                is_number = isinstance(node, GaussianCPD)
-                values = float(value) if is_number else [dict(value) for _ in range(size)]
-            elif isinstance(node, GaussianCPD):
-                parents = [columns[parent][block] for parent in node.continuous_parents]
-                values = _draw_numbers(node, combinations, parents, stream)
+            elif (value := observed.get(node.variable)) is not None:
+                values = [copy(value) for _ in range(size)] if node.cell_type is object else value
             else:
-                values = _draw_counts(node, combinations, stream)
+                scope = encoding.scope(node.discrete_parents)
+                parents = [columns[parent][block] for parent in node.continuous_parents]
+                values = node.draws(sampler.combinations(scope, drawn, size), parents, stream)
             columns[node.variable][block] = values
 
     for _ in in_blocks(draw_block, rows, len(sampler.order), random):
@@ -92,26 +90,17 @@ def generator(seed: Seed) -> np.random.Generator:
 
 
 def _empty_columns(net: "BayesianNetwork", rows: int) -> Columns:
-    types = {node.variable: np.dtype(_cell_type(node)) for node in net.nodes}
-    row_bytes = sum(each.itemsize for each in types.values())
-    row_bytes += sum(_text_bytes(node) for node in net.nodes if isinstance(node, MultinomialCPD))
+    types: dict[Name, Any] = {}
+    row_bytes = 0
+    for node in net.nodes:
+        if isinstance(node, NumericNode):
+            types[node.variable] = node.cell_type
+            row_bytes += node.cell_bytes
+        else:
+            types[node.variable] = np.dtype(code_type(len(node.domain.states)))
+            row_bytes += types[node.variable].itemsize
     check_memory(rows * max(row_bytes, 1), f"A sample of {rows:,} rows", "Draw it in parts")
     return {name: np.empty(rows, each) for name, each in types.items()}
-
-
-def _text_bytes(node: MultinomialCPD) -> int:
-    """The most that one sampled mapping from word to count takes."""
-    if node.length > MOST_COUNTED:
-        raise ModelError(
-            f"The length of {node.variable!r} is too great to sample. The most is {MOST_COUNTED:g}."
-        )
-    return 200 + 70 * min(node.length, len(node.words))
-
-
-def _cell_type(node: Node) -> type:
-    if isinstance(node, DiscreteNode):
-        return code_type(len(node.states))
-    return float if isinstance(node, GaussianCPD) else object
 
 
 def _conditioned(
@@ -153,43 +142,6 @@ def _draw_groups(
     for group in np.flatnonzero(solved.grouped.plan.groups.is_wanted).tolist():
         values |= solved.draws(group, drawn, np.zeros(rows, np.int64), random)
     return {nodes[node].variable: each for node, each in values.items()}
-
-
-def _draw_numbers(
-    node: GaussianCPD,
-    combinations: NDArray[np.intp],
-    parents: list[NDArray[Any]],
-    random: np.random.Generator,
-) -> NDArray[Any]:
-    values = node.stds[combinations] * random.standard_normal(len(combinations))
-    with np.errstate(over="ignore", invalid="ignore"):
-        values += node.intercepts[combinations]
-        for coefficients, parent in zip(node.coefficients.T, parents, strict=True):
-            values += coefficients[combinations] * parent
-    if not np.isfinite(values).all():
-        raise beyond_doubles(repr(node.variable))
-    return values
-
-
-def _draw_counts(
-    node: MultinomialCPD, combinations: NDArray[np.intp], random: np.random.Generator
-) -> NDArray[Any]:
-    """A mapping from word to count for each row. The cost follows the shorter of text and list."""
-    texts = np.empty(len(combinations), object)
-    for combination in np.unique(combinations).tolist():
-        rows, chances = np.flatnonzero(combinations == combination), node.rows[combination]
-        if node.length < len(chances):
-            drawn = random.choice(len(chances), (len(rows), node.length), p=chances)
-            pairs = (np.unique(text, return_counts=True) for text in drawn)
-        else:
-            counts = (random.multinomial(node.length, chances) for _ in rows)
-            pairs = ((each.nonzero()[0], each[each > 0]) for each in counts)
-        texts[rows] = [_by_word(node, *pair) for pair in pairs]
-    return texts
-
-
-def _by_word(node: MultinomialCPD, words: NDArray[Any], counts: NDArray[Any]) -> dict[Label, int]:
-    return dict(zip(map(node.words.__getitem__, words.tolist()), counts.tolist(), strict=True))
 
 
 def _as_frame(net: "BayesianNetwork", columns: Columns, rows: int) -> "pd.DataFrame":

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from bnet.arrays import Floats
-from bnet.model.inference.gaussian.posterior import GaussianPosterior, beyond_doubles
+from bnet.model.gaussian import beyond_doubles
+from bnet.model.inference.gaussian.posterior import GaussianPosterior
 from bnet.model.results.joint_mixture import JointMixture
 from bnet.model.results.mixture import Mixture
 

@@ -55,8 +55,7 @@ class GaussianSystem:
     ) -> "GaussianPlan":
         """The groups, when some nodes are `observed` and some discrete variables have `states`.
 
-        Posteriors are kept for the groups of the `wanted` nodes. A constant is in no group:
-        whether a value observed for it is possible is for the caller to check.
+        Posteriors are kept for the groups of the `wanted` nodes. A constant is in no group.
         """
         roles = np.zeros(len(self.nodes), np.int64)
         roles.put(wanted, WANTED)
@@ -81,7 +80,7 @@ class GaussianSystem:
             return [self.positions[parent] for parent in node.continuous_parents]
         except KeyError as error:
             raise ModelError(
-                f"{node.variable!r} cannot have the parent {error}, whose value is not a number."
+                f"{node.variable!r} cannot have the parent {error}, which is not Gaussian."
             ) from None
 
 

@@ -8,12 +8,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bnet.arrays import Floats, Ints
 from bnet.engine.gaussian.covariance import all_covariances, covariance_of
 from bnet.engine.gaussian.groups import NONE, clique_span, clique_width
 from bnet.engine.gaussian.solve import solve
 from bnet.errors import ModelError
+from bnet.model.gaussian import beyond_doubles
 from bnet.model.inference.gaussian.plan import GaussianPlan
 
 # Log densities below this have rounding errors that could reach a posterior's sixth digit.
@@ -28,6 +30,7 @@ class EvidenceTables(NamedTuple):
     tables: dict[tuple[int, ...], Floats]
     """For each scope of a group, combinations x rows. No entry is above zero."""
     offsets: Floats
+    """Minus infinity where a constant has another value than its own."""
 
 
 class GaussianPosterior:
@@ -44,7 +47,10 @@ class GaussianPosterior:
         self.known = np.zeros((len(system.nodes), rows))
         """Nodes x rows: the values of the nodes that are observed or constant."""
         self.known[grouped.observed] = values
+        self._contradicted: list[NDArray[np.bool_]] = []  # rows, for each observed constant
         for node, value in system.constants.items():
+            if node in grouped.observed:
+                self._contradicted.append(self.known[node] != value)
             self.known[node] = value
         self.solution = solve(system.equations, grouped.plan, grouped.states, self.known)
         self._tree, self._layout = grouped.plan.tree, grouped.plan.layout
@@ -73,6 +79,8 @@ class GaussianPosterior:
                 if is_far:
                     self._check_resolved(groups, peaks, table)
                 tables[scope] = table
+        for rows in self._contradicted:
+            offsets[rows] = -np.inf
         return EvidenceTables(tables, offsets)
 
     def means(self, node: int) -> Floats:
@@ -175,11 +183,3 @@ class GaussianPosterior:
             f"The evidence on {grouped.names(observed)} lies so many standard deviations from what "
             "the network expects that double precision cannot weigh it. Check its units."
         )
-
-
-def beyond_doubles(names: str) -> ModelError:
-    """The error for Gaussian variables whose moments overflow."""
-    return ModelError(
-        f"The means or variances of {names} are beyond the range of double precision. Check the "
-        "values and the coefficients that lead to them, or change their units."
-    )

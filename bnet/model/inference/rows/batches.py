@@ -17,11 +17,12 @@ from bnet.engine import costs
 from bnet.engine.batch.block_plan import LONGEST_BLOCK, RowQuestion
 from bnet.engine.batch.block_run import RowAnswers
 from bnet.engine.batch.engine import FEW_ROWS, ROW_BY_ROW, Method, RowEngine
+from bnet.engine.batch.words import Selection
 from bnet.engine.model import GRADIENT
-from bnet.model.inference.findings import Scope
+from bnet.model.inference.encoding import Scope
 from bnet.model.inference.gaussian.plan import GaussianPlan
 from bnet.model.inference.gaussian.posterior import GaussianPosterior
-from bnet.model.inference.rows.evidence import Selection, Sources
+from bnet.model.inference.rows.evidence import Sources
 from bnet.threads import Workers
 
 _Result = TypeVar("_Result")

@@ -10,18 +10,18 @@ from bnet.data.coded import CodedRows
 from bnet.data.dataset import Kinds
 from bnet.data.kinds import Domain
 from bnet.errors import ModelError
-from bnet.model.multinomial import MultinomialCPD
-from bnet.model.node import DiscreteNode, Node
+from bnet.model.node import Node
 from bnet.stats.counts import rows_by_group, stratify
 
 
 def domain_of(node: Node) -> Domain:
-    """The domain that a node declares."""
-    if isinstance(node, DiscreteNode):
-        return Domain("categorical", node.states)
-    if isinstance(node, MultinomialCPD):
-        return Domain("multinomial", node.words)
-    return Domain("gaussian")
+    """The domain in which a node's variable is learned or tested, which needs a known kind."""
+    if not node.stored_kind:
+        raise ModelError(
+            f"{node.variable!r} is a {type(node).__name__}, which cannot be fitted to data or "
+            "checked against it. Replace it by a CPT, a GaussianCPD or a MultinomialCPD."
+        )
+    return node.domain
 
 
 def refuse_kinds(kinds: Kinds) -> None:

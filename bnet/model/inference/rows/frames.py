@@ -15,11 +15,11 @@ from bnet.errors import ImpossibleEvidenceError, ModelError, UnknownNameError
 from bnet.labels import Name
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference.conflict import impossible
-from bnet.model.inference.rows.coded import domain_of, unstacked
+from bnet.model.inference.rows.coded import unstacked
 from bnet.model.inference.rows.partitions import is_partitioned, map_partitions
 from bnet.model.inference.rows.scorer import most_probable
-from bnet.model.multinomial import MultinomialCPD
-from bnet.model.node import DiscreteNode
+from bnet.model.node import DiscreteNode, Node
+from bnet.model.numeric import LeafNode
 
 if TYPE_CHECKING:
     from bnet.model.network import BayesianNetwork
@@ -50,10 +50,10 @@ def predict_proba(net: "BayesianNetwork", frame: Any, target: Name, options: Opt
 
 def predict(net: "BayesianNetwork", frame: Any, target: Name, options: Options) -> Any:
     """Each row's most probable state, or posterior mean."""
-    if isinstance(node := _target(net, target), MultinomialCPD):
+    if isinstance(node := _target(net, target), LeafNode):
         raise ModelError(
-            f"{target!r} is a MultinomialCPD, which cannot be predicted. Predict its parents, or "
-            "use query for one row's probabilities of words."
+            f"{target!r} is a {type(node).__name__}, which cannot be predicted. Predict its "
+            "parents, or use query for one row's posterior."
         )
     if is_partitioned(frame):
         return map_partitions(predict, net, frame, target, options)
@@ -61,7 +61,7 @@ def predict(net: "BayesianNetwork", frame: Any, target: Name, options: Options) 
     if isinstance(node, GaussianCPD):
         return data.frame.series(_answers(net, data, target, options, net._scorer.means), target)
     posteriors = _answers(net, data, target, options, net._scorer.posteriors)
-    return data.frame.labels(most_probable(posteriors), node.states, target)
+    return data.frame.labels(most_probable(posteriors), node.domain.states, target)
 
 
 def log_likelihood(net: "BayesianNetwork", frame: Any, options: Options) -> Any:
@@ -75,14 +75,14 @@ def log_likelihood(net: "BayesianNetwork", frame: Any, options: Options) -> Any:
 
 def impossible_row(net: "BayesianNetwork", rows: CodedRows, row: int) -> ImpossibleEvidenceError:
     """The error that `query` gives for an impossible row, which names the cells in conflict."""
-    rows, row = unstacked(_one_row(rows, row)), 0
-    codes = zip(rows.discrete, rows.codes[:, row].tolist(), strict=True)
+    rows = unstacked(_one_row(rows, row))
+    codes = zip(rows.discrete, rows.codes[:, 0].tolist(), strict=True)
     findings: dict[Name, Any] = {name: net.states(name)[code] for name, code in codes if code >= 0}
-    values = zip(rows.continuous, rows.values[row].tolist(), strict=True)
+    values = zip(rows.continuous, rows.values[0].tolist(), strict=True)
     findings |= {name: value for name, value in values if not np.isnan(value)}
     for name, matrix in rows.counts.items():
-        counts = first_row(matrix[row : row + 1])
-        findings[name] = {net[name].words[at]: counts.item(at) for at in np.flatnonzero(counts)}
+        counts, words = first_row(matrix), net[name].domain.states
+        findings[name] = {words[at]: counts.item(at) for at in np.flatnonzero(counts)}
     return impossible(findings, net.log_probability)
 
 
@@ -94,10 +94,10 @@ def _one_row(data: CodedRows, row: int) -> CodedRows:
     return CodedRows(data.discrete, codes, data.continuous, values, counts, stacked=stacked)
 
 
-def _target(net: "BayesianNetwork", target: Name) -> Any:
+def _target(net: "BayesianNetwork", target: Name) -> Node:
     if isinstance(target, list | tuple | set):
         raise ModelError(f"The target is one variable, not {target!r}. Predict each in turn.")
-    return net[target]
+    return net._nodes[net[target].variable]
 
 
 def _answers(
@@ -126,7 +126,7 @@ def _schema(net: "BayesianNetwork", options: Options) -> Schema:
     is_plain = options.columns is None and options.missing is None
     kept: dict[Any, Any] = net._scorer.readers if is_plain else {}
     if (key := repr(options.unknown)) not in kept:
-        domains = {node.variable: domain_of(node) for node in net.nodes}
+        domains = {node.variable: node.domain for node in net.nodes}
         columns, unknown, missing, _ = options
         kept[key] = Schema(domains, columns=columns, unknown=unknown, missing=missing)
     schema: Schema = kept[key]

@@ -3,20 +3,23 @@
 Siblings of one kind are scored together, as a stack, whether or not the network was given one.
 """
 
-from collections.abc import Callable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from bnet.arrays import Floats
+from bnet.arrays import Floats, Ints
 from bnet.data.coded import CodedRows
 from bnet.engine.batch.words import Selection
+from bnet.errors import ModelError
 from bnet.labels import Name
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference.gaussian.plan import GaussianSystem
 from bnet.model.inference.gaussian.posterior import GaussianPosterior
 from bnet.model.inference.rows.coded import by_pattern
+from bnet.model.node import DiscreteNode, Node
+from bnet.model.numeric import LeafNode
 from bnet.model.stack import CategoricalStack, GaussianStack, Stack
 
 _FAR_OUT = -1e4  # A sum of log densities below this has lost digits that a posterior needs.
@@ -24,27 +27,43 @@ _USUAL_LOG_DENSITY = -20
 
 
 class Leaves:
-    """A stack or a single leaf, and how to find its `block` in coded rows."""
+    """A stack or a single leaf, and where in coded rows its evidence is.
 
-    def __init__(self, source: Any, block: Callable[[CodedRows], Any]) -> None:
-        self.source, self.block = source, block
+    That is in their `block` or, if it shares that with others, in some `columns` of it.
+    """
+
+    def __init__(
+        self,
+        source: Stack | LeafNode,
+        block: Callable[[CodedRows], Any],
+        columns: int | slice | list[int] | None = None,
+    ) -> None:
+        self.source, self.block, self._columns = source, block, columns
         width = len(source.variables) if isinstance(source, Stack) else 1
         self._far_out = _FAR_OUT + _USUAL_LOG_DENSITY * width
 
-    def table(self, block: Any, rows: Selection) -> tuple[Floats, Floats | float]:
+    def values(self, data: CodedRows, rows: Selection) -> Any:
+        """The evidence of some rows, unless that is a pair of matrices."""
+        values = self.block(data)[rows]
+        return values if self._columns is None else values[:, self._columns]
+
+    def table(self, data: CodedRows, rows: Selection) -> tuple[Floats, Floats | float]:
         """Some rows' log likelihood: a table of combinations x rows, plus an offset for each."""
-        table = self.source.log_table(block, rows)
+        if self._columns is None:
+            table = self.source.log_table(self.block(data), rows)
+        else:
+            values = self.values(data, rows)
+            table = self.source.log_table(values, slice(0, len(values)))
         if table.min(initial=0) > self._far_out:
             return table, 0.0
         peaks = table.max(axis=0)
         if isinstance(self.source, GaussianStack):
-            return table, self._rescore(
-                table, block[rows], np.flatnonzero(~(peaks > self._far_out))
-            )
+            far = np.flatnonzero(~(peaks > self._far_out))
+            return table, self._rescore(table, self.values(data, rows), far)
         peaks[peaks == -np.inf] = 0
         return table - peaks, peaks
 
-    def _rescore(self, table: Floats, values: Floats, far: Any) -> Floats:
+    def _rescore(self, table: Floats, values: Floats, far: Ints) -> Floats:
         """Score outliers by the Gaussian eliminator, which moves each peak into the offset."""
         offsets = np.zeros(len(values))
         for pattern in by_pattern(values[far]) if len(far) else ():
@@ -57,7 +76,9 @@ class Leaves:
 
     @cached_property
     def _system(self) -> GaussianSystem:
-        return GaussianSystem(list(self.source), self.source.parent_states)
+        assert isinstance(self.source, GaussianStack)
+        nodes = map(self.source.node, range(len(self.source.variables)))
+        return GaussianSystem(list(nodes), self.source.parent_states)
 
 
 def stacked_leaves(stack: Stack) -> Leaves:
@@ -65,12 +86,7 @@ def stacked_leaves(stack: Stack) -> Leaves:
     return Leaves(stack, lambda data: data.stacked[stack])
 
 
-def count_leaf(node: Any) -> Leaves:
-    """A count node."""
-    return Leaves(node, lambda data: data.counts[node.variable])
-
-
-def discrete_leaves(nodes: list[Any]) -> Leaves:
+def discrete_leaves(nodes: Sequence[DiscreteNode]) -> Leaves:
     """Siblings that are all the discrete variables of the rows."""
     variables, states = [node.variable for node in nodes], [node.states for node in nodes]
     table = np.hstack([node.rows for node in nodes])
@@ -78,18 +94,35 @@ def discrete_leaves(nodes: list[Any]) -> Leaves:
     return Leaves(stack, lambda data: data.codes.T)
 
 
-def numeric_leaves(nodes: Mapping[int, Any]) -> list[Leaves]:
-    """The leaves at some columns of the rows' `values`."""
+def numeric_leaves(
+    nodes: Mapping[Name, Node], columns: Mapping[Name, int], counted: Iterable[Name]
+) -> list[Leaves]:
+    """The leaves at some `columns` of the rows' `values`, and those that have `counts`."""
+    found = []
     siblings: dict[tuple[Name, ...], dict[int, GaussianCPD]] = {}
-    for column, node in nodes.items():
-        siblings.setdefault(node.parents, {})[column] = node
-    return [_gaussian_leaves(list(each.values()), list(each)) for each in siblings.values()]
+    for name in (*counted, *columns):
+        node, column = nodes[name], columns.get(name)
+        if isinstance(node, GaussianCPD):
+            siblings.setdefault(node.parents, {})[columns[name]] = node
+        elif isinstance(node, LeafNode):
+            found.append(
+                Leaves(node, partial(_counts, name) if column is None else _values, column)
+            )
+        else:
+            raise ModelError(f"{name!r} is a {type(node).__name__}, so its column needs states.")
+    for family in siblings.values():
+        members = list(family.values())
+        variables, parameters = [n.variable for n in members], [n.parameters for n in members]
+        stack = GaussianStack(variables, parameters, members[0].parent_states)
+        first, last = min(family), max(family)
+        is_run = len(family) == last - first + 1  # A slice of the columns needs no copy.
+        found.append(Leaves(stack, _values, slice(first, last + 1) if is_run else list(family)))
+    return found
 
 
-def _gaussian_leaves(nodes: list[GaussianCPD], columns: list[int]) -> Leaves:
-    variables, parameters = [node.variable for node in nodes], [node.parameters for node in nodes]
+def _values(data: CodedRows) -> Floats:
+    return data.values
 
-    def block(data: CodedRows) -> Floats:
-        return data.values if len(columns) == len(data.continuous) else data.values[:, columns]
 
-    return Leaves(GaussianStack(variables, parameters, nodes[0].parent_states), block)
+def _counts(variable: Name, data: CodedRows) -> Any:
+    return data.counts[variable]

@@ -12,8 +12,8 @@ from bnet.engine.batch.engine import RowEngine
 from bnet.engine.model import GRADIENT, JOINT, TIE, TOTAL
 from bnet.errors import ModelError
 from bnet.labels import Name
+from bnet.model.gaussian import beyond_doubles
 from bnet.model.inference.encoding import Encoding
-from bnet.model.inference.gaussian.posterior import beyond_doubles
 from bnet.model.inference.rows.batches import Batch, Batcher, Job
 from bnet.model.inference.rows.coded import unstacked
 from bnet.model.inference.rows.evidence import Sources, log_orderings_by_row

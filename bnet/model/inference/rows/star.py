@@ -14,7 +14,7 @@ from bnet.data.coded import CodedRows
 from bnet.labels import Name
 from bnet.model.inference.rows import leaves
 from bnet.model.inference.rows.leaves import Leaves
-from bnet.model.node import Node
+from bnet.model.node import DiscreteNode, Node
 from bnet.threads import Workers
 
 _BATCH_CELLS = 2**19  # of evidence and of answers
@@ -38,20 +38,19 @@ class Star:
     def _in_batches(
         self, data: CodedRows, finish: Callable[[Floats, Floats | float], Floats]
     ) -> Floats:
-        blocks = [each.block(data) for each in self._leaves]
-
         def answer(rows: slice) -> Floats:
             logs = self._log_prior.repeat(rows.stop - rows.start, axis=1)
             offsets: Floats | float = 0.0
-            for each, block in zip(self._leaves, blocks, strict=True):
-                table, own_offsets = each.table(block, rows)
+            for each in self._leaves:
+                table, own_offsets = each.table(data, rows)
                 logs += table
                 offsets += own_offsets
             return finish(logs, offsets)
 
         if data.rows <= _LEAST_ROWS:
             return answer(slice(0, data.rows))
-        cells = sum((block[0] if isinstance(block, tuple) else block).size for block in blocks)
+        blocks = [data.codes, data.values, *data.counts.values(), *data.stacked.values()]
+        cells = sum(block.size for block in blocks)
         step = max(_LEAST_ROWS, _BATCH_CELLS // (cells // data.rows + len(self._log_prior)))
         if data.rows <= 2 * step:
             return answer(slice(0, data.rows))
@@ -72,16 +71,14 @@ def observed_leaves(
     nodes: Mapping[Name, Node], data: CodedRows, target: Name
 ) -> list[Leaves] | None:
     """All the evidence in rows with these columns, or None unless it is on the target's leaves."""
-    discrete, numeric, counted = (
-        [nodes[name] for name in names] for names in (data.discrete, data.continuous, data.counts)
-    )
-    parts = [*discrete, *numeric, *counted]
-    if any(each.parents != (target,) for each in [*parts, *data.stacked]):
+    observed = [nodes[name] for name in (*data.discrete, *data.continuous, *data.counts)]
+    if any(each.parents != (target,) for each in [*observed, *data.stacked]):
         return None
+    discrete = [node for node in observed if isinstance(node, DiscreteNode)]
+    columns = {name: column for column, name in enumerate(data.continuous)}
     return [
         *([leaves.discrete_leaves(discrete)] if discrete else []),
-        *leaves.numeric_leaves(dict(enumerate(numeric))),
-        *map(leaves.count_leaf, counted),
+        *leaves.numeric_leaves(nodes, columns, data.counts),
         *map(leaves.stacked_leaves, data.stacked),
     ]
 
