@@ -135,15 +135,15 @@ class MultinomialCPD(LeafNode):
         array([[0.25, 1.  ],
                [0.25, 0.  ]])
         """
-        counts = values.tocsr() if hasattr(values, "tocsr") else np.asarray(values, np.float64)
-        if counts.ndim != 2 or counts.shape[1] != len(self._words):
-            raise DataError(
-                f"The counts of {self._variable!r} need {len(self._words):,} columns, one for each "
-                f"word, but have the shape {counts.shape}."
-            )
+        counts = values.tocsr() if hasattr(values, "tocsr") else np.array(values, float, ndmin=1)
         return self.log_table(computable(counts), slice(0, counts.shape[0])).T
 
     def log_table(self, values: Any, rows: Selection) -> Floats:
+        if values.shape[1:] != (len(self._words),):
+            raise DataError(
+                f"The counts of {self._variable!r} need {len(self._words):,} columns, one for each "
+                f"word, but have the shape {values.shape}."
+            )
         try:
             return self._logs.of_counts(values, rows)
         except ValueError:

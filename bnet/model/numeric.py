@@ -62,11 +62,6 @@ class NumericNode(Node):
     def log_likelihood(self, values: Any) -> Floats:
         """The log probability, or density, of many values: rows x combinations of the parents."""
 
-    def log_probability(self, finding: Any) -> Floats:
-        """That of one `finding`, for each combination."""
-        logs: Floats = self.log_likelihood(np.array([finding]))[0]
-        return logs
-
     @abstractmethod
     def draws(
         self,
@@ -133,6 +128,11 @@ class LeafNode(NumericNode):
         if finding is None:
             return self.marginal(weights)
         return Mixture(self._variable, np.ones(1), np.array([finding]), np.zeros(1))
+
+    def log_probability(self, finding: Any) -> Floats:
+        """The log probability of one `finding`, for each combination: a batch of one."""
+        logs: Floats = self.log_likelihood(np.array([finding]))[0]
+        return logs
 
     def log_table(self, values: Any, rows: Selection) -> Floats:
         """`log_likelihood` for some rows of a column, as combinations x rows. A gap gets zeros."""

@@ -94,7 +94,7 @@ def test_what_cannot_handle_it_refuses_by_name(tmp_path):
     frame = NET.sample(50, seed=0)
     for refused in [
         lambda: bnet.fit(NET, frame),
-        lambda: bnet.update(NET, frame, equivalent_sample_size=10),
+        lambda: bnet.update(NET, frame, 10),
         lambda: bnet.score(NET, frame),
         lambda: bnet.save(NET, tmp_path / "net.json"),
         lambda: bnet.draw(NET, {}),

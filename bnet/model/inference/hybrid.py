@@ -27,7 +27,7 @@ from bnet.model.inference.gaussian.plan import GaussianPlan, GaussianSystem
 from bnet.model.inference.gaussian.posterior import GaussianPosterior
 from bnet.model.inference.queries import Inference, LogTable, Posterior
 from bnet.model.inference.query_plan import QueryPlan, name_plan
-from bnet.model.numeric import LeafNode, NumericNode
+from bnet.model.numeric import LeafNode
 from bnet.model.results.answers import Assignment, Marginals
 
 
@@ -71,11 +71,15 @@ class HybridInference(Inference):
         # A Gaussian finding also bears on the equation of any child that is not barren.
         in_groups = self.grouped(found).plan.groups.members.tolist()
         linked = {parent for node in in_groups for parent in system.nodes[node].continuous_parents}
+        leaves = {
+            position: value
+            for position, value in found.observed.items()
+            if (node := system.nodes[position]).variable not in linked
+            and not (node.continuous_parents or node.is_constant)
+        }
+        solved = GaussianPosterior(system.grouped(list(leaves)), _one_row(leaves))
         tables = super().own_tables(findings)
-        for position, value in found.observed.items():
-            node = system.nodes[position]
-            if not (node.variable in linked or node.continuous_parents or node.is_constant):
-                tables[node.variable] = self._log_table(node, value)
+        tables |= {system.nodes[leaf].variable: solved.group_table(leaf) for leaf in leaves}
         for name in findings.keys() & self._leaves:
             tables[name] = self._log_table(self._leaves[name], findings[name])
         return tables
@@ -103,7 +107,7 @@ class HybridInference(Inference):
 
     def conditioned(self, found: Sorted, grouped: GaussianPlan) -> Conditioned:
         """Solve the groups, and add their tables to the other findings."""
-        solved = GaussianPosterior(grouped, np.array(list(found.observed.values()))[:, None])
+        solved = GaussianPosterior(grouped, _one_row(found.observed))
         tables, offsets = solved.evidence_tables()
         log_tables, offset = [*found.log_tables, *tables.items()], offsets.item()
         if offset == -inf:  # The engine looks for impossibility in its tables alone.
@@ -173,8 +177,8 @@ class HybridInference(Inference):
             return pack_evidence(self.engine.model, found.states, found.log_tables)
         return self.conditioned(found, self.grouped(found)).evidence
 
-    def _log_table(self, node: NumericNode, finding: Any) -> LogTable:
-        return self.encoding.scope(node.parents), node.log_probability(finding)
+    def _log_table(self, leaf: LeafNode, finding: Any) -> LogTable:
+        return self.encoding.scope(leaf.parents), leaf.log_probability(finding)
 
     def _gaussian_targets(self, names: tuple[Name, ...]) -> list[int]:
         """The Gaussian nodes asked for: all of the names, or none."""
@@ -301,6 +305,10 @@ class HybridInference(Inference):
                 weights = self._parents_posterior(leaf, evidence, findings)
             marginals[name] = leaf.posterior(weights, found.leaves.get(name))
         return marginals
+
+
+def _one_row(observed: dict[int, float]) -> Floats:
+    return np.array(list(observed.values()))[:, None]
 
 
 class _Scaled(Assignment):

@@ -83,6 +83,11 @@ class GaussianPosterior:
             offsets[rows] = -np.inf
         return EvidenceTables(tables, offsets)
 
+    def group_table(self, node: int) -> tuple[tuple[int, ...], Floats]:
+        """The scope of a node's group, and the log density of that group's evidence in row 0."""
+        group, start = self.grouped.group_of(node), self._layout.table_start
+        return self.scopes[group], self.solution.log_tables[start[group] : start[group + 1], 0]
+
     def means(self, node: int) -> Floats:
         """A hidden node's posterior mean, as combinations x rows."""
         start = self._layout.mean_start.item(node)
