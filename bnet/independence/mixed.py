@@ -14,9 +14,9 @@ from math import expm1, sqrt
 import numpy as np
 from scipy.special import betainc, log_softmax, polygamma
 
-from bnet.arrays import Floats
+from bnet.arrays import Codes, Floats
 from bnet.budget import current_limits
-from bnet.data.column import MISSING, Codes, Column
+from bnet.data.column import MISSING, Column
 from bnet.data.counting import strata
 from bnet.errors import TooLargeError
 from bnet.independence.continuous import centred, scaled
