@@ -8,7 +8,7 @@ import numpy as np
 from bnet import _jit
 from bnet.budget import limits
 from bnet.diagnosis.sensitivity import sensitivity
-from bnet.engine.batch.words import WordLogs
+from bnet.engine.batch.words import WordSums
 from bnet.engine.large.annealing import annealed_order
 from bnet.engine.model import NO_EVIDENCE, TOTAL
 from bnet.engine.plan.planner import Planner
@@ -17,7 +17,7 @@ from bnet.imports import library
 from bnet.independence.testing import independence_test
 from bnet.learn.parameters.families import Family
 from bnet.learn.parameters.fitting import fit
-from bnet.learn.parameters.statistics import word_counts
+from bnet.learn.parameters.words import WordCounts
 from bnet.learn.structure.learning import learn_structure
 from bnet.learn.structure.scores import score
 from bnet.model.cpt import CPT
@@ -102,8 +102,8 @@ def _learn_hybrid() -> None:
 def _use_sparse_counts() -> None:
     """Sparse matrices are read as they are, so each usual type is compiled: counts and flags."""
     csr_array = library("scipy.sparse").csr_array
-    family, first = Family("text", "multinomial", ("word",), {}), np.zeros(1, np.int64)
+    family, first = Family(["text"], "multinomial", [("word",)], {}), np.zeros(1, np.int64)
     for index, count in product([np.int32, np.int64], [np.int64, np.float64, np.uint8]):
         counts = csr_array((np.ones(1, count), np.zeros(1, index), np.arange(2, dtype=index)))
-        word_counts(family, counts, first, None)
-        WordLogs(np.ones((1, 1))).of(counts, first)
+        WordCounts.of_columns(family, {"text": counts}, None)
+        WordSums(np.ones((1, 1))).of_counts(counts, first)

@@ -286,6 +286,19 @@ class Dataset:
                 )
         return numbers[codes]
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The user's frame, and the kinds by position. Columns are coded again when used."""
+        weighting = {} if self.weights is None else {"weights": self.weights, "kept": self.kept}
+        return {"frame": self.frame.original(), "kinds": self._given, **weighting}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Dataset.__init__(self, state["frame"])
+        self._given, self.weights, self.kept = (
+            state["kinds"],
+            state.get("weights"),
+            state.get("kept"),
+        )
+
     def __len__(self) -> int:
         return self.frame.rows
 

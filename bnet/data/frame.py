@@ -73,6 +73,10 @@ class Frame(ABC):
         is_whole = positions == range(len(self.names))
         return whole if is_whole else whole[:, np.asarray(positions, np.intp)]
 
+    def original(self) -> Any:
+        """What makes this frame again."""
+        return self.native
+
     def table(self, values: Floats, names: Sequence[Label]) -> Any:
         """A frame of this kind from an array with one row for each row here."""
         return values
@@ -117,6 +121,9 @@ class SomeRows(Frame):
 
     def matrix_type(self) -> np.dtype[Any] | None:
         return self._whole.matrix_type()
+
+    def original(self) -> Any:
+        return self
 
     def row_name(self, row: int) -> str:
         return self._whole.row_name(self.native.item(row))

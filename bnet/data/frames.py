@@ -134,6 +134,11 @@ class PandasFrame(Frame):
     def _array(self) -> Any:
         return np.asarray(self.native)
 
+    def original(self) -> Any:
+        columns = () if self._source is None else self.native.items()
+        is_lossy = any(may_be_rounded(cells.to_numpy()) for _, cells in columns)
+        return self._source if is_lossy else self.native
+
     def table(self, values: Floats, names: Sequence[Label]) -> Any:
         import pandas as pd
 

@@ -1,10 +1,22 @@
 """A network that remembers how it was fitted."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from bnet.data.kinds import NodeKind
 from bnet.labels import Name
 from bnet.model.network import BayesianNetwork
+from bnet.model.node import Node
+from bnet.model.stack import Stack
+
+
+class Report(NamedTuple):
+    """How a fit went. See the properties of `FittedNetwork`."""
+
+    log_likelihoods: tuple[float, ...] = ()
+    objectives: tuple[float, ...] = ()
+    converged: bool = True
+
 
 _REPORT = ("log_likelihoods", "objectives", "converged")
 
@@ -12,9 +24,13 @@ _REPORT = ("log_likelihoods", "objectives", "converged")
 class FittedNetwork(BayesianNetwork):
     """An ordinary `BayesianNetwork`, with a report from `fit` or `update`."""
 
-    _log_likelihoods: tuple[float, ...] = ()
-    _objectives: tuple[float, ...] = ()
     _converged = True
+
+    def __init__(
+        self, nodes: Iterable[Node | Stack], report: Report | None = None, **options: Any
+    ) -> None:
+        super().__init__(nodes, **options)
+        self._log_likelihoods, self._objectives, self._converged = report or Report()
 
     @property
     def log_likelihoods(self) -> tuple[float, ...]:

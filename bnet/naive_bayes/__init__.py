@@ -1,9 +1,8 @@
 """Naive Bayes: a star-shaped network behind scikit-learn's interface.
 
 - `classifier` and `forms` are the estimators, which hand their arguments over as `settings`.
-- `table` and `classes` read X and y.
-- `tally` gathers the statistics of each batch with `bnet.learn`.
-- `nodes` estimates the network from them, and `star` asks it about rows. `flags` serves it the
-  Bernoulli features and `short` the tables too short to plan for.
+- `table`, `features` and `classes` take X and y as scikit-learn's users pass them.
+- `tally` adds up each batch's statistics, with the estimators of `bnet.fit`.
+- `star` makes the network of a tally, and puts the rows of X to that network's scorer.
 - `contributions` takes one answer apart.
 """

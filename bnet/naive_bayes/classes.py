@@ -1,5 +1,6 @@
 """y: the classes as scikit-learn lists them, and as the states of a variable."""
 
+from collections.abc import Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,25 +16,67 @@ from bnet.errors import DataError, listing
 from bnet.labels import States
 
 
-class Labelled(NamedTuple):
-    """Each row's position in the sorted `classes`, which have the type that y had."""
+class Classes(NamedTuple):
+    """The sorted `values`, of y's type, and whether ``classes=`` has said that these `are_all`."""
 
-    classes: NDArray[Any]
+    values: NDArray[Any]
+    are_all: bool = False
+
+    @property
+    def states(self) -> States:
+        """The classes as labels: 1.0 becomes 1, and a NumPy string a string."""
+        return tuple(map(as_label, self.values))
+
+
+class Labelled(NamedTuple):
+    """Each row's position among the classes."""
+
+    classes: Classes
     codes: Codes
 
-    def among(self, classes: NDArray[Any]) -> "Labelled":
-        """The same rows, as positions in some sorted classes that must include these."""
-        places = {state: place for place, state in enumerate(states_of(classes))}
-        own = states_of(self.classes)
+    def among(self, classes: Classes) -> "Labelled":
+        """The same rows, as positions in some classes that must include these."""
+        places = {state: place for place, state in enumerate(classes.states)}
+        own = self.classes.states
         if strangers := [state for state in own if state not in places]:
             raise DataError(
                 f"y has {listing(strangers)}, but the classes were given as {listing(places)}."
             )
         lookup = [places[state] for state in own]
-        return Labelled(classes, recoded(self.codes, [*lookup, MISSING], len(classes)))
+        return Labelled(classes, recoded(self.codes, [*lookup, MISSING], len(places)))
 
 
-def labelled(y: Any, rows: int | None = None, kept: Ints | None = None) -> Labelled:
+def labels_of(y: Any, rows: int, kept: Ints | None, listed: Any, known: Classes | None) -> Labelled:
+    """The `kept` of so many rows, among the classes that are `listed` or else `known` or in y."""
+    try:
+        classes, codes = _among_all(_labelled(y, rows), listed, known)
+    except DataError:
+        if kept is None:
+            raise
+        # A row of weight zero may name a class, as in scikit-learn, but is never at fault.
+        return _among_all(_labelled(y, rows, kept), listed, known)
+    return Labelled(classes, codes if kept is None else codes[kept])
+
+
+def _among_all(labels: Labelled, listed: Any, known: Classes | None) -> Labelled:
+    if listed is not None:
+        classes = _labelled(list(listed) if isinstance(listed, Set) else listed).classes
+        if known is not None and classes.states != known.states:
+            raise DataError(
+                f"classes={listing(classes.states)} is not the same as on the last call to "
+                f"partial_fit: {listing(known.states)}."
+            )
+        return labels.among(classes._replace(are_all=True))
+    if known is None:
+        return labels
+    if not known.are_all and not set(labels.classes.states) <= set(known.states):
+        old, new = known.values, labels.classes.values
+        joined, _ = _sorted([*old.tolist(), *new.tolist()], object)
+        known = Classes(joined.astype(np.result_type(old, new)))
+    return labels.among(known)
+
+
+def _labelled(y: Any, rows: int | None = None, kept: Ints | None = None) -> Labelled:
     """The classes in a list, an array or a series of so many `rows`, or in those `kept`."""
     if y is None:
         raise DataError("Naive Bayes requires y to be passed, but the target y is None.")
@@ -52,7 +95,7 @@ def labelled(y: Any, rows: int | None = None, kept: Ints | None = None) -> Label
     codes, values, is_declared = data.distinct(0)
     used = np.unique(codes[codes >= 0]).tolist() if is_declared else range(len(values))
     present = [at for at in used if not is_blank(values[at])]
-    classes, places = sorted_classes([values[at] for at in present], dtype)
+    classes, places = _sorted([values[at] for at in present], dtype)
     lookup = np.full(len(values) + 1, MISSING)
     lookup[present] = places
     codes = recoded(codes, lookup.tolist(), len(classes))
@@ -61,10 +104,10 @@ def labelled(y: Any, rows: int | None = None, kept: Ints | None = None) -> Label
             f"y has no class in {data.frame.row_name(int(codes.argmin()))}. Drop such rows, or "
             "learn from them too with bnet.fit, which uses EM."
         )
-    return Labelled(classes, codes)
+    return Labelled(Classes(classes), codes)
 
 
-def sorted_classes(values: list[Any], dtype: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+def _sorted(values: list[Any], dtype: Any) -> tuple[NDArray[Any], NDArray[Any]]:
     """The distinct values in order, and the position of each value among them."""
     for value in values:
         if isinstance(value, complex) or (is_number(value) and isinstance(as_label(value), str)):
@@ -76,17 +119,3 @@ def sorted_classes(values: list[Any], dtype: Any) -> tuple[NDArray[Any], NDArray
         return np.unique(np.array(values, dtype), return_inverse=True)
     except TypeError:
         raise DataError(f"The classes must be of one type, not {listing(values)}.") from None
-
-
-def joined(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
-    """The classes of two batches together."""
-    if set(states_of(second)) <= set(states_of(first)):
-        return first
-    return sorted_classes([*first.tolist(), *second.tolist()], object)[0].astype(
-        np.result_type(first, second)
-    )
-
-
-def states_of(classes: NDArray[Any]) -> States:
-    """The classes as labels: 1.0 becomes 1, and a NumPy string a string."""
-    return tuple(map(as_label, classes))

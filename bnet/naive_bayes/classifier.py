@@ -1,5 +1,6 @@
 """`NaiveBayes`: scikit-learn's estimator protocol in front of a star-shaped network."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,14 +12,17 @@ from bnet.arrays import Floats
 from bnet.data.schema import Missing
 from bnet.data.spelling import as_label
 from bnet.diagnosis.decision import Loss, LossTable
+from bnet.errors import DataError
 from bnet.labels import Name
 from bnet.model.inference.rows.scorer import most_probable
 from bnet.model.network import BayesianNetwork
+from bnet.naive_bayes.classes import Classes, labels_of
 from bnet.naive_bayes.contributions import Contributions, contributions
+from bnet.naive_bayes.features import continued, features_of
 from bnet.naive_bayes.settings import Settings
 from bnet.naive_bayes.star import Star
 from bnet.naive_bayes.table import as_table, one_row
-from bnet.naive_bayes.training import Lesson, trained
+from bnet.naive_bayes.tally import Tally, tallied
 
 
 class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -38,6 +42,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         many rows, and else Gaussian.
     alpha
         Added to each count of a feature's state or of a word: one number, or one for each column.
+        Above 0 it also keeps a Gaussian feature from a spike in a class that has one value of it.
     class_alpha
         Added to each count of a class.
     priors
@@ -97,7 +102,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         `feature_names` names the columns of an array or a sparse matrix, such as its words.
         """
-        return self._learn(None, Lesson(X, y, sample_weight, None, feature_names))
+        return self._learn(None, X, y, sample_weight, None, feature_names)
 
     def partial_fit(
         self,
@@ -113,8 +118,8 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The first batch fixes the kinds. Later ones may bring new categories, and new classes
         unless `classes` has listed them all.
         """
-        lesson = Lesson(X, y, sample_weight, classes, feature_names)
-        return self._learn(vars(self).get("_fitted"), lesson)
+        before = self._fitted.tally if "_fitted" in vars(self) else None
+        return self._learn(before, X, y, sample_weight, classes, feature_names)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's most probable class or, with a `loss`, its action of least expected loss."""
@@ -173,7 +178,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def class_count_(self) -> Floats:
         """The rows of each class, or their weight."""
-        return self._star.class_counts.copy()
+        return np.array(self._star.tally.statistics["class"].table[0])
 
     @property
     def class_prior_(self) -> Floats:
@@ -197,20 +202,66 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             **{name: getattr(self, name) for name in Settings._fields if name in vars(self)}
         )
 
-    def _learn(self, before: Star | None, lesson: Lesson) -> Self:
-        lesson = lesson._replace(has_kinds=vars(self).get("kinds") is not None)
-        star = trained(before, lesson, self._settings(), type(self).__name__)
-        names, classes, losses = star.features.names, star.tally.classes, None
-        if (loss := star.settings.labelled_loss()) is not None:
-            losses = LossTable.checked(star.features.target, star.states, loss)
-            self._actions = _as_array(losses.actions, star)
+    def _learn(
+        self, before: Tally | None, X: Any, y: Any, weights: Any, classes: Any, names: Any
+    ) -> Self:
+        """Add a batch to the tally, which stays as it was if the batch is refused."""
+        table, settings = as_table(X), self._settings()
+        rows = len(table)
+        if weights is not None:
+            table = table.weighted(
+                np.full(rows, weights) if np.isscalar(weights) else np.asarray(weights)
+            )
+        labels = labels_of(y, rows, table.kept, classes, before.classes if before else None)
+        if not len(table):
+            if before is None:
+                raise DataError("There is nothing to learn from: no rows, or every weight is zero.")
+            return self
+        if before is None:
+            # Whoever passes kinds= vouches for the rows of the columns that it names.
+            if vars(self).get("kinds") is None and not table.frame.is_sparse:
+                table.refuse_totals()
+            features = features_of(table, settings, names, getattr(y, "name", None))
+            places: Sequence[int] = range(len(features.names))
+        else:
+            places = before.features.places(table, type(self).__name__)
+            features = continued(before.features, before.states(), table, places, settings)
+        settings = settings.checked(features.names)
+        earlier = Tally(features, labels.classes, before.statistics if before else {})
+        return self._adopt(tallied(earlier, table, places, labels, settings), settings)
+
+    def _adopt(self, tally: Tally, settings: Settings) -> Self:
+        star, losses, names = Star(tally, settings, type(self).__name__), None, tally.features.names
+        if (loss := settings.labelled_loss()) is not None:
+            losses = LossTable.checked(tally.features.target, tally.classes.states, loss)
         self._fitted, self._losses = star, losses
-        self.classes_, self.n_features_in_ = classes, len(names)
+        self._actions = (
+            tally.classes.values if losses is None else _as_array(losses.actions, tally.classes)
+        )
+        self.classes_, self.n_features_in_ = tally.classes.values, len(names)
         if not isinstance(names, range) and set(map(type, names)) == {str}:
             self.feature_names_in_ = np.array(names, object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The parameters, and the fit as plain statistics, from which the network is made again."""
+        state = {
+            key: value for key, value in vars(self).items() if key not in ("_losses", "_actions")
+        }
+        if star := state.get("_fitted"):
+            state["_fitted"] = {
+                "version": 1,
+                "settings": star.settings._asdict(),
+                **star.tally.stored(),
+            }
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if stored := state.get("_fitted"):
+            self._adopt(Tally.restored(stored), Settings(**stored["settings"]))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -218,9 +269,9 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def _as_array(actions: tuple[Any, ...], star: Star) -> NDArray[Any]:
+def _as_array(actions: tuple[Any, ...], classes: Classes) -> NDArray[Any]:
     """Actions that are all classes have the type of the classes."""
-    labels = list(map(as_label, actions))
-    if set(labels) <= set(star.states):
-        return star.tally.classes[[star.states.index(label) for label in labels]]
+    labels, states = list(map(as_label, actions)), classes.states
+    if set(labels) <= set(states):
+        return classes.values[[states.index(label) for label in labels]]
     return np.fromiter(actions, object)

@@ -13,7 +13,9 @@ from bnet.data.spelling import as_label
 from bnet.diagnosis.report import Ranking
 from bnet.errors import ImpossibleEvidenceError, ModelError
 from bnet.labels import Label, Name, state_index
+from bnet.model.cpt import CPT
 from bnet.model.inference.rows.scorer import most_probable
+from bnet.model.stack import BernoulliStack
 from bnet.naive_bayes.star import Star
 
 _Part = tuple[Sequence[Any], Sequence[Any], Floats]
@@ -78,14 +80,14 @@ def contributions(star: Star, row: Dataset, of: Any, against: Any) -> Contributi
     return Contributions(
         dict(zip([names[at] for at in order], bits[order].tolist(), strict=True)),
         [values[at] for at in order],
-        star.states[first],
-        star.states[second],
+        star.prior.states[first],
+        star.prior.states[second],
         float(prior[first] - prior[second]),
     )
 
 
 def _compared(star: Star, logs: Floats, *labels: Any) -> list[int]:
-    target, states = star.features.target, star.states
+    target, states = star.features.target, star.prior.states
     chosen = [-1 if c is None else state_index(target, states, as_label(c)) for c in labels]
     if len(states) < 2 or chosen[0] == chosen[1] >= 0:
         raise ModelError("A weight of evidence compares two different classes.")
@@ -98,23 +100,22 @@ def _compared(star: Star, logs: Floats, *labels: Any) -> list[int]:
 
 
 def _parts(star: Star, row: Dataset) -> Iterator[_Part]:
-    rows, flags = star.read(row)
-    for name, code in zip(rows.discrete, rows.codes[:, 0].tolist(), strict=True):
-        if code >= 0:
-            node = star.core[name]
-            yield [name], [node.states[code]], np.log(node.rows.T[[code]])
-    for name, value in zip(rows.continuous, rows.values[0].tolist(), strict=True):
-        if not np.isnan(value):
-            yield [name], [value], star.core[name].log_likelihood([value])
+    rows = star.read(row)
+    for stack, block in rows.stacked.items():
+        cells = stack.columns(block)[:, 0]
+        used = np.flatnonzero(cells >= 0 if cells.dtype.kind == "i" else ~np.isnan(cells)).tolist()
+        if isinstance(stack, BernoulliStack):  # A whole vocabulary may be off.
+            table = np.log(np.where(cells, stack.on, stack.off).T[used])
+            yield [stack.variables[at] for at in used], cells[used].tolist(), table
+            continue
+        for node, cell in zip(map(stack.node, used), cells[used].tolist(), strict=True):
+            if isinstance(node, CPT):
+                yield [node.variable], [node.states[cell]], np.log(node.rows.T[[cell]])
+            else:
+                yield [node.variable], [cell], node.log_likelihood([cell])
     for name, matrix in rows.counts.items():
-        node, counts = star.core[name], first_row(matrix)
-        used = np.flatnonzero(counts)
-        table = counts[used, None] * np.log(node.rows.T[used])
-        words = [node.words[at] for at in used.tolist()]
+        text, counts = star.network[name], first_row(matrix)
+        used = np.flatnonzero(counts).tolist()
+        words = [text.words[at] for at in used]
         keys = words if name == star.features.text else [(name, word) for word in words]
-        yield keys, counts[used].tolist(), table
-    if flags is not None and star.flags is not None:
-        names, codes = star.features.named("bernoulli"), flags.row(0)
-        used = np.flatnonzero(codes >= 0)
-        table = np.log(np.where(codes, star.flags.on, star.flags.off).T[used])
-        yield [names[at] for at in used.tolist()], codes[used].tolist(), table
+        yield keys, counts[used].tolist(), counts[used, None] * np.log(text.rows.T[used])

@@ -1,5 +1,6 @@
 """The features: their names, their kinds, and where a table has them."""
 
+from bisect import bisect_left
 from collections.abc import Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -25,12 +26,7 @@ class Features(NamedTuple):
     texts: list[int]
     """The positions of the multinomial features that each hold whole texts. Not in `of_kind`."""
     booleans: Container[int]
-    """The positions of the Bernoulli features whose states are False and True, not 0 and 1."""
-
-    @property
-    def separate(self) -> list[int]:
-        """The positions of the features that are read one by one: categorical and Gaussian."""
-        return sorted([*self.of_kind["categorical"], *self.of_kind["gaussian"]])
+    """The places among the Bernoulli features of those whose states are False and True."""
 
     def named(self, kind: str) -> Any:
         """The names of the features of a kind."""
@@ -73,19 +69,20 @@ def features_of(table: Dataset, settings: Settings, names: Any, target: object) 
     of_kind = _of_kind(table, settings, names)
     if texts := _holding(table, of_kind["multinomial"], Mapping):
         of_kind["multinomial"] = sorted(set(of_kind["multinomial"]) - set(texts))
-    booleans = _holding(table, of_kind["bernoulli"], bool | np.bool_)
-    is_all = isinstance(booleans, range)
-    return Features(names, target, text, of_kind, list(texts), booleans if is_all else {*booleans})
+    flags = of_kind["bernoulli"]
+    booleans = _holding(table, flags, bool | np.bool_)
+    among = {bisect_left(flags, at) for at in booleans} if booleans != flags else range(len(flags))
+    return Features(names, target, text, of_kind, list(texts), among)
 
 
 def continued(
     features: Features,
-    counts: Mapping[Name, Any],
+    known: Mapping[Name, States],
     table: Dataset,
     places: Sequence[int],
     settings: Settings,
 ) -> Features:
-    """The features of a later table. One whose `counts` have no states has yet to show its kind."""
+    """The features of a later table. One that has no `known` states has yet to show its kind."""
     names, categorical = features.names, features.of_kind["categorical"]
     if -1 in places:
         absent = (name for name, at in zip(names, places, strict=True) if at < 0)
@@ -95,7 +92,7 @@ def continued(
     common, declared = settings.declared_kinds(names)
     gaussian = set(features.of_kind["gaussian"])
     for at in (at for at in categorical if not common and at not in declared):
-        if states := counts[names[at]].family.states:
+        if states := known.get(names[at]):
             _refuse_fractions(names[at], states, table.frame.numbers(places[at]))
         elif table.kind_at(places[at]) == "gaussian":
             gaussian.add(at)

@@ -30,12 +30,12 @@ class GaussianNB(NaiveBayes):
     @property
     def theta_(self) -> Floats:
         """The means, classes by features."""
-        return np.column_stack([node.intercepts for node in self._star.leaves])
+        return np.array(self._star.leaves["gaussian"].parameters[..., 0].T)
 
     @property
     def var_(self) -> Floats:
         """The variances, classes by features."""
-        return np.column_stack([node.stds**2 for node in self._star.leaves])
+        return np.array(self._star.leaves["gaussian"].parameters[..., 1].T ** 2)
 
     def _settings(self) -> Settings:
         return super()._settings()._replace(kinds="gaussian")
@@ -88,14 +88,13 @@ class MultinomialNB(_Counting):
     @property
     def feature_count_(self) -> Floats:
         """The count of each word, classes by words."""
-        return np.hstack(
-            [self._star.tally.nodes[text.variable].table for text in self._star.leaves]
-        )
+        statistics = self._star.tally.statistics
+        return np.hstack([statistics[key].table for key in self._star.leaves])
 
     @property
     def feature_log_prob_(self) -> Floats:
         """ln P(word | class), classes by words."""
-        return _log(np.hstack([node.rows for node in self._star.leaves]))
+        return _log(np.hstack([node.rows for node in self._star.leaves.values()]))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -136,13 +135,12 @@ class BernoulliNB(_Counting):
     @property
     def feature_count_(self) -> Floats:
         """How often each feature was on, classes by features."""
-        return np.array(self._star.tally.blocks["on"].table)
+        return np.array(self._star.tally.statistics["bernoulli"].table[:, 1])
 
     @property
     def feature_log_prob_(self) -> Floats:
         """ln P(on | class), classes by features."""
-        assert self._star.flags is not None
-        return _log(self._star.flags.on)
+        return _log(self._star.leaves["bernoulli"].on)
 
 
 class CategoricalNB(_Counting):
@@ -182,7 +180,8 @@ class CategoricalNB(_Counting):
     @property
     def categories_(self) -> list[tuple[Any, ...]]:
         """The categories of each feature."""
-        return [counts.family.states for counts in self._counts()]
+        states = self._star.tally.states()
+        return [states.get(name, ()) for name in self._star.features.names]
 
     @property
     def n_categories_(self) -> Ints:
@@ -192,16 +191,16 @@ class CategoricalNB(_Counting):
     @property
     def category_count_(self) -> list[Floats]:
         """For each feature its counts, classes by categories."""
-        return [counts.table.copy() for counts in self._counts()]
+        return self._by_feature(self._star.tally.statistics.get("categorical"))
 
     @property
     def feature_log_prob_(self) -> list[Floats]:
         """For each feature ln P(category | class), classes by categories."""
-        net, pairs = self.network_, zip(self.kinds_, self.category_count_, strict=True)
-        return [_log(net[name].rows) if name in net else empty for name, empty in pairs]
+        return list(map(_log, self._by_feature(self._star.leaves.get("categorical"))))
 
-    def _counts(self) -> list[Any]:
-        return [self._star.tally.nodes[name] for name in self._star.features.names]
+    def _by_feature(self, stacked: Any) -> list[Floats]:
+        table = np.array(stacked.table) if stacked else np.empty((len(self.classes_), 0))
+        return np.split(table, self.n_categories_.cumsum()[:-1], axis=1)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -33,14 +33,14 @@ class Settings(NamedTuple):
     missing: Missing = None
 
     def checked(self, names: Sequence[Name]) -> "Settings":
-        """The same, with `alpha` and any `min_categories` as one number for each feature."""
+        """The same, with any `min_categories` as one number for each feature."""
         if self.missing is not None:
             Schema(dict.fromkeys(names), missing=self.missing)  # It refuses a bad choice.
         if not (self.binarize is None or (is_number(self.binarize) and abs(self.binarize) < 1e308)):
             raise ModelError(f"binarize must be a number or None, not {self.binarize!r}.")
         least, width = self.min_categories, len(names)
         if least is not None:
-            least = _amounts("min_categories", least, (width,), _MOST_CATEGORIES)
+            least = np.full(width, _amounts("min_categories", least, (width,), _MOST_CATEGORIES))
         alpha = _amounts("alpha", self.alpha, (width,))
         if ((alpha > 0) & (alpha < 1e-300)).any():  # The odds of a flag would overflow.
             raise ModelError(f"alpha must be 0 or at least 1e-300, not {self.alpha!r}.")
@@ -103,4 +103,4 @@ def _amounts(name: str, given: Any, shape: tuple[int, ...], most: float = MOST_W
     if numbers.shape not in ((), shape):
         each = f", or one for each of the {shape[0]:,} features" if shape else ""
         raise ModelError(f"{name} must be one number{each}, but has the shape {numbers.shape}.")
-    return np.full(shape, numbers, np.float64)
+    return numbers.astype(np.float64)

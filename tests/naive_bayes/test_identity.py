@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import bnet
-from bnet.naive_bayes.short import SHORT
 
 KINDS = ["categorical", "gaussian", "bernoulli", "multinomial"]
 
@@ -93,18 +92,58 @@ def test_codes_that_training_never_saw_are_gaps_in_short_and_long_arrays():
     clf = bnet.CategoricalNB().fit(np.array([[0, 1], [2, 0], [2, 1]]), list("abb"))
     X = np.array([[code, 1] for code in (1, 3, 4, -1, 0.5, 1e30, np.inf, np.nan)])
     expected = clf.network_.query(clf.target_, {1: 1}).table
-    for rows in X, X.repeat(SHORT // len(X) + 1, axis=0):
+    for rows in X, X.repeat(200_000 // len(X) + 1, axis=0):
         np.testing.assert_allclose(clf.predict_proba(rows) / expected, 1)
 
 
-def test_the_network_is_a_star_that_bnet_fit_would_learn():
-    X, y = sample(["categorical", "gaussian", "categorical"], 0, 0)
-    clf = bnet.NaiveBayes(class_alpha=1).fit(X, pd.Series(y, name="kind"))
-    assert set(clf.network_.dag.edges) == {("kind", name) for name in X}
-    learnt = bnet.fit(clf.network_.dag, X.assign(kind=y), alpha=1)
-    for name in ("kind", "x0", "x2"):
-        np.testing.assert_allclose(clf.network_[name].rows, learnt[name].rows)
-    np.testing.assert_allclose(clf.network_["x1"].parameters, learnt["x1"].parameters)
+def awkward(seed):
+    """Classes of many rows, of one and of none, and features with few values, one, or gaps."""
+    X, y = sample(["categorical", "gaussian", "gaussian", "bernoulli"], seed, 0.2)
+    y[0], X.loc[0, "x1"] = 7, 2.5
+    X["steady"], X["same"], X["zero"] = np.where(y == 0, 1.5, X["x2"]), 0.1, "only"
+    X["unseen"] = X["x1"].mask(y == 1)
+    X["text"] = [{"tea": row % 3, "ice": 1 + label} for row, label in enumerate(y.tolist())]
+    kinds = dict.fromkeys(X, "gaussian") | {"x0": "categorical", "zero": "categorical"}
+    return X, y, kinds | {"x3": "bernoulli", "text": "multinomial"}
+
+
+def assert_same_nodes(first, second):
+    assert (first.variables, first.dag) == (second.variables, second.dag)
+    for ours, theirs in zip(first.nodes, second.nodes, strict=True):
+        assert type(ours) is type(theirs)
+        for name in "states", "words", "length", "parent_states":
+            assert getattr(ours, name, None) == getattr(theirs, name, None)
+        numbers = "parameters" if isinstance(ours, bnet.GaussianCPD) else "rows"
+        np.testing.assert_allclose(getattr(ours, numbers), getattr(theirs, numbers), rtol=1e-10)
+
+
+@pytest.mark.parametrize("batches", [1, 4])
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize(("alpha", "class_alpha"), [(1, 0), (0, 0), (0.3, 2)])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_network_is_what_fit_learns(seed, alpha, class_alpha, is_weighted, batches):
+    X, y, kinds = awkward(seed)
+    weights = (1 + np.arange(len(y))) % 4 * 0.75 if is_weighted else np.ones(len(y))
+    classes = [*np.unique(y).tolist(), 9]
+    clf = bnet.NaiveBayes(kinds=kinds, alpha=alpha, class_alpha=class_alpha)
+    for rows in np.array_split(np.arange(len(y)), batches):
+        clf.partial_fit(X.iloc[rows], y[rows], classes, weights[rows])
+    learnt = bnet.fit(
+        bnet.DAG([("class", name) for name in X]),
+        X.assign(**{"class": pd.Categorical(y, classes)}),
+        dict.fromkeys(X, alpha) | {"class": class_alpha},
+        weights=weights,
+        kinds=kinds | {"x3": "categorical"},
+    )
+    assert_same_nodes(clf.network_, learnt)
+
+
+@pytest.mark.parametrize("alpha", [0, 1])
+def test_a_wide_star_is_the_same_network_bit_for_bit(alpha, tier):
+    X, y = sample(["categorical", "gaussian"] * 40, 1, 0.1)
+    X.iloc[y == 0, 1] = 3.0
+    clf = bnet.NaiveBayes(alpha=alpha, class_alpha=alpha).fit(X, y)
+    assert clf.network_ == bnet.fit(clf.network_.dag, X.assign(**{"class": y}), alpha)
 
 
 def test_boolean_flags_have_boolean_states():

@@ -252,7 +252,7 @@ def test_each_gaussian_feature_gets_its_own_moments(layout, tier):
 
 
 def test_moments_add_up_over_blocks_of_rows(tier, monkeypatch):
-    monkeypatch.setattr("bnet.learn.parameters.leaf_moments._CACHED_CELLS", 1)
+    monkeypatch.setattr("bnet.stats.leaf_moments._CACHED_CELLS", 1)
     rng = np.random.default_rng(0)
     values, y = rng.normal([0, 1e6], 1, (2500, 2)), np.arange(2500) // 900
     clf = bnet.GaussianNB(var_smoothing=0).fit(values, y)

@@ -12,7 +12,6 @@ from sklearn.datasets import load_digits, load_iris
 from sklearn.model_selection import cross_val_score
 
 import bnet
-from bnet.naive_bayes.short import SHORT
 
 
 @pytest.mark.parametrize("unit", [1, 1e-9, 1e9])
@@ -74,7 +73,7 @@ def test_a_row_without_findings_gets_the_prior():
     np.testing.assert_allclose(clf.predict_proba({}), [[0.75, 0.25]])
 
 
-@pytest.mark.parametrize("copies", [1, SHORT // 150 + 1])
+@pytest.mark.parametrize("copies", [1, 200_000 // 150 + 1])
 def test_short_and_long_gaussian_tables_give_the_closed_form(copies):
     X, y = load_iris(return_X_y=True)
     clf = pickle.loads(pickle.dumps(bnet.GaussianNB(priors=[0.2, 0.8, 0]).fit(X, y)))

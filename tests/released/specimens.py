@@ -4,14 +4,19 @@ Run as a script under a released version, this writes `files/`: each specimen sa
 and its answers there. Never run it under a later one.
 """
 
+import gzip
 import json
 import pickle
 from collections import Counter
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
 import bnet
 from bnet import CPT, BayesianNetwork, GaussianCPD, MultinomialCPD, NoisyMax
@@ -125,6 +130,64 @@ def classifier_answers(name, classifier):
     return answers
 
 
+def results():
+    """One of each other thing that a call returns or takes."""
+    asia, hybrid, cases = bnet.example("asia"), networks()["hybrid"], frame()
+    seen, loss = {"dysp": "yes", "xray": "no"}, {"treat": [0, 1], "wait": [9, 0]}
+    data = bnet.Dataset(cases[["plan", "sky", "tea", "ice"]], kinds={"tea": "gaussian"})
+    bnet.fit("plan -> sky; tea; ice", data)
+    classifier = bnet.NaiveBayes().fit(cases[["sky", "wind"]], cases["plan"])
+    dag = bnet.DAG("x <- z -> y; x -> y")
+    return {
+        "distribution": asia.query(["lung", "tub"], seen),
+        "marginals": asia.marginals(seen),
+        "assignment": asia.map_query(evidence=seen),
+        "plan": asia.plan("lung", seen),
+        "estimate": bnet.approximate(asia, "lung", seen, seed=0),
+        "mixture": hybrid.query("flow", {"level": 2.0}),
+        "joint mixture": hybrid.query(["flow", "level"]),
+        "hybrid marginals": hybrid.marginals({"level": 2.0}),
+        "findings": [bnet.OneOf("a", "b"), bnet.NoneOf("a"), bnet.Likelihood({"a": 1, "b": 0.5})],
+        "test": bnet.independence_test(cases, "plan", "sky", given=["warm"]),
+        "length": bnet.description_length("plan -> sky", cases.dropna()),
+        "decision": bnet.decide(asia, "lung", loss, seen),
+        "influence": bnet.influence(asia, "lung", seen),
+        "information": bnet.value_of_information(asia, "lung", seen),
+        "sensitivity": bnet.sensitivity(asia, "lung", "yes", seen),
+        "explanations": bnet.top_explanations(asia, seen, k=2),
+        "contributions": classifier.contributions({"sky": "sun", "wind": 2.0}),
+        "independencies": asia.dag.implied_independencies(),
+        "class": asia.dag.cpdag(),
+        "paths": dag.explain("x", "y"),
+        "picture": bnet.draw(dag),
+        "error": bnet.DataError("No rows."),
+        "dataset": data,
+        "array dataset": bnet.Dataset(numbers(30, 2, 3)),
+    }
+
+
+def shelf():
+    """Classifiers as they are kept: tuned in a pipeline, in containers, unfitted, and odd ones."""
+    X, y = CLASSIFIERS["multinomial"][1](0), frame()["plan"]
+    pipeline = make_pipeline(TfidfTransformer(), bnet.MultinomialNB())
+    search = GridSearchCV(pipeline, {"multinomialnb__alpha": [0.1, 1]}, cv=2).fit(X, y)
+    gappy = bnet.NaiveBayes(kinds={"flag": "bernoulli"}, priors="uniform")
+    gappy.partial_fit(GAPPY, ["a", "a", "b", "b"], classes=["a", "b", "c"])
+    gappy.set_params(alpha=7)  # It counts from the next batch on.
+    return {"search": search, "twice": (gappy, gappy), "unfitted": [bnet.GaussianNB()]}
+
+
+GAPPY = {"flag": [1, None, 0, 1], "late": [None] * 4, "size": [1.5, 1.5, 2.5, None]}
+
+
+def shelf_answers(shelf):
+    gappy, X = shelf["twice"][0], CLASSIFIERS["multinomial"][1](2)[:5]
+    answers = [shelf["search"].best_params_, shelf["search"].predict_proba(X), repr(shelf["twice"])]
+    answers += [gappy is shelf["twice"][1], repr(shelf["unfitted"]), gappy.predict_proba(GAPPY)]
+    later = {"flag": [0, 1, 1], "late": [0.5, 1.5, 4.5], "size": [1.5, 3.5, 0.5]}
+    return plain([*answers, gappy.partial_fit(later, ["a", "c", "c"]).predict_proba(later)])
+
+
 def plain(answers):
     return json.loads(json.dumps(answers, default=lambda array: array.tolist()))
 
@@ -145,6 +208,12 @@ def main():
         classifier.predict(features(2))
         (FILES / f"{name}.pickle").write_bytes(pickle.dumps(classifier))
         expected[name] = classifier_answers(name, classifier)
+    kept = results()
+    (FILES / "results.pickle.gz").write_bytes(gzip.compress(pickle.dumps(kept), mtime=0))
+    expected["results"] = {name: repr(each) for name, each in kept.items()}
+    joblib.dump(shelf(), FILES / "shelf.joblib")
+    joblib.dump(shelf(), FILES / "compressed.joblib", compress=3)
+    expected["shelf"] = shelf_answers(shelf())
     (FILES / "answers.json").write_text(json.dumps(expected, separators=(",", ":")) + "\n")
 
 

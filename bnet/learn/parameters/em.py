@@ -7,8 +7,9 @@ the log likelihood of the observed cells plus the prior's log density.
 """
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -17,15 +18,18 @@ from bnet.budget import progress
 from bnet.data.kinds import Domain
 from bnet.errors import DataError, listing
 from bnet.labels import Name
-from bnet.learn.fitted import FittedNetwork
-from bnet.learn.parameters import starts
-from bnet.learn.parameters.estimation import variance_floor
+from bnet.learn.fitted import FittedNetwork, Report
+from bnet.learn.parameters.estimators import ESTIMATORS, with_siblings_joined
 from bnet.learn.parameters.families import Family, family_of
-from bnet.learn.parameters.priors import Prior, log_likelihood_of
+from bnet.learn.parameters.gaussians import RELATIVE_FLOOR, GaussianMoments
+from bnet.learn.parameters.priors import Prior
 from bnet.learn.parameters.rows import Sums
-from bnet.learn.parameters.statistics import Statistics
+from bnet.learn.parameters.statistics import NUDGE, Smoothing, Statistics
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
+from bnet.model.stack import Stack
+
+_WIDE = 32  # leaves, from which a stack is quicker to put in a network than its nodes
 
 # Gains in the objective, for each row.
 _TRIAL_TOLERANCE = 1e-5  # Enough to compare restarts. Only the best is finished.
@@ -54,12 +58,20 @@ class Problem(NamedTuple):
     prior: Prior
     given: BayesianNetwork | None
 
-    def network(self, nodes: Mapping[Name, Node]) -> FittedNetwork:
-        given = self.given
+    def parents(self) -> set[Name]:
+        """The variables that have children."""
+        if self.given is not None:
+            return {parent for parent, _ in self.given.dag.edges}
+        return {parent for family in self.families for parent in family.members[:-1]}
+
+    def network(self, parts: Iterable[Node | Stack], report: Report | None = None) -> FittedNetwork:
+        """The network of the families' estimates, and of the nodes that stay."""
+        given, order = self.given, tuple(self.domains)
         if given is None:
-            return FittedNetwork(nodes[name] for name in self.domains)
-        listed = (nodes.get(node.variable, node) for node in given.nodes)
-        return FittedNetwork(listed, name=given.name, positions=given.positions)
+            return FittedNetwork(parts, report, order=order)
+        fitted = {family.variable for family in self.families}
+        parts = [*parts, *(given[name] for name in order if name not in fitted)]
+        return FittedNetwork(parts, report, name=given.name, positions=given.positions, order=order)
 
 
 class Effort(NamedTuple):
@@ -89,26 +101,28 @@ def solve(problem: Problem, effort: Effort) -> FittedNetwork:
 
 def _unsettled(problem: Problem) -> list[Family]:
     uncertain = problem.hidden | problem.source.with_gaps()
-    parents = {parent for family in problem.families for parent in family.members[:-1]}
-    if problem.given is not None:
-        parents |= {parent for parent, _ in problem.given.dag.edges}
-    unsettling = problem.hidden | (uncertain & parents)
+    unsettling = problem.hidden | (uncertain & problem.parents())
     return [family for family in problem.families if not unsettling.isdisjoint(family.members)]
 
 
 def _in_closed_form(problem: Problem) -> FittedNetwork:
-    found, weight, _ = problem.source.observed(problem.families)
+    prior, families, parents = problem.prior, problem.families, problem.parents()
+    if prior.old is None:
+        families = with_siblings_joined(families, lambda v: (prior.alphas[v], v in parents))
+    found, weight, _ = problem.source.observed(families)
     _check_observed(problem, found, weight)
-    nodes = {name: problem.prior.node(each) for name, each in found.items()}
-    net = problem.network(nodes)
-    has_texts = any(family.kind == "multinomial" for family in problem.families)
-    if has_texts or len(nodes) < len(net):  # The statistics do not tell all.
-        log_likelihood = problem.source.scored(net).log_likelihood
-    else:
-        log_likelihood = sum(map(log_likelihood_of, found.values(), nodes.values()), 0.0)
-    net._log_likelihoods = (log_likelihood,)
-    net._objectives = (log_likelihood + sum(map(problem.prior.log_density, nodes.values())),)
-    return net
+    parts: list[Node | Stack] = []
+    log_likelihood = density = 0.0
+    for each in found.values():
+        estimate = prior.estimate(each)
+        log_likelihood += each.log_likelihood(estimate)
+        density += prior.log_density(each.family, estimate)
+        stays_whole = len(each.family.variables) >= _WIDE and each.family.variable not in parents
+        parts += estimate if isinstance(estimate, Stack) and not stays_whole else [estimate]
+    is_told = all(each.tells_likelihood for each in found.values())
+    if not is_told or len(problem.families) < len(problem.domains):
+        log_likelihood = problem.source.scored(problem.network(parts)).log_likelihood
+    return problem.network(parts, Report((log_likelihood,), (log_likelihood + density,)))
 
 
 def _check_observed(problem: Problem, found: Mapping[Name, Statistics], weight: float) -> None:
@@ -116,7 +130,8 @@ def _check_observed(problem: Problem, found: Mapping[Name, Statistics], weight: 
         return
     if not weight:
         raise DataError("There is nothing to fit to: the frame has no rows, or none with weight.")
-    if empty := [name for name, each in found.items() if not each.total]:
+    totals = (zip(s.family.variables, s.totals.tolist(), strict=True) for s in found.values())
+    if empty := [name for name, total in chain.from_iterable(totals) if not total]:
         raise DataError(
             f"No row has a value for {listing(empty)}. Check how the frame was read, or name the "
             "variables that are never observed in hidden=."
@@ -151,8 +166,10 @@ class _Em:
             for name, each in self._complete.items()
             if name not in changing
         }
-        self._settled_density = sum(map(problem.prior.log_density, self._settled.values()))
-        self._floors = {f.variable: self._floor(f) for f in unsettled if f.kind == "gaussian"}
+        settled = [family for family in problem.families if family.variable not in changing]
+        self._settled_density = self._density(settled, self._settled)
+        gaussian = (family for family in unsettled if ESTIMATORS[family.kind] is GaussianMoments)
+        self._floors = {family.variable: self._floor(family) for family in gaussian}
 
     def best(self) -> FittedNetwork:
         """The finished run from the best start."""
@@ -170,31 +187,37 @@ class _Em:
                     if self._rank(run) > to_beat:
                         best, to_beat = run, self._rank(run)
             self._climb(best, effort.tolerance)
-        net = best.net
-        net._log_likelihoods, net._objectives = tuple(best.log_likelihoods), tuple(best.objectives)
-        net._converged = bool(best.last_gain <= effort.tolerance)
-        return net
+        converged = bool(best.last_gain <= effort.tolerance)
+        report = Report(tuple(best.log_likelihoods), tuple(best.objectives), converged)
+        return problem.network((best.net[family.variable] for family in problem.families), report)
 
     def _start(self, near_given: bool) -> _Run:
-        problem, random = self._problem, self._effort.random
+        """No start has a zero, which EM could never leave, or a perfect fit."""
+        problem, random, marginals = self._problem, self._effort.random, self._marginals
         nodes = {}
         for family in self._unsettled:
-            name, complete = family.variable, self._complete.get(family.variable)
-            if complete is not None and problem.prior.old is None:
-                nodes[name] = starts.from_complete_rows(complete, self._marginals)
+            name, estimator = family.variable, ESTIMATORS[family.kind]
+            if name in self._complete and problem.prior.old is None:
+                weight = NUDGE * marginals[name].totals.item() / family.combinations
+                padded = self._complete[name] + estimator.vague(family, marginals, weight)
+                nodes[name] = padded.node(Smoothing())
             elif near_given and problem.given is not None:
-                nodes[name] = starts.near(problem.given[name], family, random)
+                nodes[name] = estimator.near(problem.given[name], family, random)
             else:
-                nodes[name] = starts.at_random(family, self._marginals, random)
+                drawn = estimator.vague(family, marginals, 1.0).scattered(random)
+                nodes[name] = drawn.node(Smoothing())
         return self._evaluated(nodes)
 
     def _evaluated(self, nodes: dict[Name, Node]) -> _Run:
         """The E-step."""
         problem = self._problem
-        net = problem.network(self._settled | nodes)
+        net = problem.network((self._settled | nodes).values())
         expected, _, log_likelihood = problem.source.expected(self._unsettled, net)
-        density = self._settled_density + sum(map(problem.prior.log_density, nodes.values()))
+        density = self._settled_density + self._density(self._unsettled, nodes)
         return _Run(net, expected, [log_likelihood], [log_likelihood + density])
+
+    def _density(self, families: list[Family], nodes: Mapping[Name, Node]) -> float:
+        return sum(self._problem.prior.log_density(f, nodes[f.variable]) for f in families)
 
     def _climb(self, run: _Run, tolerance: float) -> _Run:
         prior, floors = self._problem.prior, self._floors
@@ -232,7 +255,8 @@ class _Em:
         """One floor for all iterations, since one that moved could lower the objective."""
         name, problem = family.variable, self._problem
         known: list[Any] = [self._marginals, self._complete, problem.prior.statistics]
-        floors = [variance_floor(each[name]) for each in known if name in each and each[name].total]
+        floors = [each[name].floor() for each in known if name in each and each[name].total]
         if name in problem.hidden and problem.given is not None:
-            floors.append(float(problem.given[name].stds.min()) ** 2 * 1e-9 or 1e-9)
-        return _FLOOR_MARGIN * min(floors, default=1e-9)
+            least = float(problem.given[name].stds.min()) ** 2
+            floors.append(least * RELATIVE_FLOOR or RELATIVE_FLOOR)
+        return _FLOOR_MARGIN * min(floors, default=RELATIVE_FLOOR)

@@ -8,9 +8,12 @@ import numpy as np
 from bnet.arrays import Floats, Ints
 from bnet.data.coded import CodedRows
 from bnet.labels import Name
+from bnet.learn.parameters.estimators import ESTIMATORS
 from bnet.learn.parameters.families import Family
-from bnet.learn.parameters.moments import FamilyMoments
-from bnet.learn.parameters.statistics import Counts, Statistics, added
+from bnet.learn.parameters.gaussians import GaussianMoments
+from bnet.learn.parameters.statistics import Statistics, added
+from bnet.learn.parameters.tables import StateCounts
+from bnet.learn.parameters.words import WordCounts
 from bnet.model.cpt import CPT
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference.interface import Encoding, ExpectedSums
@@ -20,7 +23,7 @@ from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
 from bnet.model.noisy_max import NoisyMax
 from bnet.model.stack import GaussianStack
-from bnet.stats.moments import expected_moments
+from bnet.stats.moments import Moments, expected_moments
 
 
 class Expected(NamedTuple):
@@ -62,7 +65,7 @@ class Expectation:
         encoding = Encoding({node.variable: self._countable(node) for node in net.nodes})
         gaussians = [node.variable for node in net.nodes if isinstance(node, GaussianCPD)]
         sources = Sources(encoding, self._data, gaussians)
-        asked = {f.variable: f for f in self.families if f.kind == "categorical"}
+        asked = {f.variable: f for f in self.families if f.variable in encoding.index}
         sums = ExpectedSums(encoding, sources, self._data, self._weights, asked)
 
         job, log_likelihood = sums.job, 0.0
@@ -78,10 +81,13 @@ class Expectation:
                 logs[logs == -np.inf] = 0.0
             log_likelihood += float((weights * logs).sum())
 
-        found |= {name: Counts(family, sums.counts(name)) for name, family in asked.items()}
+        found |= {name: StateCounts(family, sums.counts(name)) for name, family in asked.items()}
         for name, parts in sums.moments(self._by_name).items():
-            found[name] = FamilyMoments(*parts, self._by_name[name])
-        statistics = {f.variable: found.get(f.variable) or _of_no_rows(f) for f in self.families}
+            found[name] = GaussianMoments.of(self._by_name[name], Moments(*parts))
+        statistics = {
+            f.variable: found.get(f.variable) or ESTIMATORS[f.kind].of_no_rows(f)
+            for f in self.families
+        }
         return Expected(statistics, log_likelihood, np.sort(np.concatenate(impossible)))
 
     def _countable(self, node: Node) -> Node:
@@ -100,14 +106,7 @@ class Expectation:
                 ):
                     if name in families:
                         moments = expected_moments(own, shares[scope], *given.T)
-                        yield name, FamilyMoments.of(families[name], moments)
+                        yield name, GaussianMoments.of(families[name], moments)
             elif isinstance(source, Node) and (name := source.variable) in families:
                 table = np.asarray(shares[scope] @ values)
-                yield name, Counts(families[name], table, float(self._weights[rows].sum()))
-
-
-def _of_no_rows(family: Family) -> Statistics:
-    size = family.combinations
-    if family.kind == "gaussian":
-        return FamilyMoments(np.zeros(size), np.zeros((size, 1)), np.zeros((size, 1, 1)), family)
-    return Counts(family, np.zeros((size, len(family.states))))
+                yield name, WordCounts(families[name], table, float(self._weights[rows].sum()))

@@ -1,6 +1,6 @@
-"""A family: a variable and its parents, with their states. It is a node without its numbers."""
+"""A family: variables and their parents, with their states. A node or a stack without numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from math import prod
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from bnet.arrays import Ints
 from bnet.budget import current_limits, format_bytes
-from bnet.data.kinds import Domain, NodeKind
+from bnet.data.kinds import Domain
 from bnet.errors import ModelError, TooLargeError, listing
 from bnet.graph.dag import DAG
 from bnet.labels import Name, States
@@ -17,13 +17,24 @@ _BYTES_PER_CELL = 40  # The statistics, the estimate and the copies between them
 
 
 class Family(NamedTuple):
-    """`states` are the variable's states or words. `parent_states` has the discrete parents."""
+    """One variable, or several siblings of one kind that have only discrete parents."""
 
-    variable: Name
-    kind: NodeKind
-    states: States
+    variables: Sequence[Name]
+    kind: str
+    states: Sequence[States]
+    """The states or words of each variable."""
     parent_states: dict[Name, States]
     continuous_parents: tuple[Name, ...] = ()
+
+    @property
+    def variable(self) -> Name:
+        """The only variable, or the first."""
+        return self.variables[0]
+
+    @property
+    def width(self) -> int:
+        """The number of states or words."""
+        return sum(map(len, self.states))
 
     @property
     def combinations(self) -> int:
@@ -32,8 +43,8 @@ class Family(NamedTuple):
 
     @property
     def members(self) -> tuple[Name, ...]:
-        """The discrete parents, the continuous ones, and the variable."""
-        return (*self.parent_states, *self.continuous_parents, self.variable)
+        """The discrete parents, the continuous ones, and the variables."""
+        return (*self.parent_states, *self.continuous_parents, *self.variables)
 
     def rows_in(self, other: "Family") -> Ints:
         """For each combination here, its row in a family with other states. -1 if it has none."""
@@ -46,7 +57,7 @@ class Family(NamedTuple):
         return rows
 
 
-def places_in(known: States, wanted: States) -> Ints:
+def places_in(known: Sequence[Hashable], wanted: Sequence[Hashable]) -> Ints:
     """The position of each wanted label among the known ones, or -1."""
     if known is wanted:
         return np.arange(len(known))
@@ -66,7 +77,7 @@ def family_of(variable: Name, parents: Sequence[Name], domains: Mapping[Name, Do
                 f"{parent!r}. Cut {parent!r} into bins, or reverse the edge. If its numbers are "
                 f'labels, pass kinds={{{parent!r}: "categorical"}}.'
             )
-    family = Family(variable, kind, states, discrete, continuous)
+    family = Family([variable], kind, [states], discrete, continuous)
     needed = _BYTES_PER_CELL * family.combinations * (len(states) or (len(continuous) + 2) ** 2)
     if needed > current_limits().memory:
         raise TooLargeError(

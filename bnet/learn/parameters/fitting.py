@@ -12,6 +12,7 @@ from bnet.graph.dag import DAG
 from bnet.labels import Name, as_names, checked_states, plain
 from bnet.learn.fitted import FittedNetwork
 from bnet.learn.parameters.em import Effort, Problem, Source, solve
+from bnet.learn.parameters.estimators import check_estimator
 from bnet.learn.parameters.families import Family, family_of, refuse_selection
 from bnet.learn.parameters.priors import Alpha, checked_amount, imagined_rows, pseudo_counts
 from bnet.learn.parameters.rows import Reading, read
@@ -53,7 +54,8 @@ def fit(
         A pandas, Polars, Arrow or Dask frame, or a `Dataset`.
     alpha
         Added to every count: 1 is Laplace smoothing, 0 maximum likelihood. A mapping sets it for
-        some variables. Gaussian nodes are always fitted by maximum likelihood.
+        some variables. Above 0 it also keeps a Gaussian node from a spike where rows are too few
+        or too alike to give a variance.
     equivalent_sample_size
         The BDeu prior instead: this many rows, spread evenly over each table.
     weights
@@ -143,7 +145,7 @@ def update(
     reading = Reading(schema, _known(hidden, schema.domains), weights, None)
     source, domains = _source(frame, reading)
     families = _families(net, domains, fixed)
-    prior = imagined_rows(families, net, prior_rows)
+    prior = imagined_rows(families, domains, net, prior_rows)
     return solve(Problem(source, domains, families, reading.hidden, prior, net), effort)
 
 
@@ -219,5 +221,9 @@ def _families(
     model: DAG | BayesianNetwork, domains: dict[Name, Domain], fixed: Names
 ) -> list[Family]:
     kept = _known(fixed, domains)
-    parents = model.parents if isinstance(model, DAG) else lambda name: model[name].parents
-    return [family_of(name, parents(name), domains) for name in domains if name not in kept]
+    names = [name for name in domains if name not in kept]
+    if isinstance(model, DAG):
+        return [family_of(name, model.parents(name), domains) for name in names]
+    for name in names:
+        check_estimator(model[name])
+    return [family_of(name, model[name].parents, domains) for name in names]

@@ -1,105 +1,80 @@
 """What is added to the data's statistics: pseudo-counts, or an old network's imagined rows."""
 
 from collections.abc import Mapping, Sequence
-from math import ulp
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet.data.coded import CodedRows
-from bnet.data.column import MISSING
-from bnet.data.dataset import MOST_WEIGHT
+from bnet.data.dataset import MOST_WEIGHT, Dataset
+from bnet.data.kinds import Domain
+from bnet.data.schema import Schema
 from bnet.errors import ModelError, UnknownNameError
 from bnet.labels import Name, plain
-from bnet.learn.parameters.estimation import gaussian_node, table_node
+from bnet.learn.parameters.estimators import ESTIMATORS
 from bnet.learn.parameters.families import Family
-from bnet.learn.parameters.moments import FamilyMoments
 from bnet.learn.parameters.rows import Rows
-from bnet.learn.parameters.statistics import Counts, Statistics
-from bnet.model.gaussian import GaussianCPD
+from bnet.learn.parameters.statistics import Smoothing, Statistics
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
+from bnet.model.stack import Stack
 
 Alpha = float | Mapping[Name, float]
 
+_GAP = np.full((1, 1), np.nan)
+
 
 class Prior(NamedTuple):
-    """For some variables a count to add to each cell, or statistics and the node that gave them."""
+    """For each variable a count to add to each cell, or its statistics in an `old` network."""
 
     alphas: Mapping[Name, float]
     statistics: Mapping[Name, Statistics]
     old: BayesianNetwork | None = None
 
-    def joined(self, found: Statistics) -> Statistics:
-        """Some statistics with the old network's."""
-        name = found.family.variable
-        return found + self.statistics[name] if name in self.statistics else found
-
     def node(self, found: Statistics, floor: float | None = None) -> Node:
         """The most probable node, given some statistics. Rows that nothing bears on stay."""
         name = found.family.variable
-        old = None if self.old is None else self.old[name]
-        if isinstance(found, FamilyMoments):
-            return gaussian_node(
-                self.joined(found), floor=floor, unseen=None if old is None else old.parameters
-            )
-        unseen = None if old is None else old.rows
-        return table_node(self.joined(found), self.alphas.get(name, 0.0), unseen)
+        if self.old is None:
+            return found.node(Smoothing(self.alphas[name], floor=floor))
+        return (found + self.statistics[name]).node(Smoothing(floor=floor, unseen=self.old[name]))
 
-    def log_density(self, node: Any) -> float:
-        """What the prior adds to EM's objective for a node."""
-        if node.variable in self.statistics:
-            return log_likelihood_of(self.statistics[node.variable], node)
-        alpha = self.alphas.get(node.variable)
-        # A tiny alpha leaves probabilities that round to zero.
-        return alpha * float(np.log(np.maximum(node.rows, ulp(0))).sum()) if alpha else 0.0
+    def estimate(self, found: Statistics) -> Node | Stack:
+        """The `node`, or the stack of several siblings."""
+        if len(found.family.variables) == 1:
+            return self.node(found)
+        return found.stack(Smoothing(self.alphas[found.family.variable]))
 
-
-def log_likelihood_of(found: Statistics, node: Any) -> float:
-    """The log likelihood of the rows behind some statistics, under their family's node."""
-    return float(
-        found.log_likelihood(node.parameters if isinstance(node, GaussianCPD) else node.rows)
-    )
+    def log_density(self, family: Family, estimate: Any) -> float:
+        """What the prior adds to the objective for a family's node or stack."""
+        if self.old is None:
+            return ESTIMATORS[family.kind].log_prior(estimate, self.alphas[family.variable])
+        return self.statistics[family.variable].log_likelihood(estimate)
 
 
 def pseudo_counts(
     families: Sequence[Family], variables: Sequence[Name], alpha: Alpha, sample_size: float | None
 ) -> Prior:
     """Lidstone's prior, or BDeu if there is an equivalent sample size."""
-    tables = [family for family in families if family.kind != "gaussian"]
     if sample_size is not None:
         if isinstance(alpha, Mapping) or alpha != 1:
             raise ModelError("Pass alpha or equivalent_sample_size, not both.")
         size = checked_amount(sample_size, "equivalent_sample_size")
-        return Prior({f.variable: size / (f.combinations * len(f.states)) for f in tables}, {})
+        return Prior({f.variable: size / (f.combinations * (f.width or 1)) for f in families}, {})
     if not isinstance(alpha, Mapping):
-        return Prior(
-            dict.fromkeys((f.variable for f in tables), checked_amount(alpha, "alpha")), {}
-        )
+        return Prior(dict.fromkeys(variables, checked_amount(alpha, "alpha")), {})
     for name in alpha.keys() - set(variables):
         raise UnknownNameError.among(name, variables, "a variable of the model")
-    return Prior(
-        {f.variable: checked_amount(alpha.get(f.variable, 1), "alpha") for f in tables}, {}
-    )
+    return Prior({name: checked_amount(alpha.get(name, 1), "alpha") for name in variables}, {})
 
 
-def imagined_rows(families: Sequence[Family], net: BayesianNetwork, rows: float) -> Prior:
+def imagined_rows(
+    families: Sequence[Family], domains: Mapping[Name, Domain], net: BayesianNetwork, rows: float
+) -> Prior:
     """The statistics to expect of so many rows from a network: those of one row of gaps."""
     rows = checked_amount(rows, "prior_rows")
-    discrete = tuple(family.variable for family in families if family.kind == "categorical")
-    continuous = tuple(family.variable for family in families if family.kind == "gaussian")
-    codes, values = np.full((len(discrete), 1), MISSING), np.full((1, len(continuous)), np.nan)
-    gaps = Rows(CodedRows(discrete, codes, continuous, values), np.array([rows]))
-    others = [family for family in families if family.kind != "multinomial"]
-    statistics = gaps.expected(others, net).statistics if others else {}
-    for family in families:
-        if family.kind == "multinomial":
-            node = net[family.variable]
-            shares = net.query(node.parents).table.reshape(-1, 1) if node.parents else 1.0
-            statistics[node.variable] = Counts(
-                family, rows * node.length * shares * node.rows, rows
-            )
-    return Prior({}, statistics, net)
+    positions = {family.variable: 0 for family in families}
+    gaps = Schema(domains, positions=positions, missing="unobserved").read(Dataset(_GAP))
+    expected = Rows(gaps, np.array([rows])).expected(families, net).statistics if families else {}
+    return Prior({}, {name: each.imagined(net, rows) for name, each in expected.items()}, net)
 
 
 def checked_amount(amount: Any, what: str) -> float:

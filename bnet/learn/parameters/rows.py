@@ -12,9 +12,10 @@ from bnet.data.dataset import Dataset, Kinds, as_dataset
 from bnet.data.schema import Schema
 from bnet.errors import ImpossibleEvidenceError
 from bnet.labels import Name
+from bnet.learn.parameters.estimators import gather
 from bnet.learn.parameters.expectation import Expectation
 from bnet.learn.parameters.families import Family
-from bnet.learn.parameters.statistics import Statistics, added, gather
+from bnet.learn.parameters.statistics import Statistics, added
 from bnet.model.inference.interface import log_likelihoods
 from bnet.model.inference.rows.frames import impossible_row
 from bnet.model.network import BayesianNetwork

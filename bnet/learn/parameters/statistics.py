@@ -1,100 +1,128 @@
-"""Sufficient statistics: all that fitting needs to know about some rows, for each family.
+"""Sufficient statistics: all that fitting needs to know about some rows, for one `Family`.
 
-They add up, so partitions, batches, priors and EM's expectations all meet the same estimator::
+Each kind of node has a subclass of `Statistics`, which is its one estimator. Statistics add up, so
+partitions, batches, priors and EM's expectations all meet that estimator::
 
-    domains = {"y": Domain("categorical", classes), "x": Domain("gaussian"), ...}
-    families = [family_of("y", [], domains), family_of("x", ["y"], domains), ...]
-    statistics = gather(families, columns, weights)       # {variable: Counts or FamilyMoments}
-    total = old["x"].over(new["x"].family) + new["x"]     # `over` allows for states seen since
-    node = estimate(total, alpha=1, var_smoothing=1e-9)   # from `bnet.learn.parameters.estimation`
+    found = StateCounts.of_columns(family, columns, weights)
+    total = earlier.over(family) + found        # `over` allows for states seen since
+    node = total.node(Smoothing(alpha=1))       # or `stack`, for a family of many siblings
 
-A family's statistics leave out the rows in which one of its cells is missing. That is maximum
+A variable's statistics leave out the rows in which it or a parent is missing. That is maximum
 likelihood if only leaves have gaps, as in naive Bayes. Otherwise it takes EM.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from math import inf
+from operator import add
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from bnet._jit import Kernel, unsigned
-from bnet.arrays import Floats, Ints
-from bnet.data.column import Codes
-from bnet.data.counting import combinations, count
-from bnet.data.matrices import cells_of
-from bnet.errors import DataError
+from bnet.arrays import Floats
+from bnet.data.column import Column
 from bnet.labels import Name
-from bnet.learn.parameters.families import Family, places_in
-from bnet.learn.parameters.moments import FamilyMoments
-from bnet.stats.leaf_moments import moments_of_leaves
-from bnet.stats.moments import moments_of
+from bnet.learn.parameters.families import Family
+from bnet.model.network import BayesianNetwork
+from bnet.model.node import Node
+from bnet.model.stack import Stack
 
 Cells = Mapping[Name, Any]
 """For each variable a `Column`; for a multinomial one, an array or sparse matrix, rows by words."""
 
+Marginals = Mapping[Name, Any]
+"""The `Statistics` of each observed variable on its own."""
+
+NUDGE = 0.01
+"""The share of noise in a start for EM, which could never leave a zero or a symmetry."""
+
 _BLOCK_ROWS = 2**17
-_BLOCK_CELLS = 2**17
+_Sum = TypeVar("_Sum")
 
 
-@dataclass(frozen=True)
-class Counts:
-    """The weight of each state or word, with a row for each combination of the parents."""
+class Smoothing(NamedTuple):
+    """What an estimate takes besides the statistics. The default is maximum likelihood."""
+
+    alpha: float | Floats = 0.0
+    """Added to each count: one number, or one for each variable of a stack or word of a text.
+    Above 0, it also keeps a Gaussian from becoming a spike."""
+    var_smoothing: float = 0.0
+    """The share of a Gaussian variable's own overall variance that is added to each variance."""
+    floor: float | None = None
+    """The least variance, in place of one that the statistics choose."""
+    unseen: Any = None
+    """A node whose parameters stay for the combinations that have nothing to go by."""
+
+
+class Statistics(ABC):
+    """The sums of one kind of family over some rows, and the estimate that they call for."""
 
     family: Family
-    table: Floats
-    texts: float = 0.0
-    """The weight of the rows that the words came from."""
+    fits: ClassVar[tuple[type[Node], ...]]
+    """The classes of a given network's nodes that this estimator may replace."""
+    least_siblings: ClassVar[float] = inf
+    """From so many on, siblings are quicker to fit as one family."""
+    tells_likelihood: ClassVar[bool] = True
+    """Whether `log_likelihood` is the whole of the rows'."""
+
+    @classmethod
+    @abstractmethod
+    def of_columns(cls, family: Family, columns: Cells, weights: Floats | None) -> Self:
+        """The statistics of some coded rows."""
+
+    @classmethod
+    @abstractmethod
+    def of_no_rows(cls, family: Family) -> Self:
+        """Those that add nothing."""
 
     @property
-    def total(self) -> float:
-        """The weight of all that was counted."""
-        return float(self.table.sum())
+    @abstractmethod
+    def totals(self) -> Floats:
+        """For each variable, the weight of all that was seen of it."""
 
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(self.family, self.table + other.table, self.texts + other.texts)
+    @abstractmethod
+    def __add__(self, other: Any) -> Self:
+        """The statistics of two sets of rows together. Both have the same family."""
 
-    def over(self, family: Family) -> "Counts":
-        """The same counts, laid out for a family with other states. New states count zero."""
-        if family == self.family:
-            return Counts(family, self.table, self.texts)
-        places = np.ix_(family.rows_in(self.family), places_in(self.family.states, family.states))
-        return Counts(family, np.pad(self.table, (0, 1))[places], self.texts)
+    @abstractmethod
+    def over(self, family: Family) -> Self:
+        """The same, laid out for a family with other states or siblings. New ones have no rows."""
 
-    def log_likelihood(self, rows: Floats) -> float:
-        """The log probability of what was counted, under a node's `rows`."""
-        is_counted = self.table > 0
-        with np.errstate(divide="ignore"):
-            return float((self.table[is_counted] * np.log(rows[is_counted])).sum())
+    @abstractmethod
+    def node(self, smoothing: Smoothing) -> Node:
+        """The estimate for a family of one variable."""
 
+    def stack(self, smoothing: Smoothing) -> Stack:
+        """The estimate for a family of siblings."""
+        raise NotImplementedError
 
-Statistics = Any
-"""`Counts` or `FamilyMoments`. Two of one family add with ``+``."""
+    @abstractmethod
+    def log_likelihood(self, estimate: Any) -> float:
+        """The log probability of the rows, under the family's node or stack."""
 
+    @classmethod
+    def log_prior(cls, estimate: Any, alpha: float) -> float:
+        """The log density, up to a constant, of a node or stack under the prior of `alpha`."""
+        return 0.0
 
-def gather(
-    families: Sequence[Family], columns: Cells, weights: Floats | None = None
-) -> dict[Name, Statistics]:
-    """The statistics of each family, over the rows in which all its cells are observed."""
-    found: dict[Name, Statistics] = {}
-    leaves: dict[tuple[Name, ...], list[Family]] = {}
-    for family in families:
-        if family.kind == "multinomial":
-            matrix = columns[family.variable]
-            groups = _combinations(family, columns, matrix.shape[0])
-            found[family.variable] = word_counts(family, matrix, groups, weights)
-        elif family.kind == "gaussian" and not family.continuous_parents:
-            leaves.setdefault(tuple(family.parent_states), []).append(family)
-        else:
-            found[family.variable] = _block_by_block(family, columns, weights)
-    for siblings in leaves.values():
-        names = [family.variable for family in siblings]
-        values = [columns[name].values for name in names]
-        groups = _combinations(siblings[0], columns, len(values[0]))
-        stack = moments_of_leaves(values, groups, siblings[0].combinations, weights)
-        each = map(FamilyMoments, stack.weights, stack.means, stack.roots, siblings)
-        found |= zip(names, each, strict=True)
-    return {family.variable: found[family.variable] for family in families}
+    def imagined(self, net: BayesianNetwork, rows: float) -> Self:
+        """Those of rows drawn from a network, if these are what it expects of as many gaps."""
+        return self
+
+    @classmethod
+    @abstractmethod
+    def vague(cls, family: Family, marginals: Marginals, weight: float) -> Self:
+        """For each combination, rows of this weight in which the members are independent."""
+
+    @abstractmethod
+    def scattered(self, random: np.random.Generator) -> Self:
+        """Statistics drawn around these, for a random start."""
+
+    @classmethod
+    @abstractmethod
+    def near(cls, node: Any, family: Family, random: np.random.Generator) -> Node:
+        """A start that is almost a given node."""
 
 
 def added(
@@ -104,83 +132,19 @@ def added(
     return {name: each + second[name] if name in second else each for name, each in first.items()}
 
 
-def word_counts(family: Family, matrix: Any, groups: Codes, weights: Floats | None) -> Counts:
-    """The sum of the rows of an array or a CSR matrix in each combination that `groups` gives.
-
-    A sparse matrix stays sparse. A negative group is left out, and so is a NaN.
-    """
-    shares = np.where(groups >= 0, 1.0 if weights is None else weights, 0.0)
-    places = np.maximum(groups, 0, dtype=np.int64)
-    is_sparse = not isinstance(matrix, np.ndarray)
-    entries = cells_of(matrix)
-    if not entries.min(initial=0) >= 0:
-        if (entries < 0).any():
-            raise DataError(f"The counts of {family.variable!r} must not be negative.")
-        entries = np.where(np.isnan(entries), 0.0, entries)
-    table = np.zeros((family.combinations, matrix.shape[1]))
-    if is_sparse:
-        add_rows = _ADD_ROWS.for_work(len(entries))
-        add_rows(matrix.indptr, matrix.indices, entries, places, shares, table)
-    else:
-        _add_dense_rows(entries, places, shares, table)
-    if not table.max(initial=0) < np.inf:
-        raise DataError(f"The counts of {family.variable!r} must be finite.")
-    return Counts(family, table, float(shares.sum()))
-
-
-def _add_dense_rows(entries: Floats, groups: Ints, weights: Floats, table: Floats) -> None:
-    """A product with the matrix of each row's weight in its group. Blocks are cast in the cache."""
-    from scipy.sparse import csc_array
-
-    step = max(_BLOCK_CELLS // entries.shape[1], 16 * len(table))
-    for start in range(0, len(entries), step):
-        rows = slice(start, start + step)
-        block = np.ascontiguousarray(entries[rows], np.float64)
-        members = (weights[rows], groups[rows], np.arange(len(block) + 1))
-        table += csc_array(members, (len(table), len(block))) @ block
-
-
-def _add_rows(
-    starts: Ints, words: Ints, entries: Floats, groups: Ints, weights: Floats, table: Floats
-) -> None:
-    for row in range(len(groups)):
-        sums, weight = table[groups[row]], weights[row]
-        for at in range(unsigned(starts[row]), unsigned(starts[row + 1])):
-            sums[unsigned(words[at])] += weight * entries[at]
-
-
-_ADD_ROWS = Kernel(_add_rows, "the counting of words", allocates=False)
-
-
-def _block_by_block(family: Family, columns: Cells, weights: Floats | None) -> Statistics:
-    """Blocks stay in the cache, so a long frame costs no more for each row than a short one."""
-    rows = len(columns[family.variable])
-    step = max(_BLOCK_ROWS, 16 * family.combinations * len(family.states))
+def summed_by_block(
+    of_rows: Callable[[Sequence[Column], Floats | None], _Sum],
+    columns: Sequence[Column],
+    weights: Floats | None,
+    cells: int,
+) -> _Sum:
+    """A sum of so many `cells` over all rows, taken in blocks that stay in the cache."""
+    rows, step = len(columns[0]), max(_BLOCK_ROWS, 16 * cells)
     if rows <= step:
-        return _of_rows(family, columns, weights)
-    total = None
-    for start in range(0, rows, step):
-        block = slice(start, start + step)
-        cells = {name: columns[name].take(block) for name in family.members}
-        part = _of_rows(family, cells, None if weights is None else weights[block])
-        total = part if total is None else total + part
-    return total
-
-
-def _of_rows(family: Family, columns: Cells, weights: Floats | None) -> Statistics:
-    own = columns[family.variable]
-    if family.kind == "gaussian":
-        values = [columns[name].values for name in (*family.continuous_parents, family.variable)]
-        groups = _combinations(family, columns, len(own))
-        return FamilyMoments.of(family, moments_of(values, groups, family.combinations, weights))
-    parents = [columns[parent] for parent in family.parent_states]
-    # A parent with one state needs no axis, of which an array has only so many.
-    axes = [parent for parent in parents if len(parent.states) > 1 or parent.has_gaps]
-    return Counts(
-        family, count([*axes, own], weights).reshape(family.combinations, len(own.states))
+        return of_rows(columns, weights)
+    blocks = (slice(start, start + step) for start in range(0, rows, step))
+    parts = (
+        of_rows([each.take(block) for each in columns], None if weights is None else weights[block])
+        for block in blocks
     )
-
-
-def _combinations(family: Family, columns: Cells, rows: int) -> Codes:
-    """Each row's combination of the discrete parents, or `MISSING`."""
-    return combinations([columns[parent] for parent in family.parent_states], rows)
+    return reduce(add, parts)

@@ -19,7 +19,7 @@ from bnet.arrays import Floats, Ints
 from bnet.data.column import Column
 from bnet.data.counting import strata
 from bnet.errors import DataError
-from bnet.learn.parameters.estimation import variance_floors
+from bnet.learn.parameters.gaussians import variance_floors
 from bnet.learn.structure.criteria import Fit, blank_fits, record, toggle
 from bnet.stats.moments import Moments, moments_of
 

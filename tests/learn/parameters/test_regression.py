@@ -5,9 +5,10 @@ from scipy.sparse import csr_array
 
 import bnet
 from bnet import DAG
-from bnet.learn.parameters.estimation import estimate
+from bnet.learn.parameters.estimators import gather
 from bnet.learn.parameters.families import Domain, family_of
-from bnet.learn.parameters.statistics import added, gather
+from bnet.learn.parameters.statistics import Smoothing, added
+from bnet.model.node import DiscreteNode
 
 PLANE = "a -> y; b -> y"
 
@@ -144,6 +145,44 @@ def test_batches_with_new_states_and_gaps_add_up(make, tier):
         seen = part.dropna(subset="x")
         mean = np.average(seen["x"], weights=seen["w"])
         std = np.average((seen["x"] - mean) ** 2, weights=seen["w"]) ** 0.5
-        assert estimate(total["x"]).parameters[row] == pytest.approx([mean, std])
+        assert total["x"].node(Smoothing()).parameters[row] == pytest.approx([mean, std])
         assert total["f"].table[row] == pytest.approx(part.groupby("f")["w"].sum().to_numpy())
         assert total["t"].table[row] == pytest.approx(part["w"] @ counts[part.index])
+
+
+@pytest.mark.parametrize("unit", [1, 1e-9, 1e9])
+def test_a_combination_without_a_residual_leans_towards_the_pooled_fit(unit):
+    frame = plane().assign(k=["few"] * 2 + ["many"] * 398)
+    pooled, many = least_squares(frame)[1], least_squares(frame[2:])[1]
+    frame["y"] *= unit
+    stds = bnet.fit(f"{PLANE}; k -> y", frame)["y"].stds / unit
+    assert stds == pytest.approx([pooled / 3**0.5, many])
+    plain = bnet.fit(f"{PLANE}; k -> y", frame, alpha=0)["y"].stds / unit
+    assert plain == pytest.approx([1e-9**0.5 * frame["y"].std(ddof=0) / unit, many])
+
+
+def test_many_siblings_are_fitted_as_each_would_be_alone():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({f"c{at}": rng.integers(2 + at % 3, size=60) for at in range(70)})
+    frame = frame.join(pd.DataFrame(rng.normal(size=(60, 40))).add_prefix("g")).assign(
+        k=[0, 1] * 30
+    )
+    edges = [("k", name) for name in frame if name != "k"] + [("c0", "c1"), ("g0", "g1")]
+    net = bnet.fit(DAG(edges), frame, {"c2": 5})
+    for name in "c0", "c1", "c2", "c69", "g0", "g1", "g39":
+        own = DAG([edge for edge in edges if edge[1] == name])
+        assert net[name] == bnet.fit(own, frame, {name: 5 if name == "c2" else 1})[name]
+    assert net.log_likelihoods[0] == pytest.approx(net.log_likelihood(frame).sum())
+
+
+def test_a_node_without_an_estimator_is_refused_by_name():
+    class Dial(DiscreteNode):
+        rows = _parameters = np.array([[0.5, 0.5]])
+        _row = _text_table = None
+
+        def lined_up(self, states):
+            return self
+
+    net = bnet.BayesianNetwork([Dial("dial", ["a", "b"], ())])
+    with pytest.raises(bnet.ModelError, match="no estimator for 'dial', which is a Dial"):
+        bnet.fit(net, {"dial": ["a", "b"]})

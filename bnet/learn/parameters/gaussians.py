@@ -1,0 +1,177 @@
+"""The estimator of Gaussian nodes: least squares for each combination of the discrete parents.
+
+The variance is that of maximum likelihood, unless a combination's rows are too few or too alike to
+leave any residual. Its density would be a spike, which outvotes all other evidence. So it leans
+towards the pooled fit: it gets the variance that one more row would bring, at the usual distance
+from the regression over all combinations. With ``alpha=0`` it gets only the `variance_floors`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from bnet.arrays import Codes, Floats
+from bnet.data.column import Column
+from bnet.data.counting import combinations
+from bnet.errors import DataError
+from bnet.learn.parameters.families import Family, places_in
+from bnet.learn.parameters.statistics import (
+    Cells,
+    Marginals,
+    Smoothing,
+    Statistics,
+    summed_by_block,
+)
+from bnet.model.gaussian import GaussianCPD
+from bnet.model.node import Node
+from bnet.model.stack import GaussianStack, Stack
+from bnet.stats.leaf_moments import moments_of_leaves
+from bnet.stats.moments import Moments, Regression, moments_of
+
+RELATIVE_FLOOR = 1e-9
+
+
+@dataclass(frozen=True)
+class GaussianMoments(Moments, Statistics):
+    """Variables x combinations of discrete parents. The predictors are the continuous parents."""
+
+    family: Family
+
+    fits: ClassVar[tuple[type[Node], ...]] = (GaussianCPD,)
+    least_siblings: ClassVar[float] = 2
+
+    @classmethod
+    def of(cls, family: Family, moments: Moments) -> Self:
+        """Some moments, as those of a family."""
+        shaped = moments.reshape(len(family.variables), -1)
+        return cls(shaped.weights, shaped.means, shaped.roots, family)
+
+    @classmethod
+    def of_block(cls, family: Family, values: Any, groups: Codes, weights: Floats | None) -> Self:
+        """Without continuous parents: from an array of rows by variables, or a list of columns."""
+        columns = values.T if isinstance(values, np.ndarray) else values
+        return cls.of(family, moments_of_leaves(columns, groups, family.combinations, weights))
+
+    @classmethod
+    def of_columns(cls, family: Family, columns: Cells, weights: Floats | None) -> Self:
+        members, discrete = [columns[name] for name in family.members], len(family.parent_states)
+
+        def grouped(cells: Sequence[Column]) -> tuple[list[Floats], Codes]:
+            groups = combinations(cells[:discrete], len(cells[0]))
+            return [column.values for column in cells[discrete:]], groups
+
+        def of_rows(cells: Sequence[Column], weights: Floats | None) -> Moments:
+            return moments_of(*grouped(cells), family.combinations, weights)
+
+        if family.continuous_parents:
+            return cls.of(family, summed_by_block(of_rows, members, weights, 0))
+        return cls.of_block(family, *grouped(members), weights)
+
+    @classmethod
+    def of_no_rows(cls, family: Family) -> Self:
+        size, width = (
+            (len(family.variables), family.combinations),
+            len(family.continuous_parents) + 1,
+        )
+        return cls(
+            np.zeros(size), np.zeros((*size, width)), np.zeros((*size, width, width)), family
+        )
+
+    @property
+    def totals(self) -> Floats:
+        return np.asarray(self.weights.sum(axis=1))
+
+    def over(self, family: Family) -> Self:
+        variables = places_in(self.family.variables, family.variables)[:, None]
+        rows = family.rows_in(self.family)
+        cells = np.where((variables < 0) | (rows < 0), -1, variables * self.weights.shape[1] + rows)
+        return self.of(family, self.reshape(-1).regrouped(cells.ravel()))
+
+    def node(self, smoothing: Smoothing) -> Node:
+        family, (intercepts, stds, *slopes) = self.family, self._parameters(smoothing)[0].T
+        coefficients = dict(zip(family.continuous_parents, slopes, strict=True))
+        return GaussianCPD(family.variable, intercepts, stds, family.parent_states, coefficients)
+
+    def stack(self, smoothing: Smoothing) -> Stack:
+        family = self.family
+        return GaussianStack(family.variables, self._parameters(smoothing), family.parent_states)
+
+    def floor(self) -> float:
+        """The `variance_floors` of a single variable."""
+        return variance_floors(self._pooled(), self.least_squares()).item()
+
+    def log_likelihood(self, estimate: Any) -> float:
+        return Moments.log_likelihood(self, estimate.parameters.reshape(*self.weights.shape, -1))
+
+    @classmethod
+    def vague(cls, family: Family, marginals: Marginals, weight: float) -> Self:
+        size, members = family.combinations, (*family.continuous_parents, family.variable)
+        alone = [
+            marginals[name].node(Smoothing()) if name in marginals else GaussianCPD(name, 0, 1)
+            for name in members
+        ]
+        means, stds = np.concatenate([node.parameters for node in alone]).T
+        roots = np.tile(np.diag(stds) * np.sqrt(weight), (size, 1, 1))
+        return cls.of(family, Moments(np.full(size, weight), np.tile(means, (size, 1)), roots))
+
+    def scattered(self, random: np.random.Generator) -> Self:
+        stds = self.roots.diagonal(axis1=-2, axis2=-1)
+        means = self.means + stds * random.standard_normal(stds.shape)
+        links = np.triu(random.standard_normal(self.roots.shape), 1) * stds[..., None, :] / 2
+        return replace(self, means=means, roots=self.roots + links)
+
+    @classmethod
+    def near(cls, node: Any, family: Family, random: np.random.Generator) -> Node:
+        start: Node = GaussianCPD(node.variable, node.intercepts, 1) if node.is_constant else node
+        return start
+
+    def _parameters(self, smoothing: Smoothing) -> Floats:
+        """Variables x combinations x the intercept, the deviation and the coefficients.
+
+        A combination without rows gets the pooled fit. So does all of a variable that never
+        varies, which then tells nothing.
+        """
+        pooled = self._pooled()
+        fitted, overall, spreads = self.least_squares(), pooled.least_squares(), pooled.spreads()
+        rows, is_seen = _as_rows(fitted), self.weights > 0
+        if (is_pooled := ~is_seen | (spreads == 0)).any():
+            rows = np.where(is_pooled[..., None], _as_rows(overall), rows)
+        least: Any = smoothing.floor
+        if least is None:
+            leans = (fitted.variances == 0) & (np.reshape(smoothing.alpha, (-1, 1)) > 0)
+            one_more_row = leans * overall.variances / (self.weights + 1)
+            least = np.maximum(one_more_row, variance_floors(pooled, fitted))
+        rows[..., 1] = np.sqrt(np.maximum(rows[..., 1] + smoothing.var_smoothing * spreads, least))
+        if smoothing.unseen is not None:
+            rows = np.where(is_seen[..., None], rows, smoothing.unseen.parameters)
+        return rows
+
+    def _pooled(self) -> Moments:
+        pooled = self.pooled()
+        if not (is_finite := np.isfinite(pooled.roots).all(axis=(1, 2, 3))).all():
+            raise DataError(
+                f"The values of {self.family.variables[int(is_finite.argmin())]!r} or of its "
+                "parents are too large to square. Change their units."
+            )
+        return pooled
+
+
+def variance_floors(pooled: Moments, fitted: Regression) -> Floats:
+    """The variance given to a perfect fit, which has no density.
+
+    It is a billionth of the variable's own variance, so that units never matter, and lower where
+    that would change a variance that the data does determine.
+    """
+    spreads, levels = pooled.spreads(), pooled.means[..., -1]
+    scales = np.where(spreads > 0, spreads, np.where(spreads > 0, 0, levels) ** 2)
+    least = np.where(fitted.variances > 0, fitted.variances, np.inf).min(axis=-1, keepdims=True)
+    floors = np.minimum(least, RELATIVE_FLOOR * np.where(scales > 0, scales, 1.0))
+    return np.where(pooled.weights > 0, floors, 1.0)
+
+
+def _as_rows(fitted: Regression) -> Floats:
+    """Laid out like a node's parameters, but with variances."""
+    intercepts, coefficients, variances = fitted
+    return np.concatenate([intercepts[..., None], variances[..., None], coefficients], axis=-1)
