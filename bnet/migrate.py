@@ -54,7 +54,7 @@ _RENAMED = {
 _INTERNAL = (
     *("bnet.engine.", "bnet.model.encoding.", "bnet.data."),
     *("bnet.learn.families.", "bnet.learn.moments.", "bnet.learn.statistics."),
-    *(f"bnet.naive_bayes.{module}." for module in ("features", "flags", "settings", "tally")),
+    *(f"bnet.naive_bayes.{name}." for name in ("features", "flags", "settings", "star", "tally")),
 )
 """Classes that occur only inside the objects that `_REBUILT` makes anew."""
 
@@ -76,6 +76,8 @@ def migrated(data: bytes) -> bytes:
     def find_class(unpickler: Any, module: str, name: str) -> Any:
         modules.add(module)
         path = f"{module}.{name}"
+        if module == __name__ == "__main__":
+            raise ImportError(f"{name} was defined in the script that wrote it")
         if path in _REBUILT or path.startswith(_INTERNAL):
             return _REBUILT.get(path, _Record)
         module, name = _RENAMED.get(path, (_MOVED.get(module, module), name))

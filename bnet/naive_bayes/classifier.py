@@ -259,7 +259,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        super().__setstate__(state)
         if stored := state.get("_fitted"):
             self._adopt(Tally.restored(stored), Settings(**stored["settings"]))
 

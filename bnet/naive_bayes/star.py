@@ -112,7 +112,7 @@ class Star:
         return statistics.stack(smoothing) if key in _STACKED else statistics.node(smoothing)
 
 
-_STACKED = ("categorical", "gaussian")
+_STACKED: tuple[Any, ...] = ("categorical", "gaussian")
 
 
 class _Reader:
@@ -128,7 +128,7 @@ class _Reader:
     def read(self, table: Dataset, counts: Callable[..., Any]) -> CodedRows:
         at, leaves = self._at, self._leaves
         blocks = {leaves[kind]: self._whole(table, kind) for kind in self._stacked}
-        texts = {}
+        texts: dict[Any, Any] = {}
         if self._features.texts or (blocks and any(block is None for block in blocks.values())):
             rows = self._schema.read(table)
             by_kind = {"categorical": (rows.codes.T, MISSING), "gaussian": (rows.values, np.nan)}

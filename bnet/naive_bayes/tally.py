@@ -132,7 +132,8 @@ def _states(
             names[at],
             0 if settings.min_categories is None else settings.min_categories[at],
         )
-        old, new, spare = known.get(name, ()), table.at(places[at], "categorical").states, ()
+        old, new = known.get(name, ()), table.at(places[at], "categorical").states
+        spare: States = ()
         if least and all(type(state) is int for state in (*old, *new)):
             spare = tuple(range(int(least)))
         elif least and len({*old, *new}) < int(least):

@@ -130,5 +130,5 @@ def _cells(family: Family) -> list[Any]:
 
 
 def _rows_of(estimate: Any) -> Floats:
-    rows: Floats = estimate.table if isinstance(estimate, Stack) else estimate.rows
+    rows: Floats = estimate.table if isinstance(estimate, CategoricalStack) else estimate.rows
     return rows

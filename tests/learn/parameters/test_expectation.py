@@ -118,7 +118,7 @@ def test_gaussian_moments_match_dense_conditioning(seed, method, tier):
             second = np.outer(mean, mean) + np.pad(row.covariances[at][family][:, family], (1, 0))
             own = combinations.index(tuple(states[parent] for parent in node.discrete_parents))
             sums[own] += weight * row.weights.flat[at] * second
-        moments = expected.statistics[node.variable]
+        moments = expected.statistics[node.variable][0]
         totals = moments.weights[:, None] * moments.means
         assert_allclose(moments.weights, sums[:, 0, 0], atol=1e-9)
         assert_allclose(totals, sums[:, 0, 1:], atol=1e-8)
@@ -132,7 +132,7 @@ def test_parts_add_up_and_a_large_offset_costs_no_digits():
     first, second = (
         Expectation(families(net), coded(net, part)).step(net) for part in (frame[:1], frame[1:])
     )
-    moments = first.statistics["y"] + second.statistics["y"]
+    moments = (first.statistics["y"] + second.statistics["y"])[0]
     assert_allclose(moments.means - 1e9, [[3, 3]], atol=1e-6)
     assert_allclose(moments.roots.mT @ moments.roots, [[[14, 16], [16, 20]]], rtol=1e-6)
 
