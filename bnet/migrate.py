@@ -42,6 +42,7 @@ _COMPRESSIONS: dict[bytes, Any] = {
 _MOVED = {
     "bnet.learn.scores": "bnet.learn.structure.scores",
     "bnet.model.answers": "bnet.model.results.answers",
+    "bnet.model.continuous.hybrid": "bnet.model.inference.hybrid",
     "bnet.model.continuous.joint_mixture": "bnet.model.results.joint_mixture",
     "bnet.model.continuous.mixture": "bnet.model.results.mixture",
     "bnet.model.distribution": "bnet.model.results.distribution",
@@ -49,7 +50,8 @@ _MOVED = {
     "bnet.model.query_plan": "bnet.model.inference.query_plan",
 }
 _RENAMED = {
-    "bnet.diagnosis.lines.Lines": ("bnet.engine.analysis.sensitivity", "SensitivityFunctions")
+    "bnet.diagnosis.lines.Lines": ("bnet.engine.analysis.sensitivity", "SensitivityFunctions"),
+    "bnet.graph.equivalence.PDAG": ("bnet.graph.dag", "PDAG"),
 }
 _INTERNAL = (
     *("bnet.engine.", "bnet.model.encoding.", "bnet.data."),

@@ -22,6 +22,7 @@ from tests.released.specimens import (
     network_answers,
     networks,
     plain,
+    results,
     shelf_answers,
 )
 
@@ -93,14 +94,16 @@ def test_the_command_migrates_searches_and_containers_from_joblib(name, tmp_path
 
 def test_the_command_migrates_every_kind_of_result(tmp_path):
     assert command(FILES / "results.pickle.gz", tmp_path / "new").returncode == 0
-    results = pickle.loads(gzip.decompress((tmp_path / "new").read_bytes()))
-    assert {name: repr(each) for name, each in results.items()} == EXPECTED["results"]
-    assert results["dataset"].kinds["tea"] == "gaussian"
-    assert results["dataset"]["sky"].states == ("fog", "rain", "sun")
-    assert results["array dataset"][1].states == (0, 1, 2)
-    asia, seen = bnet.example("asia"), {"dysp": "yes", "xray": "no"}
-    fresh = bnet.sensitivity(asia, "lung", "yes", seen)
-    assert repr(results["sensitivity"].to_pandas()) == repr(fresh.to_pandas())
+    kept = pickle.loads(gzip.decompress((tmp_path / "new").read_bytes()))
+    assert {name: repr(each) for name, each in kept.items()} == EXPECTED["results"]
+    assert kept["dataset"].kinds["tea"] == "gaussian"
+    assert kept["dataset"]["sky"].states == ("fog", "rain", "sun")
+    assert kept["array dataset"][1].states == (0, 1, 2)
+    for name, fresh in pickle.loads(pickle.dumps(results())).items():
+        assert type(kept[name]) is type(fresh)
+        assert set(getattr(kept[name], "__dict__", ())) >= set(getattr(fresh, "__dict__", ())), name
+        if name in ("sensitivity", "influence", "marginals"):
+            assert repr(kept[name].to_pandas()) == repr(fresh.to_pandas())
 
 
 @pytest.mark.parametrize("compression", [gzip, bz2, lzma])

@@ -173,5 +173,5 @@ def variance_floors(pooled: Moments, fitted: Regression) -> Floats:
 
 def _as_rows(fitted: Regression) -> Floats:
     """Laid out like a node's parameters, but with variances."""
-    intercepts, coefficients, variances = fitted
-    return np.concatenate([intercepts[..., None], variances[..., None], coefficients], axis=-1)
+    parts = [fitted.intercepts[..., None], fitted.variances[..., None], fitted.coefficients]
+    return np.concatenate(parts, axis=-1)
