@@ -42,7 +42,6 @@ _COMPRESSIONS: dict[bytes, Any] = {
 _MOVED = {
     "bnet.learn.scores": "bnet.learn.structure.scores",
     "bnet.model.answers": "bnet.model.results.answers",
-    "bnet.model.continuous.hybrid": "bnet.model.inference.hybrid",
     "bnet.model.continuous.joint_mixture": "bnet.model.results.joint_mixture",
     "bnet.model.continuous.mixture": "bnet.model.results.mixture",
     "bnet.model.distribution": "bnet.model.results.distribution",
