@@ -23,10 +23,11 @@ import numpy as np
 from joblib.numpy_pickle import NumpyUnpickler
 
 from bnet.data.dataset import Dataset
-from bnet.diagnosis.parameters import Parameters
+from bnet.diagnosis.parameters import parameters_of
+from bnet.diagnosis.sensitivity import Sensitivity
 from bnet.formats.output import write_bytes
 from bnet.learn.parameters.words import off_and_on
-from bnet.model.network import BayesianNetwork
+from bnet.model.inference.interface import SensitivityFunctions
 from bnet.naive_bayes.features import picked
 from bnet.stats.moments import Moments
 
@@ -48,11 +49,10 @@ _MOVED = {
     "bnet.model.evidence": "bnet.model.inference.evidence",
     "bnet.model.query_plan": "bnet.model.inference.query_plan",
 }
-_RENAMED = {
-    "bnet.diagnosis.lines.Lines": ("bnet.engine.analysis.sensitivity", "SensitivityFunctions"),
-    "bnet.graph.equivalence.PDAG": ("bnet.graph.dag", "PDAG"),
-}
+_SPLIT = {"bnet.graph.equivalence.PDAG": "bnet.graph.dag"}
+"""Classes that have left a module that stays."""
 _INTERNAL = (
+    *("bnet.diagnosis.lines.", "bnet.diagnosis.parameters."),
     *("bnet.engine.", "bnet.model.encoding.", "bnet.data."),
     *("bnet.learn.families.", "bnet.learn.moments.", "bnet.learn.statistics."),
     *(f"bnet.naive_bayes.{name}." for name in ("features", "flags", "settings", "star", "tally")),
@@ -81,7 +81,7 @@ def migrated(data: bytes) -> bytes:
             raise ImportError(f"{name} was defined in the script that wrote it")
         if path in _REBUILT or path.startswith(_INTERNAL):
             return _REBUILT.get(path, _Record)
-        module, name = _RENAMED.get(path, (_MOVED.get(module, module), name))
+        module = _SPLIT.get(path) or _MOVED.get(module, module)
         return super(NumpyUnpickler, unpickler).find_class(module, name)
 
     old, new = io.BufferedReader(io.BytesIO(data)), io.BytesIO()
@@ -116,14 +116,18 @@ class _Dataset(Dataset):
         Dataset.__setstate__(self, state)
 
 
-class _Parameters(Parameters):
-    """What a `Sensitivity` looks its entries up in. It held the whole engine."""
+class _Sensitivity(Sensitivity):
+    """It held the whole engine. Only the pickles of later versions call `__init__`."""
+
+    def __init__(self, *question: Any) -> None:
+        self.__class__ = Sensitivity  # type: ignore[assignment]
+        Sensitivity.__init__(self, *question)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__class__ = Parameters  # type: ignore[assignment]
-        if "_encoding" in state:
-            state = vars(Parameters(BayesianNetwork(state["_encoding"].nodes.values())))
-        vars(self).update(state)
+        self.__class__ = Sensitivity  # type: ignore[assignment]
+        functions = state.pop("_lines", None) or state["_functions"]
+        state["_functions"] = SensitivityFunctions(*functions.fields)
+        vars(self).update(state, _parameters=parameters_of(state["_net"]))
 
 
 class _Star(dict[str, Any]):
@@ -176,7 +180,7 @@ class _Star(dict[str, Any]):
 
 _REBUILT = {
     "bnet.data.dataset.Dataset": _Dataset,
-    "bnet.diagnosis.parameters.Parameters": _Parameters,
+    "bnet.diagnosis.sensitivity.Sensitivity": _Sensitivity,
     "bnet.naive_bayes.star.Star": _Star,
 }
 

@@ -141,6 +141,8 @@ class Sensitivity(Report):
         return len(self._influential)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if "_evidence" not in vars(self):  # From `bnet.migrate`: version 0.1 kept only the answer.
+            return object.__new__, (Sensitivity,), vars(self)
         question = self._net, self.target, self.state, self._evidence
         return Sensitivity, (*question, self.change, self.relative, self._variables)
 

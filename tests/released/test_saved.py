@@ -101,9 +101,11 @@ def test_the_command_migrates_every_kind_of_result(tmp_path):
     assert kept["array dataset"][1].states == (0, 1, 2)
     for name, fresh in pickle.loads(pickle.dumps(results())).items():
         assert type(kept[name]) is type(fresh)
-        assert set(getattr(kept[name], "__dict__", ())) >= set(getattr(fresh, "__dict__", ())), name
+        assert set(getattr(fresh, "__dict__", ())) - set(dir(kept[name])) <= {"_evidence"}, name
         if name in ("sensitivity", "influence", "marginals"):
             assert repr(kept[name].to_pandas()) == repr(fresh.to_pandas())
+    again = pickle.loads(migrate.migrated(pickle.dumps([kept, results()])))
+    assert repr(again) == repr([kept, results()])
 
 
 @pytest.mark.parametrize("compression", [gzip, bz2, lzma])
