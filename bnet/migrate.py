@@ -22,6 +22,7 @@ import joblib
 import numpy as np
 from joblib.numpy_pickle import NumpyUnpickler
 
+import bnet
 from bnet.data.dataset import Dataset
 from bnet.diagnosis.parameters import parameters_of
 from bnet.diagnosis.sensitivity import Sensitivity
@@ -40,17 +41,8 @@ _COMPRESSIONS: dict[bytes, Any] = {
 }
 """By the first bytes of a file."""
 
-_MOVED = {
-    "bnet.learn.scores": "bnet.learn.structure.scores",
-    "bnet.model.answers": "bnet.model.results.answers",
-    "bnet.model.continuous.joint_mixture": "bnet.model.results.joint_mixture",
-    "bnet.model.continuous.mixture": "bnet.model.results.mixture",
-    "bnet.model.distribution": "bnet.model.results.distribution",
-    "bnet.model.evidence": "bnet.model.inference.evidence",
-    "bnet.model.query_plan": "bnet.model.inference.query_plan",
-}
-_SPLIT = {"bnet.graph.equivalence.PDAG": "bnet.graph.dag"}
-"""Classes that have left a module that stays."""
+_MOVED = {"bnet.model.query_plan": "bnet.model.inference.query_plan"}
+"""For the classes that `bnet` does not export. The others are found there, wherever they are."""
 _INTERNAL = (
     *("bnet.diagnosis.lines.", "bnet.diagnosis.parameters."),
     *("bnet.engine.", "bnet.model.encoding.", "bnet.data."),
@@ -81,7 +73,8 @@ def migrated(data: bytes) -> bytes:
             raise ImportError(f"{name} was defined in the script that wrote it")
         if path in _REBUILT or path.startswith(_INTERNAL):
             return _REBUILT.get(path, _Record)
-        module = _SPLIT.get(path) or _MOVED.get(module, module)
+        is_exported = module.startswith("bnet.") and name in dir(bnet)
+        module = "bnet" if is_exported else _MOVED.get(module, module)
         return super(NumpyUnpickler, unpickler).find_class(module, name)
 
     old, new = io.BufferedReader(io.BytesIO(data)), io.BytesIO()

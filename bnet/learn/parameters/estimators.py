@@ -31,7 +31,7 @@ def check_estimator(node: Node) -> None:
     """Refuse a node that fitting would replace with one of another kind."""
     if not any(isinstance(node, estimator.fits) for estimator in ESTIMATORS.values()):
         raise ModelError(
-            f"There is no estimator for {node.variable!r}, which is a {type(node).__name__}. Keep "
+            f"{node.variable!r} is a {type(node).__name__}, which cannot be fitted to data. Keep "
             "it as it is with fixed=."
         )
 

@@ -16,7 +16,7 @@ from bnet.learn.parameters.estimators import check_estimator
 from bnet.learn.parameters.families import Family, family_of, refuse_selection
 from bnet.learn.parameters.priors import Alpha, checked_amount, imagined_rows, pseudo_counts
 from bnet.learn.parameters.rows import Reading, read
-from bnet.model.inference.rows.coded import domain_of, refuse_kinds
+from bnet.model.inference.rows.coded import refuse_kinds
 from bnet.model.inference.rows.partitions import is_partitioned
 from bnet.model.inference.sampling import Seed, generator
 from bnet.model.network import BayesianNetwork, checked_network
@@ -90,7 +90,7 @@ def fit(
     wet   0.333333   0.666667
     """
     effort = _effort(max_iterations, tolerance, restarts, seed)
-    hidden = hidden if isinstance(hidden, Mapping) else as_names(hidden)
+    hidden, fixed = hidden if isinstance(hidden, Mapping) else as_names(hidden), as_names(fixed)
     given = model if isinstance(model, BayesianNetwork) else None
     structure = model if isinstance(model, BayesianNetwork | DAG) else DAG(model)
     if isinstance(structure, BayesianNetwork):
@@ -100,8 +100,8 @@ def fit(
                 "A network declares its own states, so it takes only names in hidden=. To choose "
                 "them anew, fit its .dag."
             )
-        declared = _declared_by_network(structure)
-    elif as_names(fixed):
+        declared = _declared_by_network(structure, fixed)
+    elif fixed:
         raise ModelError("A DAG has no nodes to keep. To use fixed=, fit a network.")
     else:
         declared, kinds = _declared_beside_dag(structure, hidden, kinds)
@@ -139,9 +139,11 @@ def update(
     >>> bnet.update(coin, {"coin": ["h", "h"]}, prior_rows=8)["coin"].table.tolist()
     [0.6, 0.4]
     """
-    checked_network(net)
+    net, fixed = checked_network(net), as_names(fixed)
     effort = _effort(max_iterations, tolerance, 1, 0)
-    schema = Schema(_declared_by_network(net), columns=columns, unknown=unknown, missing=missing)
+    schema = Schema(
+        _declared_by_network(net, fixed), columns=columns, unknown=unknown, missing=missing
+    )
     reading = Reading(schema, _known(hidden, schema.domains), weights, None)
     source, domains = _source(frame, reading)
     families = _families(net, domains, fixed)
@@ -160,8 +162,12 @@ def _effort(max_iterations: int, tolerance: float, restarts: int, seed: Seed) ->
     )
 
 
-def _declared_by_network(net: BayesianNetwork) -> dict[Name, Domain | None]:
-    return {node.variable: domain_of(node) for node in net.nodes}
+def _declared_by_network(net: BayesianNetwork, fixed: Names) -> dict[Name, Domain | None]:
+    kept = set(as_names(fixed))
+    for node in net.nodes:
+        if node.variable not in kept:
+            check_estimator(node)
+    return {node.variable: node.domain for node in net.nodes}
 
 
 def _declared_beside_dag(
@@ -221,9 +227,5 @@ def _families(
     model: DAG | BayesianNetwork, domains: dict[Name, Domain], fixed: Names
 ) -> list[Family]:
     kept = _known(fixed, domains)
-    names = [name for name in domains if name not in kept]
-    if isinstance(model, DAG):
-        return [family_of(name, model.parents(name), domains) for name in names]
-    for name in names:
-        check_estimator(model[name])
-    return [family_of(name, model[name].parents, domains) for name in names]
+    parents = model.parents if isinstance(model, DAG) else lambda name: model[name].parents
+    return [family_of(name, parents(name), domains) for name in domains if name not in kept]

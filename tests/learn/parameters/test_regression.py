@@ -184,5 +184,6 @@ def test_a_node_without_an_estimator_is_refused_by_name():
             return self
 
     net = bnet.BayesianNetwork([Dial("dial", ["a", "b"], ())])
-    with pytest.raises(bnet.ModelError, match="no estimator for 'dial', which is a Dial"):
+    with pytest.raises(bnet.ModelError, match="'dial' is a Dial, which cannot be fitted"):
         bnet.fit(net, {"dial": ["a", "b"]})
+    assert bnet.fit(net, {"dial": ["a", "b"]}, fixed="dial")["dial"] is net["dial"]
