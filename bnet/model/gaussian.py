@@ -175,7 +175,8 @@ class GaussianCPD(NumericNode):
         return cls(variable, columns[0], columns[1], fields["parents"], coefficients)
 
     def _arguments(self) -> dict[str, Any]:
-        intercept, std, *slopes = np.moveaxis(self._as_given(), -1, 0)
+        rows = self._as_given()
+        intercept, std, *slopes = (rows[..., column] for column in range(rows.shape[-1]))
         return {
             "variable": self._variable,
             "intercept": intercept,

@@ -31,7 +31,8 @@ class BayesianNetwork:
     Parameters
     ----------
     nodes
-        A `CPT` or another node distribution for each variable, in any order.
+        A `CPT` or another node distribution for each variable, in any order. A `Stack` stands for
+        the nodes of many leaves.
     name
         A title, which files keep.
     positions
@@ -332,11 +333,11 @@ class BayesianNetwork:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_nodes" in state:  # as version 0.1 wrote it
-            vars(self).update(state, _nodes=Members(state["_nodes"].values(), None))
-            return
-        arguments = {name: state[name] for name in ("nodes", "name", "positions", "order")}
-        BayesianNetwork.__init__(self, **arguments)
-        vars(self).update({name: state[name] for name in state if name not in arguments})
+            state["_nodes"] = Members(state["_nodes"].values(), None)
+        else:
+            state["_nodes"] = Members(state.pop("nodes"), state.pop("order"))
+            state["_name"], state["_positions"] = state.pop("name"), state.pop("positions")
+        vars(self).update(state)
 
     def __getitem__(self, variable: Name) -> Any:
         """The variable's node."""

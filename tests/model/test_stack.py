@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.special import softmax
 from scipy.stats import norm
 
-from bnet import CPT, BayesianNetwork, ImpossibleEvidenceError, ModelError
+from bnet import CPT, BayesianNetwork, ImpossibleEvidenceError, ModelError, MultinomialCPD
 from bnet.data.coded import CodedRows
 from bnet.model.inference.rows.frames import impossible_row
 from bnet.model.stack import BernoulliStack, CategoricalStack, Flags, GaussianStack
@@ -45,7 +45,7 @@ def star(rows, matrix):
 
 @pytest.mark.parametrize("matrix", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("rows", [1, 200])
-def test_stacks_score_as_the_formula_says_without_the_engine(rows, matrix):
+def test_stacks_score_as_the_formula_says_without_the_engine(rows, matrix, tier):
     net, data, joints = star(rows, matrix)
     assert_allclose(net._scorer.log_joints(data, "k"), joints)
     assert_allclose(net._scorer.posteriors(data, "k"), softmax(joints, axis=1))
@@ -78,6 +78,12 @@ def test_the_targets_ancestors_can_make_a_row_impossible():
     assert "f=1 never happens" in str(impossible_row(net, data, 1))
     with pytest.raises(ImpossibleEvidenceError, match="row 1"):
         net.predict_proba({"f": [0, 1]}, "k")
+
+
+def test_a_far_fetched_text_leaves_the_prior_its_digits():
+    text = MultinomialCPD("text", ["u", "v"], [[0.5, 0.5]] * 3, KINDS)
+    posteriors = BayesianNetwork([PRIOR, text]).predict_proba({"text": [{"u": 1e15}]}, "k")
+    assert_allclose(posteriors, PRIOR.rows)
 
 
 def test_numbers_that_are_no_state_are_coded_as_gaps():

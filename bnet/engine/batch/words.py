@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._jit import Kernel, unsigned
+from bnet._jit import Kernel, compiled_as, unsigned
 from bnet.arrays import Floats, Ints
 
 Selection = slice | Ints
@@ -14,6 +14,7 @@ Selection = slice | Ints
 
 _LANES = 6  # sums that stay in registers
 _CACHED_CELLS = 2**16
+_TERMS_PER_TURN = 8  # that NumPy adds while plain Python takes one turn of a loop
 _NO_COUNT = "A count is negative or not finite."
 _Sums = tuple[float, float, float, float, float, float]
 
@@ -53,7 +54,8 @@ class WordSums:
 
     def _of_entries(self, starts: Any, words: Any, counts: Any, rows: Ints) -> Floats:
         sums = np.empty((len(self._terms), len(rows)))
-        add = _add_words.for_work(sums.size * len(counts) / max(1, len(starts) - 1))
+        terms = sums.size * len(counts) / max(1, len(starts) - 1)
+        add = _add_words.for_work(terms / _TERMS_PER_TURN)
         if not add(self._by_word, starts, words, counts, rows, sums):
             raise ValueError(_NO_COUNT)
         return sums
@@ -133,4 +135,28 @@ def _added(sums: _Sums, count: float, logs: Floats, place: int) -> _Sums:
     )
 
 
-_add_words = Kernel(add_words, "the probabilities of texts", allocates=False, reorders=True)
+@compiled_as(add_words)
+def _add_words_at_once(
+    logs: Floats,
+    starts: NDArray[Any],
+    words: NDArray[Any],
+    counts: NDArray[Any],
+    rows: Ints,
+    totals: Floats,
+) -> bool:
+    lengths = starts[rows + 1] - starts[rows]
+    owners = np.arange(len(rows)).repeat(lengths)
+    entries = np.arange(len(owners)) + (starts[rows + 1] - lengths.cumsum()).repeat(lengths)
+    if not _are_counts(counts[entries]):
+        return False
+    is_counted = counts[entries] > 0
+    owners, entries = owners[is_counted], entries[is_counted]
+    counts, places = counts[entries], words[entries] * np.int64(len(totals))
+    for combination, total in enumerate(totals):
+        total[:] = np.bincount(owners, counts * logs[places + combination], len(rows))
+    return True
+
+
+_add_words = Kernel(
+    _add_words_at_once, "the probabilities of texts", allocates=False, reorders=True
+)

@@ -48,7 +48,7 @@ class Conditioned(NamedTuple):
     evidence: Evidence
     scopes: list[Scope]
     """Of the evidence's likelihoods."""
-    solved: GaussianPosterior
+    posterior: GaussianPosterior
 
 
 class HybridInference(Inference):
@@ -69,7 +69,7 @@ class HybridInference(Inference):
         system = self.system
         found = self.sort({name: findings[name] for name in findings if name in system.positions})
         # A Gaussian finding also bears on the equation of any child that is not barren.
-        in_groups = self.grouped(found).plan.groups.members.tolist()
+        in_groups = self.gaussian_plan(found).arrays.groups.members.tolist()
         linked = {parent for node in in_groups for parent in system.nodes[node].continuous_parents}
         leaves = {
             position: value
@@ -77,9 +77,9 @@ class HybridInference(Inference):
             if (node := system.nodes[position]).variable not in linked
             and not (node.continuous_parents or node.is_constant)
         }
-        solved = GaussianPosterior(system.grouped(list(leaves)), _one_row(leaves))
+        posterior = GaussianPosterior(system.plan(list(leaves)), _one_row(leaves))
         tables = super().own_tables(findings)
-        tables |= {system.nodes[leaf].variable: solved.group_table(leaf) for leaf in leaves}
+        tables |= {system.nodes[leaf].variable: posterior.group_table(leaf) for leaf in leaves}
         for name in findings.keys() & self._leaves:
             tables[name] = self._log_table(self._leaves[name], findings[name])
         return tables
@@ -101,14 +101,14 @@ class HybridInference(Inference):
             found.log_tables.extend(log_tables)
         return found
 
-    def grouped(self, found: Sorted, wanted: Iterable[int] = ()) -> GaussianPlan:
+    def gaussian_plan(self, found: Sorted, wanted: Iterable[int] = ()) -> GaussianPlan:
         """The Gaussian groups that some findings leave."""
-        return self.system.grouped(list(found.observed), list(wanted), found.states)
+        return self.system.plan(list(found.observed), list(wanted), found.states)
 
-    def conditioned(self, found: Sorted, grouped: GaussianPlan) -> Conditioned:
+    def conditioned(self, found: Sorted, plan: GaussianPlan) -> Conditioned:
         """Solve the groups, and add their tables to the other findings."""
-        solved = GaussianPosterior(grouped, _one_row(found.observed))
-        tables, offsets = solved.evidence_tables()
+        posterior = GaussianPosterior(plan, _one_row(found.observed))
+        tables, offsets = posterior.evidence_tables()
         log_tables, offset = [*found.log_tables, *tables.items()], offsets.item()
         if offset == -inf:  # The engine looks for impossibility in its tables alone.
             log_tables, offset = [*log_tables, ((), offsets)], 0.0
@@ -116,7 +116,7 @@ class HybridInference(Inference):
             self.engine.model, found.states, log_tables
         )
         evidence = Evidence(findings, likelihoods, log_scale + offset)
-        return Conditioned(evidence, [tuple(scope) for scope, _ in log_tables], solved)
+        return Conditioned(evidence, [tuple(scope) for scope, _ in log_tables], posterior)
 
     def query(self, variables: Name | Iterable[Name], findings: Findings | None) -> Posterior:
         names = asked_names(variables)
@@ -132,19 +132,19 @@ class HybridInference(Inference):
         found = self.sort(findings)
         known = found.observed | self.system.constants
         hidden = [node for node in range(len(self.system.nodes)) if node not in known]
-        grouped = self.grouped(found, hidden)
-        if self._are_cheaper_apart(found, hidden, grouped):
+        plan = self.gaussian_plan(found, hidden)
+        if self._are_cheaper_apart(found, hidden, plan):
             return self._marginals_apart(found, hidden, findings)
-        conditioned = self.conditioned(found, grouped)
+        conditioned = self.conditioned(found, plan)
         try:
             states = self.possible(self.engine.marginals(conditioned.evidence), findings)
             weights = self._scope_weights(conditioned, states)
         except TooLargeError:
             # Unobserved nodes tie their discrete parents together, which single queries avoid.
-            if conditioned.solved.scopes == self.grouped(found).scopes():
+            if conditioned.posterior.scopes == self.gaussian_plan(found).scopes():
                 raise
             return self._marginals_apart(found, hidden, findings)
-        gaussians = mixtures.mixtures(conditioned.solved, weights)
+        gaussians = mixtures.mixtures(conditioned.posterior, weights)
         return self._all_marginals(conditioned.evidence, states, gaussians, found, findings)
 
     def best_assignments(
@@ -158,24 +158,24 @@ class HybridInference(Inference):
     def plan(self, variables: Name | Iterable[Name], findings: Findings | None) -> QueryPlan:
         names, found = asked_names(variables), self.sort(findings)
         targets = self._gaussian_targets(names)
-        grouped = self.grouped(found, targets)
-        grouped.check_limits()
+        plan = self.gaussian_plan(found, targets)
+        plan.check_limits()
         if targets:
-            asked = self._switches(grouped, targets)
+            asked = self._mixed_over(plan, targets)
         elif leaf := self._leaf_target(names):
             asked = self._varying_parents(leaf)
         else:
             asked = self.joint_variables(names)
-        scopes = dict.fromkeys(filter(None, grouped.scopes()))
+        scopes = dict.fromkeys(filter(None, plan.scopes()))
         blanks = [(scope, np.zeros(self._combinations(scope))) for scope in scopes]
         evidence = pack_evidence(self.engine.model, found.states, [*found.log_tables, *blanks])
         discrete = name_plan(self.encoding, self.engine.plan(evidence, JOINT, asked))
-        return with_gaussian_steps(discrete, grouped)
+        return with_gaussian_steps(discrete, plan)
 
     def _evidence(self, found: Sorted) -> Evidence:
         if not found.observed:
             return pack_evidence(self.engine.model, found.states, found.log_tables)
-        return self.conditioned(found, self.grouped(found)).evidence
+        return self.conditioned(found, self.gaussian_plan(found)).evidence
 
     def _log_table(self, leaf: LeafNode, finding: Any) -> LogTable:
         return self.encoding.scope(leaf.parents), leaf.log_probability(finding)
@@ -206,31 +206,31 @@ class HybridInference(Inference):
     def _gaussian_query(
         self, targets: list[int], found: Sorted, findings: Findings | None
     ) -> Posterior:
-        grouped = self.grouped(found, targets)
-        switches = self._switches(grouped, targets)
-        evidence, _, solved = self.conditioned(found, grouped)
-        weights = self._joint(evidence, switches, findings)
+        plan = self.gaussian_plan(found, targets)
+        discrete_parents = self._mixed_over(plan, targets)
+        evidence, _, posterior = self.conditioned(found, plan)
+        weights = self._joint(evidence, discrete_parents, findings)
         if len(targets) == 1:
-            return mixtures.mixture(solved, targets[0], weights.ravel())
-        return mixtures.joint_mixture(solved, targets, switches.tolist(), weights)
+            return mixtures.mixture(posterior, targets[0], weights.ravel())
+        return mixtures.joint_mixture(posterior, targets, discrete_parents.tolist(), weights)
 
-    def _switches(self, grouped: GaussianPlan, targets: list[int]) -> Ints:
+    def _mixed_over(self, plan: GaussianPlan, targets: list[int]) -> Ints:
         """The discrete variables over which the targets' posterior is a mixture."""
-        scopes = grouped.scopes()
-        groups = {grouped.group_of(node) for node in targets if grouped.is_hidden(node)}
-        switches = sorted({switch for group in groups for switch in scopes[group]})
-        components = self._combinations(switches)
+        scopes = plan.scopes()
+        groups = {plan.group_of(node) for node in targets if plan.is_hidden(node)}
+        discrete_parents = sorted({parent for group in groups for parent in scopes[group]})
+        components = self._combinations(discrete_parents)
         if len(targets) > 1:
             check_memory(
                 (24 * components * len(targets) + 8 * len(self.system.nodes)) * len(targets),
-                f"The posterior of {grouped.names(targets)}, a mixture over {len(switches):,} "
+                f"The posterior of {plan.names(targets)}, a mixture over {len(discrete_parents):,} "
                 "discrete parents,",
                 "Ask for fewer variables at once, use marginals()",
             )
-        return np.array(switches, np.int64)
+        return np.array(discrete_parents, np.int64)
 
     def _combinations(self, scope: Iterable[int]) -> int:
-        return prod(len(self.encoding.states[switch]) for switch in scope)
+        return prod(len(self.encoding.states[parent]) for parent in scope)
 
     def _joint(self, evidence: Evidence, asked: Ints, findings: Findings | None) -> Floats:
         if len(asked):
@@ -255,27 +255,27 @@ class HybridInference(Inference):
         for node in reversed(hidden):  # The last tend to be the deepest, which settles it soonest.
             if left <= 0:
                 break
-            left -= self.grouped(found, [node]).operations()
+            left -= self.gaussian_plan(found, [node]).operations()
         return bool(hidden) and left > 0
 
     def _marginals_apart(
         self, found: Sorted, hidden: list[int], findings: Findings | None
     ) -> Marginals:
-        evidence, _, solved = self.conditioned(found, self.grouped(found))
+        evidence, _, posterior = self.conditioned(found, self.gaussian_plan(found))
         states = self.possible(self.engine.marginals(evidence), findings)
         queried = {node: self._gaussian_query([node], found, findings) for node in hidden}
         gaussians = [
-            queried[node] if node in queried else mixtures.point_mass(solved, node)
+            queried[node] if node in queried else mixtures.point_mass(posterior, node)
             for node in range(len(self.system.nodes))
         ]
         return self._all_marginals(evidence, states, gaussians, found, findings)
 
     def _scope_weights(self, conditioned: Conditioned, states: Floats) -> dict[Scope, Floats]:
         """The posterior of each wanted group's scope."""
-        evidence, scopes, solved = conditioned
-        wanted = solved.grouped.plan.groups.is_wanted.tolist()
+        evidence, scopes, posterior = conditioned
+        wanted = posterior.plan.arrays.groups.is_wanted.tolist()
         needed = {
-            scope for scope, is_wanted in zip(solved.scopes, wanted, strict=True) if is_wanted
+            scope for scope, is_wanted in zip(posterior.scopes, wanted, strict=True) if is_wanted
         }
         weights = {scope: states[self.encoding.spans[scope[0]]] for scope in needed if scope}
         if any(len(scope) > 1 for scope in needed):

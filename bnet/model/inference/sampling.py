@@ -43,7 +43,7 @@ def sample(
     rows, random = checked_count(rows, "rows", 0), generator(seed)
     columns, inference = _empty_columns(net, rows), net._inference
     encoding = inference.encoding
-    coded, solved = _conditioned(inference, evidence)
+    coded, posterior = _conditioned(inference, evidence)
     given: Drawn = {}
     if evidence is not None:
         given = inference.possible(_draw_ancestors(inference, coded, rows, random), evidence)
@@ -61,7 +61,7 @@ def sample(
         sampler.fill(drawn, size, stream)
         for variable, name in enumerate(encoding.names):
             columns[name][block] = drawn[variable]
-        known = {} if solved is None else _draw_groups(solved, drawn, size, stream)
+        known = {} if posterior is None else _draw_groups(posterior, drawn, size, stream)
         for node in others:
             values: Any
             if node.variable in known:
@@ -110,9 +110,9 @@ def _conditioned(
     if not isinstance(inference, HybridInference) or findings is None:
         return inference.evidence(findings), None
     found = inference.sort(findings)
-    ancestors = filter(inference.grouped(found).is_hidden, range(len(inference.system.nodes)))
-    evidence, _, solved = inference.conditioned(found, inference.grouped(found, ancestors))
-    return evidence, solved
+    ancestors = filter(inference.gaussian_plan(found).is_hidden, range(len(inference.system.nodes)))
+    evidence, _, posterior = inference.conditioned(found, inference.gaussian_plan(found, ancestors))
+    return evidence, posterior
 
 
 def _draw_ancestors(
@@ -134,13 +134,13 @@ def _draw_ancestors(
 
 
 def _draw_groups(
-    solved: GaussianPosterior, drawn: Drawn, rows: int, random: np.random.Generator
+    posterior: GaussianPosterior, drawn: Drawn, rows: int, random: np.random.Generator
 ) -> Columns:
     """The values of the evidence's Gaussian ancestors, given the discrete states."""
-    nodes = solved.grouped.system.nodes
+    nodes = posterior.plan.system.nodes
     values: dict[int, NDArray[Any]] = {}
-    for group in np.flatnonzero(solved.grouped.plan.groups.is_wanted).tolist():
-        values |= solved.draws(group, drawn, np.zeros(rows, np.int64), random)
+    for group in np.flatnonzero(posterior.plan.arrays.groups.is_wanted).tolist():
+        values |= posterior.draws(group, drawn, np.zeros(rows, np.int64), random)
     return {nodes[node].variable: each for node, each in values.items()}
 
 

@@ -3,9 +3,9 @@
 The discrete engine does not know these nodes. It is handed their evidence as log tables over
 their discrete parents, and its posterior over those parents weighs the groups' Gaussians::
 
-    groups = system.grouped(observed, wanted, states)    # depends on the pattern alone
-    solved = GaussianPosterior(groups, values)                      # any number of rows
-    solved.evidence_tables()
+    plan = system.plan(observed, wanted, states)    # depends on the pattern alone
+    posterior = GaussianPosterior(plan, values)     # any number of rows
+    posterior.evidence_tables()
 """
 
 from collections.abc import Mapping, Sequence
@@ -50,7 +50,7 @@ class GaussianSystem:
             if node.is_constant
         }
 
-    def grouped(
+    def plan(
         self, observed: Positions, wanted: Positions = (), states: Mapping[int, int] | None = None
     ) -> "GaussianPlan":
         """The groups, when some nodes are `observed` and some discrete variables have `states`.
@@ -66,14 +66,14 @@ class GaussianSystem:
         if states:
             fixed.put(list(states), list(states.values()))
         widest = int(min(3 * current_limits().operations, 1e18) ** (1 / 3))
-        plan = plan_groups(self.equations, roles, fixed, widest)
-        if (stopped_at := plan.stopped_at) != NONE:
+        arrays = plan_groups(self.equations, roles, fixed, widest)
+        if (stopped_at := arrays.stopped_at) != NONE:
             raise TooLargeError(
                 f"The Gaussian variables around {self.nodes[stopped_at].variable!r} are so tightly "
                 f"linked that over {widest:,} must be solved together. Observe some of them, or "
                 "allow more operations with bnet.limits."
             )
-        return GaussianPlan(self, np.asarray(observed, np.int64), fixed, plan)
+        return GaussianPlan(self, np.asarray(observed, np.int64), fixed, arrays)
 
     def _parent_positions(self, node: GaussianCPD) -> list[int]:
         try:
@@ -91,24 +91,24 @@ class GaussianPlan:
     system: GaussianSystem
     observed: Ints
     states: Ints
-    plan: GroupPlan
+    arrays: GroupPlan
 
     def group_of(self, node: int) -> int:
         """A node's group, or NONE if it is barren or constant."""
-        return self.plan.groups.group_of.item(node)
+        return self.arrays.groups.group_of.item(node)
 
     def is_hidden(self, node: int) -> bool:
         """Whether the node is unobserved and in a group."""
-        return self.plan.tree.first_input.item(node) != NONE
+        return self.arrays.tree.first_input.item(node) != NONE
 
     def members(self, group: int) -> Ints:
         """A group's hidden nodes in order of elimination, then its observed ones."""
-        start = self.plan.groups.member_start
-        return self.plan.groups.members[start[group] : start[group + 1]]
+        start = self.arrays.groups.member_start
+        return self.arrays.groups.members[start[group] : start[group + 1]]
 
     def scopes(self) -> list[tuple[int, ...]]:
         """Each group's unfixed discrete parents, whose combinations run with the last fastest."""
-        flat, start = self.plan.groups.scopes.tolist(), self.plan.groups.scope_start.tolist()
+        flat, start = self.arrays.groups.scopes.tolist(), self.arrays.groups.scope_start.tolist()
         if not flat:
             return [()] * (len(start) - 1)
         return [tuple(flat[start[group] : start[group + 1]]) for group in range(len(start) - 1)]
@@ -119,24 +119,24 @@ class GaussianPlan:
 
     def operations(self, rows: int = 1) -> float:
         """The multiply-adds of solving for so many rows."""
-        return self.plan.costs.turns + rows * self.plan.costs.turns_per_row
+        return self.arrays.costs.turns + rows * self.arrays.costs.turns_per_row
 
     def memory(self, rows: int = 1) -> float:
         """The bytes that solving for so many rows takes."""
-        tables, means, factors, squares, widths = (start.item(-1) for start in self.plan.layout)
+        tables, means, factors, squares, widths = (start.item(-1) for start in self.arrays.layout)
         per_row = 3 * tables + means + widths + 3 * len(self.system.nodes)
         return 8.0 * (2 * factors + squares + rows * per_row)
 
     def check_limits(self, rows: int = 1) -> None:
         """Raise `TooLargeError` if so many rows cannot be solved at once."""
-        group, limits = self.plan.costs.costliest_group, current_limits()
+        group, limits = self.arrays.costs.costliest_group, current_limits()
         if self.operations(rows) <= limits.operations and self.memory(rows) <= limits.memory:
             return
         cause = way_out = ""
         if group != NONE:
             cause = f" The costliest group is that of {self.names(self.members(group))}."
             if scope := self.scopes()[group]:
-                parents = listing((self.system.discrete_names[switch] for switch in scope), most=5)
+                parents = listing((self.system.discrete_names[parent] for parent in scope), most=5)
                 count = min(prod(self.system.equations.state_counts.take(scope).tolist()), 1e300)
                 cause += (
                     f" Its posterior is a mixture of {count:.3g} Gaussians, one for each "

@@ -39,21 +39,21 @@ class GaussianPosterior:
     Rows are fastest in blocks of a few hundred. Moments and draws exist for wanted groups only.
     """
 
-    def __init__(self, grouped: GaussianPlan, values: Floats) -> None:
-        system, rows = grouped.system, values.shape[1]
-        grouped.check_limits(rows)
-        self.grouped = grouped
-        self.scopes = grouped.scopes()
+    def __init__(self, plan: GaussianPlan, values: Floats) -> None:
+        system, rows = plan.system, values.shape[1]
+        plan.check_limits(rows)
+        self.plan = plan
+        self.scopes = plan.scopes()
         self.known = np.zeros((len(system.nodes), rows))
         """Nodes x rows: the values of the nodes that are observed or constant."""
-        self.known[grouped.observed] = values
+        self.known[plan.observed] = values
         self._contradicted: list[NDArray[np.bool_]] = []  # rows, for each observed constant
         for node, value in system.constants.items():
-            if node in grouped.observed:
+            if node in plan.observed:
                 self._contradicted.append(self.known[node] != value)
             self.known[node] = value
-        self.solution = solve(system.equations, grouped.plan, grouped.states, self.known)
-        self._tree, self._layout = grouped.plan.tree, grouped.plan.layout
+        self.solution = solve(system.equations, plan.arrays, plan.states, self.known)
+        self._tree, self._layout = plan.arrays.tree, plan.arrays.layout
 
     def evidence_tables(self) -> EvidenceTables:
         """The evidence's log density, with the groups of one scope added together."""
@@ -85,13 +85,13 @@ class GaussianPosterior:
 
     def group_table(self, node: int) -> tuple[tuple[int, ...], Floats]:
         """The scope of a node's group, and the log density of that group's evidence in row 0."""
-        group, start = self.grouped.group_of(node), self._layout.table_start
+        group, start = self.plan.group_of(node), self._layout.table_start
         return self.scopes[group], self.solution.log_tables[start[group] : start[group + 1], 0]
 
     def means(self, node: int) -> Floats:
         """A hidden node's posterior mean, as combinations x rows."""
         start = self._layout.mean_start.item(node)
-        return self.solution.means[start : start + self._combinations(self.grouped.group_of(node))]
+        return self.solution.means[start : start + self._combinations(self.plan.group_of(node))]
 
     def all_moments(self) -> Iterator[tuple[tuple[int, ...], Floats, Floats | None]]:
         """Each node's scope, means and variances in the first row, where all nodes are wanted.
@@ -101,7 +101,7 @@ class GaussianPosterior:
         means, covariances, size = self.solution.means[:, 0], self._covariances, len(self.known)
         widths = (self._tree.end - self._tree.start)[size:].tolist()
         counts, layout = np.diff(self._layout.table_start).tolist(), self._layout
-        groups = self.grouped.plan.groups.group_of.tolist()
+        groups = self.plan.arrays.groups.group_of.tolist()
         starts = layout.mean_start.tolist(), layout.factor_start.tolist()
         is_in_range = np.isfinite(means).all() and np.isfinite(covariances).all()
         for node, group, width, at, entry in zip(
@@ -113,12 +113,12 @@ class GaussianPosterior:
             own = means[at : at + counts[group]]
             variances = covariances[entry : entry + counts[group] * width : width]
             if not (is_in_range or np.isfinite([own, variances]).all()):
-                raise beyond_doubles(self.grouped.names([node]))
+                raise beyond_doubles(self.plan.names([node]))
             yield self.scopes[group], own, variances
 
     def covariance(self, nodes: Sequence[int]) -> Floats:
         """The covariance of hidden nodes of one group, as combinations x nodes x nodes."""
-        return covariance_of(self.grouped.plan, self.solution.factors, np.array(nodes, np.int64))
+        return covariance_of(self.plan.arrays, self.solution.factors, np.array(nodes, np.int64))
 
     def draws(
         self, group: int, states: Ints | Mapping[int, Ints], rows: Ints, rng: np.random.Generator
@@ -127,9 +127,9 @@ class GaussianPosterior:
 
         `states[variable]` is a discrete variable's state in each draw.
         """
-        grouped, combinations = self.grouped, self.combination_of(group, states)
+        plan, combinations = self.plan, self.combination_of(group, states)
         noises: dict[int, Floats] = {}
-        for node in filter(grouped.is_hidden, grouped.members(group)[::-1].tolist()):
+        for node in filter(plan.is_hidden, plan.members(group)[::-1].tolist()):
             factors = self._by_combination(self.solution.factors, node).T
             noise = factors[0][combinations] * rng.standard_normal(len(rows))
             for multiples, other in zip(
@@ -144,15 +144,15 @@ class GaussianPosterior:
 
         A group without a scope gives one zero, which broadcasts.
         """
-        counts = self.grouped.system.equations.state_counts
+        counts = self.plan.system.equations.state_counts
         combinations = np.zeros(1, np.int64)
-        for switch in self.scopes[group]:
-            combinations = combinations * counts[switch] + states[switch]
+        for parent in self.scopes[group]:
+            combinations = combinations * counts[parent] + states[parent]
         return combinations
 
     @cached_property
     def _covariances(self) -> Floats:
-        return all_covariances(self.grouped.plan, self.solution.factors)
+        return all_covariances(self.plan.arrays, self.solution.factors)
 
     def _combinations(self, group: int) -> int:
         start = self._layout.table_start
@@ -160,31 +160,31 @@ class GaussianPosterior:
 
     def _by_combination(self, entries: Floats, node: int) -> Floats:
         """A node's share of entries laid out like the factors, as combinations x clique."""
-        count = self._combinations(self.grouped.group_of(node))
+        count = self._combinations(self.plan.group_of(node))
         start = self._layout.factor_start.item(node)
         width = clique_width(self._tree, node)
         return entries[start : start + count * width].reshape(count, width)
 
     def _check_resolved(self, groups: list[int], peaks: Floats, table: Floats) -> None:
         """Refuse evidence so far out that rounding would decide between the leading rivals."""
-        groups = [group for group in groups if self._is_switched(group)]
+        groups = [group for group in groups if self._varies_by_combination(group)]
         misfits = peaks[groups].sum(axis=0)
         rivals = (table >= table.max(axis=0) + _ROUNDING * misfits - _DECISIVE).sum(axis=0)
         if ((misfits < _FAR_OUT) & (rivals > 1)).any():
             raise self._out_of_range(groups[peaks[groups].min(axis=1).argmin()])
 
-    def _is_switched(self, group: int) -> bool:
-        nodes = [self.grouped.system.nodes[node] for node in self.grouped.members(group)]
+    def _varies_by_combination(self, group: int) -> bool:
+        nodes = [self.plan.system.nodes[node] for node in self.plan.members(group)]
         return any((node.parameters != node.parameters[0]).any() for node in nodes)
 
     def _out_of_range(self, group: int) -> ModelError:
-        grouped = self.grouped
-        members = grouped.members(group).tolist()
+        plan = self.plan
+        members = plan.members(group).tolist()
         start = self._layout.table_start
-        observed = [node for node in members if not grouped.is_hidden(node)]
+        observed = [node for node in members if not plan.is_hidden(node)]
         if not observed or np.isnan(self.solution.log_tables[start[group]]).all():
-            return beyond_doubles(grouped.names(members))
+            return beyond_doubles(plan.names(members))
         return ModelError(
-            f"The evidence on {grouped.names(observed)} lies so many standard deviations from what "
+            f"The evidence on {plan.names(observed)} lies so many standard deviations from what "
             "the network expects that double precision cannot weigh it. Check its units."
         )

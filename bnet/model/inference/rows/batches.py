@@ -53,13 +53,13 @@ class Batch(NamedTuple):
     answers: RowAnswers
     shares: dict[Scope, Floats]
     """For GRADIENT, weight times posterior, as combinations x rows. The empty scope is there."""
-    solved: GaussianPosterior | None
+    posterior: GaussianPosterior | None
 
 
 class _Work(NamedTuple):
     rows: Selection
     size: int
-    grouped: GaussianPlan | None
+    plan: GaussianPlan | None
     question: RowQuestion
     method: Method
 
@@ -92,19 +92,19 @@ class Batcher:
     def _cut(self, job: Job) -> Iterator[_Work]:
         data, sources = job.data, job.sources
         has_gaps = tuple((data.codes.min(axis=1, initial=0) < 0).tolist())
-        for rows, grouped in sources.patterns(data):
+        for rows, plan in sources.patterns(data):
             count = data.rows if isinstance(rows, slice) else len(rows)
-            scopes = sources.scopes(grouped)
+            scopes = sources.scopes(plan)
             question = RowQuestion(job.task, job.asked, sources.observed, has_gaps, scopes)
             if count <= FEW_ROWS:
                 method, size = ROW_BY_ROW, max(count, 1)
             else:
                 method = self._method(job, question, rows, count)
-                size = _batch_size(job.engine, question, method, grouped)
+                size = _batch_size(job.engine, question, method, plan)
             for start in range(0, count, size):
                 end = min(start + size, count)
                 part = slice(start, end) if isinstance(rows, slice) else rows[start:end]
-                yield _Work(part, end - start, grouped, question, method)
+                yield _Work(part, end - start, plan, question, method)
 
     def _method(self, job: Job, question: RowQuestion, rows: Selection, count: int) -> Method:
         key = (question, current_limits())
@@ -116,13 +116,13 @@ class Batcher:
 
 
 def _batch_size(
-    engine: RowEngine, question: RowQuestion, method: Method, grouped: GaussianPlan | None
+    engine: RowEngine, question: RowQuestion, method: Method, plan: GaussianPlan | None
 ) -> int:
     row_bytes = 4.0 * len(question.observed) + 32 * sum(engine.table_sizes(question)) + 8
     row_time = method.row_time
-    if grouped is not None:
-        row_bytes += grouped.memory(1) - grouped.memory(0)
-        row_time += grouped.operations(1) - grouped.operations(0)
+    if plan is not None:
+        row_bytes += plan.memory(1) - plan.memory(0)
+        row_time += plan.operations(1) - plan.operations(0)
     room = min(_BATCH_BYTES, current_limits().memory / (4 * current_limits().threads))
     size = int(min(_MOST_ROWS, costs.BATCH / row_time, room / row_bytes))
     block = method.blocks.block if method.blocks else 1
@@ -130,8 +130,8 @@ def _batch_size(
 
 
 def _solve(job: Job, work: _Work) -> Batch:
-    rows, count, grouped, question, method = work
-    tables, offsets, solved = job.sources.tables(job.data, rows, grouped)
+    rows, count, plan, question, method = work
+    tables, offsets, posterior = job.sources.tables(job.data, rows, plan)
     lines = [tables[scope] for scope in question.scopes]
     log_tables = np.empty((sum(map(len, lines)), count))
     if lines:
@@ -153,4 +153,4 @@ def _solve(job: Job, work: _Work) -> Batch:
         shares[()], start = (weights * (answers.log_totals > -np.inf))[None], 0
         for scope, table in zip(question.scopes, lines, strict=True):
             shares[scope], start = answers.shares[start : start + len(table)], start + len(table)
-    return Batch(rows, answers, shares, solved)
+    return Batch(rows, answers, shares, posterior)

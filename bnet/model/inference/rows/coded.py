@@ -1,4 +1,4 @@
-"""What a network asks of the reader of data, and the splitting of coded rows."""
+"""What learning may read for a network, and the unstacking and splitting of coded rows."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -55,7 +55,7 @@ def by_pattern(values: Floats, columns: Ints | None = None) -> list[Ints]:
     return rows_alike(gaps, [2] * len(gaps))
 
 
-def rows_alike(lines: Sequence[Any], kinds: Sequence[int]) -> list[Ints]:
-    """Split the rows by their values in some lines, each of which counts from 0 up to its kinds."""
-    codes = [np.asarray(line, code_type(count)) for line, count in zip(lines, kinds, strict=True)]
-    return rows_by_group(stratify(codes, kinds, len(codes[0]))[0])
+def rows_alike(columns: Sequence[Any], sizes: Sequence[int]) -> list[Ints]:
+    """Split the rows by their codes in some columns. A column's codes are below its size."""
+    codes = [np.asarray(each, code_type(size)) for each, size in zip(columns, sizes, strict=True)]
+    return rows_by_group(stratify(codes, sizes, len(codes[0]))[0])

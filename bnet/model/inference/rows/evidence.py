@@ -6,12 +6,13 @@ which of them are observed, so their rows are split by that pattern and solved t
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from bnet.arrays import Floats
+from bnet.arrays import Floats, Ints
 from bnet.data.coded import CodedRows
 from bnet.engine.batch.words import Selection
 from bnet.imports import library
@@ -32,7 +33,7 @@ class RowTables(NamedTuple):
     tables: dict[Scope, Floats]
     """Combinations x rows, by scope. No scope is empty."""
     offsets: Floats
-    solved: GaussianPosterior | None
+    posterior: GaussianPosterior | None
 
 
 class Sources:
@@ -59,6 +60,7 @@ class Sources:
             rest = [node for node in gaussians if node.variable not in columns]
             states = dict(zip(encoding.names, encoding.states, strict=True))
             self.system = GaussianSystem(rest, states)
+            self._state_counts = [len(each) for each in encoding.states]
             where = self.system.positions
             self._wanted = [where[name] for name in wanted if name in where]
             self._columns = np.array(list(linked.values()), np.int64)
@@ -72,35 +74,30 @@ class Sources:
             return
         for rows in by_pattern(data.values, self._columns) if data.rows else ():
             seen = self._positions[~np.isnan(data.values[rows[0], self._columns])]
-            grouped = self.system.grouped(seen, self._wanted)
-            if not (lines := self._costly_switches(grouped)):
-                yield (slice(0, data.rows) if len(rows) == data.rows else rows), grouped
-                continue
-            # A row's own findings leave its groups far fewer combinations.
-            codes, switches = data.codes[:, rows][lines], [self.observed[at] for at in lines]
-            kinds = self.system.equations.state_counts[switches] + 1
-            for alike in rows_alike(list(codes + 1), kinds.tolist()):
-                pairs = zip(switches, codes[:, alike[0]].tolist(), strict=True)
-                states = {switch: code for switch, code in pairs if code >= 0}
-                yield rows[alike], self.system.grouped(seen, self._wanted, states)
+            plan = self.system.plan(seen, self._wanted)
+            if parents := self._costly_parents(plan):
+                for alike, states in self._by_states(data, rows, parents):
+                    yield alike, self.system.plan(seen, self._wanted, states)
+            else:
+                yield (slice(0, data.rows) if len(rows) == data.rows else rows), plan
 
-    def scopes(self, grouped: GaussianPlan | None) -> tuple[Scope, ...]:
+    def scopes(self, plan: GaussianPlan | None) -> tuple[Scope, ...]:
         """The scopes of the tables of rows with these groups."""
-        scopes = [scope for scope, _ in self.leaves] + (grouped.scopes() if grouped else [])
+        scopes = [scope for scope, _ in self.leaves] + (plan.scopes() if plan else [])
         return tuple(sorted(set(scopes) - {()}))
 
-    def tables(self, data: CodedRows, rows: Selection, grouped: GaussianPlan | None) -> RowTables:
+    def tables(self, data: CodedRows, rows: Selection, plan: GaussianPlan | None) -> RowTables:
         """The evidence of some rows with these groups. Texts are taken in one order."""
-        values, parts, solved = data.values[rows], [], None
+        values, parts, posterior = data.values[rows], [], None
         offsets = np.zeros(len(values))
         for scope, leaves in self.leaves:
             table, own_offsets = leaves.table(data, rows)
             parts.append((scope, table))
             offsets += own_offsets
-        if grouped is not None:
-            columns = [self._column_of[node] for node in grouped.observed.tolist()]
-            solved = GaussianPosterior(grouped, values.T[columns])
-            linked_tables, linked_offsets = solved.evidence_tables()
+        if plan is not None:
+            columns = [self._column_of[node] for node in plan.observed.tolist()]
+            posterior = GaussianPosterior(plan, values.T[columns])
+            linked_tables, linked_offsets = posterior.evidence_tables()
             parts += linked_tables.items()
             offsets += linked_offsets
         tables: dict[Scope, Floats] = {}
@@ -108,18 +105,27 @@ class Sources:
             tables[scope] = tables[scope] + table if scope in tables else table
         if () in tables:
             offsets += tables.pop(())[0]
-        return RowTables(tables, offsets, solved)
+        return RowTables(tables, offsets, posterior)
 
-    def _costly_switches(self, grouped: GaussianPlan) -> list[int]:
-        """Where in the rows' `codes` the discrete parents are of groups with many combinations."""
-        counts = grouped.system.equations.state_counts.tolist()
-        switches = {
-            switch
-            for scope in grouped.scopes()
-            if prod(counts[each] for each in scope) > _MANY_COMBINATIONS
-            for switch in scope
-        }
-        return [line for line, variable in enumerate(self.observed) if variable in switches]
+    def _costly_parents(self, plan: GaussianPlan) -> list[int]:
+        """The observed discrete parents of groups with many combinations.
+
+        A plan for each of their states leaves those groups far fewer.
+        """
+        counts = self._state_counts
+        costly = [s for s in plan.scopes() if prod(counts[each] for each in s) > _MANY_COMBINATIONS]
+        parents = set(chain.from_iterable(costly))
+        return [variable for variable in self.observed if variable in parents]
+
+    def _by_states(
+        self, data: CodedRows, rows: Ints, variables: list[int]
+    ) -> Iterator[tuple[Ints, dict[int, int]]]:
+        """Split some rows by what they observe of some discrete variables."""
+        codes = data.codes[:, rows][[self.observed.index(each) for each in variables]]
+        sizes = [self._state_counts[each] + 1 for each in variables]
+        for alike in rows_alike(list(codes + 1), sizes):
+            pairs = zip(variables, codes[:, alike[0]].tolist(), strict=True)
+            yield rows[alike], {variable: code for variable, code in pairs if code >= 0}
 
 
 def log_orderings_by_row(data: CodedRows) -> Floats:

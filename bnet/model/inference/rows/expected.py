@@ -39,12 +39,12 @@ class ExpectedSums:
         """Count the rows of a batch."""
         self._counts += batch.answers.counts
         if self._moments:
-            solved = batch.solved
-            assert solved is not None
-            grouped = solved.grouped
-            shares = np.concatenate([batch.shares[scope] for scope in (*solved.scopes, ())])
-            found = Posteriors(solved.solution, solved.known, shares)
-            add_rows(grouped.system.equations, grouped.plan, grouped.states, found, self._moments)
+            posterior = batch.posterior
+            assert posterior is not None
+            plan = posterior.plan
+            shares = np.concatenate([batch.shares[scope] for scope in (*posterior.scopes, ())])
+            found = Posteriors(posterior.solution, posterior.known, shares)
+            add_rows(plan.system.equations, plan.arrays, plan.states, found, self._moments)
 
     def counts(self, variable: Name) -> Floats:
         """A discrete variable's expected counts, with a row for each combination of its parents."""

@@ -69,8 +69,8 @@ class Leaves:
         for pattern in by_pattern(values[far]) if len(far) else ():
             rows = far[pattern]
             seen = np.flatnonzero(~np.isnan(values[rows[0]]))
-            solved = GaussianPosterior(self._system.grouped(seen), values[rows][:, seen].T)
-            tables, offsets[rows] = solved.evidence_tables()
+            posterior = GaussianPosterior(self._system.plan(seen), values[rows][:, seen].T)
+            tables, offsets[rows] = posterior.evidence_tables()
             table[:, rows] = sum(tables.values())
         return offsets
 

@@ -41,7 +41,7 @@ class Scorer:
 
     def __init__(self, nodes: Members, encoding: Callable[[], Encoding]) -> None:
         self._nodes, self._encode = nodes, encoding
-        self._stars: dict[object, Star | None] = {}
+        self._stars: BoundedCache[object, Star | None] = BoundedCache(_KEPT_SOURCES)
         self._batcher = Batcher()
         self._sources: BoundedCache[object, Sources] = BoundedCache(_KEPT_SOURCES)
         self.readers: dict[object, object] = {}
@@ -80,13 +80,13 @@ class Scorer:
         data, found = unstacked(data), np.empty(data.rows)
 
         def read(batch: Batch) -> None:
-            solved = batch.solved
-            assert solved is not None
-            node = solved.grouped.system.positions[target]
-            means = solved.known[node]
-            if solved.grouped.is_hidden(node):
-                shares = batch.shares[solved.scopes[solved.grouped.group_of(node)]]
-                means = (np.where(shares > 0, solved.means(node), 0) * shares).sum(axis=0)
+            posterior = batch.posterior
+            assert posterior is not None
+            node = posterior.plan.system.positions[target]
+            means = posterior.known[node]
+            if posterior.plan.is_hidden(node):
+                shares = batch.shares[posterior.scopes[posterior.plan.group_of(node)]]
+                means = (np.where(shares > 0, posterior.means(node), 0) * shares).sum(axis=0)
             if not np.isfinite(means).all():
                 raise beyond_doubles(repr(target))
             found[batch.rows] = np.where(batch.answers.log_totals > -np.inf, means, np.nan)
@@ -114,26 +114,27 @@ class Scorer:
         return RowEngine(self._encoding.engine)
 
     def _star(self, data: CodedRows, target: Name) -> Star | None:
+        """The way without a plan, if all the evidence is on the target's leaves."""
         key = (data.discrete, data.continuous, *data.counts, *data.stacked, target)
         try:
             return self._stars[key]
         except KeyError:
-            if len(self._stars) >= _KEPT_SOURCES:
-                self._stars.clear()
+            pass
+        return self._stars.keep(key, self._new_star(data, target))
+
+    def _new_star(self, data: CodedRows, target: Name) -> Star | None:
         if not set(data.stacked) <= set(self._nodes.stacks):
             raise ModelError("The rows have a block for a stack that is not the network's.")
-        node, star = self._nodes.single.get(target), None
-        if isinstance(node, DiscreteNode) and (
-            leaves := observed_leaves(self._nodes, data, target)
-        ):
-            if node.parents:
-                log_prior = self._planned_posteriors(CodedRows.of_blocks(1, {}), target, True)[0]
-            else:
-                with np.errstate(divide="ignore"):
-                    log_prior = np.log(node.rows[0])
-            star = Star(log_prior, leaves)
-        self._stars[key] = star
-        return star
+        node = self._nodes.single.get(target)
+        if not isinstance(node, DiscreteNode):
+            return None
+        if not (leaves := observed_leaves(self._nodes, data, target)):
+            return None
+        if node.parents:
+            no_evidence = CodedRows.of_blocks(1, {})
+            return Star(self._planned_posteriors(no_evidence, target, log=True)[0], leaves)
+        with np.errstate(divide="ignore"):
+            return Star(np.log(node.rows[0]), leaves)
 
     def _sources_of(self, data: CodedRows, target: Name | None) -> Sources:
         key = (data.discrete, data.continuous, tuple(data.counts), target)
