@@ -15,4 +15,4 @@ def test_only_the_model_and_warming_up_reach_a_network_s_engine():
             r"(?<!self)\._(inference|scorer)\b|\.inference\.engine", file.read_text("utf-8")
         )
     }
-    assert reaching - {"warming.py", "naive_bayes"} == {"model"}
+    assert reaching - {"warming.py"} == {"model"}
