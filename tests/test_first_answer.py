@@ -8,7 +8,7 @@ import sys
 import bnet
 
 HEAVY = {"numba", "networkx", "pandas", "scipy", "sklearn", "narwhals", "graphviz", "tqdm"}
-SLOW = {"pathlib", "decimal", "bnet.graph.explanation", "bnet.graph.dagitty"}
+SLOW = {"pathlib", "decimal", "numpy.random", "bnet.graph.explanation", "bnet.graph.dagitty"}
 
 
 def test_a_first_small_query_loads_nothing_heavy(tmp_path):

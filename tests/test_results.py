@@ -40,6 +40,9 @@ RESULTS = {
     "Independence": lambda: ASIA.dag.implied_independencies()[0],
     "IndependenceResult": lambda: bnet.independence_test(ASIA.sample(99, seed=0), "smoke", "dysp"),
     "DescriptionLength": lambda: bnet.description_length(ASIA.dag, ASIA.sample(99, seed=0)),
+    "Contributions": lambda: (
+        bnet.GaussianNB().fit([[0.0], [1], [4], [6]], list("aabb")).contributions([[2.0]])
+    ),
     "Picture": lambda: bnet.draw(ASIA),
 }
 

@@ -4,16 +4,18 @@ A new kind of column is named in `Kind`, recognised in `found_kind`, and coded i
 """
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bnet.data.column import Kind
-from bnet.data.distinct import Distinct
 from bnet.data.spelling import as_label, is_blank, is_number, spoiler
 from bnet.errors import DataError, UnknownNameError
 from bnet.labels import Name, States
+
+if TYPE_CHECKING:
+    from bnet.data.distinct import Distinct
 
 NodeKind = Kind | Literal["multinomial"]
 
@@ -37,7 +39,7 @@ def checked_kind(kind: object) -> Kind:
 
 
 def found_kind(
-    name: Name, numbers: NDArray[Any] | None, distinct: Callable[[], Distinct], cases: float
+    name: Name, numbers: NDArray[Any] | None, distinct: Callable[[], "Distinct"], cases: float
 ) -> Kind:
     """The kind of a column of so many `cases`, from its `numbers` if it is numeric."""
     if numbers is not None:

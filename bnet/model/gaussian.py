@@ -149,7 +149,7 @@ class GaussianCPD(NumericNode):
         self,
         combinations: NDArray[np.intp],
         parent_values: Sequence[Floats],
-        random: np.random.Generator,
+        random: "np.random.Generator",
     ) -> Floats:
         values = self.stds[combinations] * random.standard_normal(len(combinations))
         with np.errstate(over="ignore", invalid="ignore"):

@@ -169,7 +169,7 @@ class MultinomialCPD(LeafNode):
         self,
         combinations: NDArray[np.intp],
         parent_values: Sequence[Floats],
-        random: np.random.Generator,
+        random: "np.random.Generator",
     ) -> NDArray[Any]:
         """Mappings from word to count. The cost follows the shorter of text and vocabulary."""
         texts, length = np.empty(len(combinations), object), self._length

@@ -67,7 +67,7 @@ class NumericNode(Node):
         self,
         combinations: NDArray[np.intp],
         parent_values: Sequence[Floats],
-        random: np.random.Generator,
+        random: "np.random.Generator",
     ) -> NDArray[Any]:
         """A value for each of some cases, given its combination and its continuous parents."""
 

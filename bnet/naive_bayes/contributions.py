@@ -44,6 +44,9 @@ class Contributions(Ranking[float]):
         self.of, self.against, self.prior = of, against, prior
         self.total = prior + sum(bits.values())
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Contributions, (dict(self), self._values, self.of, self.against, self.prior)
+
     def _sentences(self) -> list[str]:
         return [
             f"For {self.of} against {self.against}: {self.total:.4g} bits, "
