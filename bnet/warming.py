@@ -62,6 +62,7 @@ def _ask(net: BayesianNetwork) -> None:
     net.map_query()
     net.sample(1, {"xray": "yes"}, seed=0)
     net.predict_proba(net.sample(_ROWS, seed=0), "lung")
+    net.predict_proba({"xray": ["yes"]}, "either")
 
     # Only heavy plans come by these two.
     engine = net._inference.engine

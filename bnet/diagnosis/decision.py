@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -134,7 +134,7 @@ def decide(
     wait          2.08511
     """
     losses = LossTable.checked(target, Target.of(net, target).states, loss)
-    posterior = net.query(target, evidence)
+    posterior = cast(Distribution, net.query(target, evidence))
     expected, best = losses.expected(posterior.table).tolist(), losses.best(posterior.table)
     order = sorted(range(len(expected)), key=lambda at: (at != best, -rank(expected[at])))
     return Decision({losses.actions[at]: expected[at] for at in order}, posterior)

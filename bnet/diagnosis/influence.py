@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from math import inf, log
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -126,7 +126,7 @@ def influence(
     )
     case = Case.of(net, findings)
     logs = case.log_posterior(asked.number)
-    posterior, prior = np.exp(logs), net.query(target)
+    posterior, prior = np.exp(logs), cast(Distribution, net.query(target))
     if state is None:
         chosen = int(np.argmax((posterior - prior.table).round(12)))
     else:

@@ -48,7 +48,7 @@ class Parameters:
         for number, name in enumerate(encoding_of(analysed).names):
             if name in owners:
                 node = analysed[name]
-                self._tables[number] = _Table(owners[name], node.states, node.parent_states)
+                self._tables[number] = _Table(owners[name], node.domain.states, node.parent_states)
                 self._numbers.setdefault(owners[name], []).append(number)
 
     def of_variable(self, variable: Name) -> Ints:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from bnet.labels import Label, Name, as_names, plain, state_index
 from bnet.model.inference.evidence import Findings
 from bnet.model.inference.interface import Case, encoding_of
 from bnet.model.network import BayesianNetwork
+from bnet.model.node import DiscreteNode
 from bnet.model.noisy_max import NoisyMax
 from bnet.printing import TextTable
 
@@ -107,7 +108,7 @@ class Sensitivity(Report):
         """
         encoding_of(self._net).number(variable)
         derivatives = self._functions.derivatives_at(self._parameters.of_variable(variable))
-        node = self._net[variable]
+        node = cast(DiscreteNode, self._net[variable])
         shape = (-1, len(node.states)) if isinstance(node, NoisyMax) else node.table.shape
         return derivatives.reshape(shape)
 

@@ -19,10 +19,9 @@ from bnet.graph.dag import DAG
 from bnet.independence.result import Outcome
 from bnet.independence.testing import Tester, checked_level, kind_for, permutations_to_reach
 from bnet.labels import Name
-from bnet.model.inference.rows.coded import domain_of, refuse_kinds
-from bnet.model.multinomial import MultinomialCPD
-from bnet.model.network import BayesianNetwork
+from bnet.model.network import BayesianNetwork, refuse_kinds
 from bnet.model.node import Node
+from bnet.model.numeric import LeafNode
 
 _CORRECTIONS = ("holm", "fdr", "none")
 _SHOWN = ["violated", "adjusted_p_value", "p_value", "edge_gain", "effect_size"]
@@ -81,7 +80,7 @@ def check_dag(
     if isinstance(dag, BayesianNetwork):
         refuse_kinds(kinds)
         if kind is None:
-            variables |= {v: domain_of(_testable(dag[v])) for v in dag if v not in graph.unobserved}
+            variables |= {v: _testable(dag[v]).domain for v in dag if v not in graph.unobserved}
     schema = Schema(variables, columns=columns, unknown=unknown, missing=missing)
     coded = schema.for_fitting(as_dataset(frame, kinds), graph.unobserved)
 
@@ -130,9 +129,9 @@ def _edge_gain(graph: DAG, coded: Mapping[Name, Column]) -> Callable[[Name, Name
 
 
 def _testable(node: Node) -> Node:
-    if isinstance(node, MultinomialCPD):
+    if isinstance(node, LeafNode):
         raise ModelError(
-            f"Independence tests do not support the MultinomialCPD {node.variable!r}. "
+            f"Independence tests do not support {node.variable!r}, a {type(node).__name__}. "
             "Name it in hidden= to check the rest."
         )
     return node

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from math import log, prod
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from bnet.errors import ModelError
 from bnet.labels import Name, as_names, checked_name, plain
 from bnet.model.inference.evidence import as_findings
 from bnet.model.network import BayesianNetwork, checked_network
+from bnet.model.results.distribution import Distribution
 
 
 def mutual_information(
@@ -53,7 +54,8 @@ def mutual_information(
         net.query(sides[1][0], evidence)  # Refuses evidence that is invalid or impossible.
         return 0.0
     shape = [prod(len(net.states(variable)) for variable in side) for side in sides]
-    joint = net.query([variable for side in sides for variable in side], evidence).table
+    variables = [variable for side in sides for variable in side]
+    joint = cast(Distribution, net.query(variables, evidence)).table
     return _bits(joint.reshape(shape))
 
 

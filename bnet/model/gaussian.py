@@ -11,7 +11,7 @@ from bnet.arrays import Floats
 from bnet.engine.gaussian.density import Densities
 from bnet.errors import ModelError, listing
 from bnet.labels import Name, States, checked_name
-from bnet.model.node import Numbers, Parents, by_parent, frozen
+from bnet.model.node import Numbers, Parents, by_parent
 from bnet.model.numeric import NumericNode
 from bnet.model.row_order import by_label, describe_row, in_row_order
 from bnet.printing import TextTable
@@ -109,18 +109,6 @@ class GaussianCPD(NumericNode):
     def is_constant(self) -> bool:
         """Whether the variable always equals its intercept, as it does after `do`."""
         return not self._parameters.item(1)
-
-    def siblings(self, variables: Sequence[Name], parameters: Floats) -> list[Self]:
-        """Nodes with this one's parents, for other variables with their own `parameters`."""
-        parameters = frozen(np.array(parameters, np.float64))
-        assert parameters.shape == (len(variables), *self._parameters.shape)
-        nodes = [
-            self._changed(_variable=checked_name(variable), _parameters=rows)
-            for variable, rows in zip(variables, parameters, strict=True)
-        ]
-        for at in np.flatnonzero(~is_valid(parameters).all(axis=1)):
-            nodes[at]._check_values()
-        return nodes
 
     def log_likelihood(self, values: ArrayLike, parent_values: ArrayLike | None = None) -> Floats:
         """The log density of many values, as rows x combinations of the discrete parents.

@@ -11,7 +11,7 @@ from bnet.graph.dag import DAG
 from bnet.labels import Label, Name, States
 from bnet.model.inference.encoding import Encoding
 from bnet.model.inference.evidence import Findings, as_findings
-from bnet.model.inference.queries import Inference
+from bnet.model.inference.queries import Inference, Posterior
 from bnet.model.members import Members
 from bnet.model.node import DiscreteNode, Node
 from bnet.model.results.answers import Assignment, Marginals
@@ -92,7 +92,9 @@ class BayesianNetwork:
             raise ModelError(f"{variable!r} is a {type(node).__name__}, which has no states.")
         return node.states
 
-    def query(self, variables: Name | Iterable[Name], evidence: Findings | None = None) -> Any:
+    def query(
+        self, variables: Name | Iterable[Name], evidence: Findings | None = None
+    ) -> Posterior:
         """The posterior of a variable, or the joint posterior of a list of them.
 
         Parameters
@@ -339,7 +341,7 @@ class BayesianNetwork:
             state["_name"], state["_positions"] = state.pop("name"), state.pop("positions")
         vars(self).update(state)
 
-    def __getitem__(self, variable: Name) -> Any:
+    def __getitem__(self, variable: Name) -> Node:
         """The variable's node."""
         try:
             return self._nodes[variable]
@@ -380,6 +382,15 @@ def checked_network(net: object) -> BayesianNetwork:
             "reads one, bnet.fit makes one of a DAG, and a fitted classifier has it as .network_."
         )
     return net
+
+
+def refuse_kinds(kinds: object) -> None:
+    """Refuse ``kinds=`` beside a network, where it could only be ignored."""
+    if kinds is not None:
+        raise ModelError(
+            "A network declares its own kinds, so it takes no kinds=. To choose them anew, pass "
+            "its .dag."
+        )
 
 
 def _dag_of(nodes: Mapping[Name, Node]) -> DAG:

@@ -49,7 +49,7 @@ class Node(Tabular, ABC):
     """The distribution of one variable given its parents. It cannot be changed."""
 
     stored_kind: ClassVar[str] = ""
-    """Its kind's name in bnet's JSON. Files, learning and pictures refuse a kind that has none."""
+    """Its kind's name in bnet's JSON. A kind without one cannot be saved."""
     stored_fields: ClassVar[Mapping[str, Any]] = {}
     """The type of each field that `stored` gives. See `formats.native`."""
 

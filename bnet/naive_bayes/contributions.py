@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from math import log
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from bnet.errors import ImpossibleEvidenceError, ModelError
 from bnet.labels import Label, Name, state_index
 from bnet.model.cpt import CPT
 from bnet.model.inference.rows.scorer import most_probable
+from bnet.model.multinomial import MultinomialCPD
 from bnet.model.stack import BernoulliStack
 from bnet.naive_bayes.star import Star
 
@@ -117,7 +118,7 @@ def _parts(star: Star, row: Dataset) -> Iterator[_Part]:
             else:
                 yield [node.variable], [cell], node.log_likelihood([cell])
     for name, matrix in rows.counts.items():
-        text, counts = star.network[name], first_row(matrix)
+        text, counts = cast(MultinomialCPD, star.network[name]), first_row(matrix)
         used = np.flatnonzero(counts).tolist()
         words = [text.words[at] for at in used]
         keys = words if name == star.features.text else [(name, word) for word in words]

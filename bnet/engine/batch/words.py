@@ -34,7 +34,7 @@ class WordSums:
     def of_counts(self, counts: Any, rows: Selection) -> Floats:
         """For some rows of an array or a CSR matrix. A cell that is no count is a ValueError."""
         if not isinstance(counts, np.ndarray):
-            return self._of_entries(counts.indptr, counts.indices, counts.data, positions(rows))
+            return self._of_entries(counts.indptr, counts.indices, counts.data, _positions(rows))
         counts, (finite, never) = counts[rows], self._split
         sums = np.empty((len(finite), len(counts)))
         for start in range(0, len(counts), step := 1 + _CACHED_CELLS // max(1, counts.shape[1])):
@@ -76,22 +76,7 @@ class WordSums:
         return terms
 
 
-class WordLogs(WordSums):
-    """The logarithms of a table of combinations x words."""
-
-    def __init__(self, probabilities: Floats) -> None:
-        with np.errstate(divide="ignore"):
-            super().__init__(np.log(probabilities))
-
-    def of(self, counts: Any, rows: Ints) -> Floats | None:
-        """Combinations x some rows of a CSR matrix, or None if a count is not a valid one."""
-        try:
-            return self.of_counts(counts, rows)
-        except ValueError:
-            return None
-
-
-def positions(rows: Selection) -> Ints:
+def _positions(rows: Selection) -> Ints:
     """The numbers of some rows."""
     return np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
 

@@ -10,10 +10,11 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
+from bnet.arrays import Floats
 from bnet.budget import progress
 from bnet.data.kinds import Domain
 from bnet.errors import DataError, listing
@@ -25,6 +26,7 @@ from bnet.learn.parameters.gaussians import RELATIVE_FLOOR, GaussianMoments
 from bnet.learn.parameters.priors import Prior
 from bnet.learn.parameters.rows import Sums
 from bnet.learn.parameters.statistics import NUDGE, Smoothing, Statistics
+from bnet.model.gaussian import GaussianCPD
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
 from bnet.model.stack import Stack
@@ -236,7 +238,9 @@ class _Em:
         return run
 
     def _out_of_precision(self, before: FittedNetwork, after: FittedNetwork) -> DataError:
-        shrinkage = {name: (after[name].stds / before[name].stds).min() for name in self._floors}
+        shrinkage = {
+            name: (_stds(after, name) / _stds(before, name)).min() for name in self._floors
+        }
         worst = sorted(shrinkage, key=shrinkage.__getitem__)[:1]
         return DataError(
             f"EM ran out of precision at {listing(worst)}, whose noise is lost in rounding the "
@@ -247,7 +251,7 @@ class _Em:
     def _rank(self, run: _Run, bonus: float = 0.0) -> tuple[bool, float]:
         """A Gaussian that has shrunk onto one point has a huge density and no meaning."""
         is_sound = all(
-            (run.net[v].stds ** 2 > 2 * floor).all() for v, floor in self._floors.items()
+            (_stds(run.net, v) ** 2 > 2 * floor).all() for v, floor in self._floors.items()
         )
         return is_sound, run.objectives[-1] / self._weight + bonus
 
@@ -257,6 +261,10 @@ class _Em:
         known: list[Any] = [self._marginals, self._complete, problem.prior.statistics]
         floors = [each[name].floor() for each in known if name in each and each[name].total]
         if name in problem.hidden and problem.given is not None:
-            least = float(problem.given[name].stds.min()) ** 2
+            least = float(_stds(problem.given, name).min()) ** 2
             floors.append(least * RELATIVE_FLOOR or RELATIVE_FLOOR)
         return _FLOOR_MARGIN * min(floors, default=RELATIVE_FLOOR)
+
+
+def _stds(net: BayesianNetwork, variable: Name) -> Floats:
+    return cast(GaussianCPD, net[variable]).stds

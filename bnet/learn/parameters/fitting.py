@@ -16,10 +16,9 @@ from bnet.learn.parameters.estimators import check_estimator
 from bnet.learn.parameters.families import Family, family_of, refuse_selection
 from bnet.learn.parameters.priors import Alpha, checked_amount, imagined_rows, pseudo_counts
 from bnet.learn.parameters.rows import Reading, read
-from bnet.model.inference.rows.coded import refuse_kinds
 from bnet.model.inference.rows.partitions import is_partitioned
 from bnet.model.inference.sampling import Seed, generator
-from bnet.model.network import BayesianNetwork, checked_network
+from bnet.model.network import BayesianNetwork, checked_network, refuse_kinds
 
 Names = Name | Iterable[Name]
 

@@ -1,7 +1,7 @@
 """The estimators of texts and of flags, whose rows are a matrix that may be sparse and stays so."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from bnet.learn.parameters.tables import StateCounts
 from bnet.model.multinomial import MultinomialCPD
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
+from bnet.model.results.distribution import Distribution
 from bnet.model.stack import BernoulliStack, Stack
 from bnet.stats.counts import tally
 
@@ -50,8 +51,11 @@ class WordCounts(StateCounts):
         return MultinomialCPD(family.variable, words, rows, parents, length=length)
 
     def imagined(self, net: BayesianNetwork, rows: float) -> Self:
-        node = net[self.family.variable]  # A missing text has no words, but a drawn one has.
-        shares = net.query(node.parents).table.reshape(-1, 1) if node.parents else 1.0
+        # A missing text has no words, but a drawn one has.
+        node = cast(MultinomialCPD, net[self.family.variable])
+        shares = np.ones(1)
+        if node.parents:
+            shares = cast(Distribution, net.query(node.parents)).table.reshape(-1, 1)
         return replace(self, table=rows * node.length * shares * node.rows, texts=rows)
 
 

@@ -15,10 +15,9 @@ from bnet.learn.parameters.families import family_of, refuse_selection
 from bnet.learn.structure.constraints import Edges
 from bnet.learn.structure.criteria import Criterion
 from bnet.learn.structure.scorer import Parents, Scorer, check_columns
-from bnet.model.inference.rows.coded import domain_of, refuse_kinds
-from bnet.model.multinomial import MultinomialCPD
-from bnet.model.network import BayesianNetwork
+from bnet.model.network import BayesianNetwork, refuse_kinds
 from bnet.model.node import Node
+from bnet.model.numeric import LeafNode
 
 
 @dataclass(frozen=True, repr=False)
@@ -141,7 +140,7 @@ def _prepared(
     variables: dict[Name, Domain | None] = dict.fromkeys(graph.nodes)
     if isinstance(dag, BayesianNetwork):
         refuse_kinds(kinds)
-        variables = {node.variable: domain_of(_scorable(node)) for node in dag.nodes}
+        variables = {node.variable: _scorable(node).domain for node in dag.nodes}
     data = as_dataset(frame, kinds)
     schema = Schema(variables, columns=columns, unknown=unknown, missing=missing).inferred(data)
     coded, domains = schema.read(data).columns, schema.domains
@@ -160,6 +159,6 @@ def _prepared(
 
 
 def _scorable(node: Node) -> Node:
-    if isinstance(node, MultinomialCPD):
-        raise ModelError(f"Scores do not support the multinomial node {node.variable!r}.")
+    if isinstance(node, LeafNode):
+        raise ModelError(f"Scores do not support {node.variable!r}, a {type(node).__name__}.")
     return node

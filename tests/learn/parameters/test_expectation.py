@@ -15,7 +15,6 @@ from bnet.data.coded import CodedRows
 from bnet.data.schema import Schema
 from bnet.learn.parameters.expectation import Expectation
 from bnet.learn.parameters.families import family_of
-from bnet.model.inference.rows.coded import domain_of
 from tests.model.inference.gaussian.hybrids import (
     discrete_part,
     enumerated,
@@ -33,11 +32,11 @@ def method(request):
 
 
 def coded(net, frame):
-    return Schema({name: domain_of(net[name]) for name in frame}).read(Dataset(frame))
+    return Schema({name: net[name].domain for name in frame}).read(Dataset(frame))
 
 
 def families(net):
-    domains = {node.variable: domain_of(node) for node in net.nodes}
+    domains = {node.variable: node.domain for node in net.nodes}
     return [family_of(node.variable, node.parents, domains) for node in net.nodes]
 
 

@@ -1,4 +1,4 @@
-"""What learning may read for a network, and the unstacking and splitting of coded rows."""
+"""Unstacking and splitting coded rows."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,30 +7,7 @@ import numpy as np
 
 from bnet.arrays import Floats, Ints, code_type
 from bnet.data.coded import CodedRows
-from bnet.data.dataset import Kinds
-from bnet.data.kinds import Domain
-from bnet.errors import ModelError
-from bnet.model.node import Node
 from bnet.stats.counts import rows_by_group, stratify
-
-
-def domain_of(node: Node) -> Domain:
-    """The domain in which a node's variable is learned or tested, which needs a known kind."""
-    if not node.stored_kind:
-        raise ModelError(
-            f"{node.variable!r} is a {type(node).__name__}, which cannot be fitted to data or "
-            "checked against it. Replace it by a CPT, a GaussianCPD or a MultinomialCPD."
-        )
-    return node.domain
-
-
-def refuse_kinds(kinds: Kinds) -> None:
-    """Refuse ``kinds=`` beside a network, where it could only be ignored."""
-    if kinds is not None:
-        raise ModelError(
-            "A network declares its own kinds, so it takes no kinds=. To choose them anew, pass "
-            "its .dag."
-        )
 
 
 def unstacked(data: CodedRows) -> CodedRows:

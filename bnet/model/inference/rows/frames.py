@@ -97,7 +97,7 @@ def _one_row(data: CodedRows, row: int) -> CodedRows:
 def _target(net: "BayesianNetwork", target: Name) -> Node:
     if isinstance(target, list | tuple | set):
         raise ModelError(f"The target is one variable, not {target!r}. Predict each in turn.")
-    return net._nodes[net[target].variable]
+    return net[target]
 
 
 def _answers(

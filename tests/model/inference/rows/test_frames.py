@@ -14,7 +14,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 import bnet
 from bnet import CPT, BayesianNetwork
 from bnet.data.schema import Schema
-from bnet.model.inference.rows.coded import domain_of
 from tests.model.inference.rows.cases import findings, forced_method, messy_frame
 from tests.networks import ON_OFF, chain, gear, grid, joint_table, lamp, random_network, star
 
@@ -45,7 +44,7 @@ def test_answers_match_enumeration(seed, method, tier):
     best = np.where(weights.any(axis=1), weights.argmax(axis=1), -1)
     assert_array_equal(net.predict(frame, target, impossible="missing").cat.codes, best)
     logs = net._scorer.posteriors(
-        Schema({node.variable: domain_of(node) for node in net.nodes}).read(
+        Schema({node.variable: node.domain for node in net.nodes}).read(
             bnet.Dataset(frame), (target,)
         ),
         target,
@@ -134,7 +133,7 @@ def test_log_posteriors_do_not_underflow(method):
     net = star(300, 0.999, 0.001)
     data = bnet.Dataset({name: ["on"] for name in net.variables[1:]})
     logs = net._scorer.posteriors(
-        Schema({node.variable: domain_of(node) for node in net.nodes}).read(data, ("K",)),
+        Schema({node.variable: node.domain for node in net.nodes}).read(data, ("K",)),
         "K",
         log=True,
     )
