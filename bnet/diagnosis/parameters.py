@@ -14,9 +14,10 @@ import numpy as np
 from bnet.arrays import Ints
 from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States, state_index
+from bnet.model.discrete import DiscreteNode
 from bnet.model.inference.interface import Encoding, encoding_of, table_entries
 from bnet.model.network import BayesianNetwork, checked_network
-from bnet.model.node import DiscreteNode, Node
+from bnet.model.node import Node
 from bnet.model.noisy_max import NoisyMax
 from bnet.model.row_order import row_index
 

@@ -13,10 +13,10 @@ from bnet.diagnosis.report import Report
 from bnet.diagnosis.target import Target
 from bnet.errors import ModelError
 from bnet.labels import Label, Name, as_names, plain, state_index
+from bnet.model.discrete import DiscreteNode
 from bnet.model.inference.evidence import Findings
 from bnet.model.inference.interface import Case, encoding_of
 from bnet.model.network import BayesianNetwork
-from bnet.model.node import DiscreteNode
 from bnet.model.noisy_max import NoisyMax
 from bnet.printing import TextTable
 

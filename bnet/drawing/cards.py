@@ -12,11 +12,11 @@ from bnet.drawing.diagram import OBSERVED, Diagram, swatch
 from bnet.drawing.style import cell, left, note, number, percentage, right, strip, table, text
 from bnet.errors import ModelError, counted
 from bnet.labels import Name, States
+from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference.evidence import Findings
 from bnet.model.multinomial import MultinomialCPD
 from bnet.model.network import BayesianNetwork
-from bnet.model.node import DiscreteNode
 from bnet.model.results.mixture import Mixture
 from bnet.model.soft_evidence import SOFT
 from bnet.printing import TextTable

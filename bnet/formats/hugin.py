@@ -12,8 +12,8 @@ from bnet.formats import blocks, writing
 from bnet.formats.blocks import Block
 from bnet.formats.draft import SECOND_NETWORK, Draft, filled_in, interval_names
 from bnet.labels import Name
+from bnet.model.discrete import DiscreteNode
 from bnet.model.network import BayesianNetwork
-from bnet.model.node import DiscreteNode
 
 _VARIABLES = writing.NameRule(str.isidentifier, "are letters, digits and _, with no digit first")
 _STATES = writing.NameRule(

@@ -9,8 +9,8 @@ from bnet.arrays import Floats
 from bnet.errors import FormatError
 from bnet.formats.draft import MOST_ENTRIES, MOST_PARTS
 from bnet.labels import Name
+from bnet.model.discrete import DiscreteNode
 from bnet.model.network import BayesianNetwork
-from bnet.model.node import DiscreteNode
 
 USE_JSON = "JSON (.json) holds every network."
 

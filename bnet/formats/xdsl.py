@@ -10,8 +10,8 @@ from bnet.arrays import Floats
 from bnet.formats import writing
 from bnet.formats.draft import Draft, filled_in, interval_names
 from bnet.formats.xml_tree import DECLARATION, Element, escaped, parse
+from bnet.model.discrete import DiscreteNode
 from bnet.model.network import BayesianNetwork
-from bnet.model.node import DiscreteNode
 from bnet.model.noisy_max import NoisyMax
 
 _LETTER = rf"(?:[A-Za-z]|[^\x00-\x9f\s{writing.UNPRINTABLE}])"  # To SMILE, "≥" is one too.

@@ -13,14 +13,8 @@ from numpy.typing import ArrayLike
 from bnet.arrays import Floats
 from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States, state_index
-from bnet.model.node import (
-    DiscreteNode,
-    Numbers,
-    Parents,
-    check_size,
-    frozen,
-    listed_states,
-)
+from bnet.model.discrete import DiscreteNode
+from bnet.model.node import Numbers, Parents, check_size, frozen, listed_states
 from bnet.model.row_order import by_label, describe_row
 from bnet.printing import TextTable
 

@@ -6,8 +6,9 @@ from itertools import chain
 
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Name
+from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import GaussianCPD
-from bnet.model.node import DiscreteNode, Node
+from bnet.model.node import Node
 from bnet.model.numeric import LeafNode
 from bnet.model.stack import Stack
 

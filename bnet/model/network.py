@@ -9,11 +9,12 @@ import numpy as np
 from bnet.errors import ModelError, UnknownNameError, counted
 from bnet.graph.dag import DAG
 from bnet.labels import Label, Name, States
+from bnet.model.discrete import DiscreteNode
 from bnet.model.inference.encoding import Encoding
 from bnet.model.inference.evidence import Findings, as_findings
 from bnet.model.inference.queries import Inference, Posterior
 from bnet.model.members import Members
-from bnet.model.node import DiscreteNode, Node
+from bnet.model.node import Node
 from bnet.model.results.answers import Assignment, Marginals
 from bnet.model.stack import Stack
 

@@ -2,7 +2,7 @@
 
 =================== ==============================================================================
 Every `Node`        `domain`, `finding`, `set_to`, `lined_up`; for files `stored`, `from_stored`
-A `DiscreteNode`    `states`, `rows`, and the `chain` of tables that the engine takes
+A `DiscreteNode`    `states`, `rows`, and the engine's `chain` of tables (see `discrete`)
 A `NumericNode`     `log_likelihood` and `draws`; a `LeafNode` also its `marginal` (see `numeric`)
 =================== ==============================================================================
 
@@ -21,12 +21,9 @@ import numpy as np
 from bnet.arrays import Floats
 from bnet.budget import check_memory
 from bnet.data.kinds import Domain
-from bnet.data.spelling import is_blank, places_of
-from bnet.errors import ModelError, TooLargeError, listing
+from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States, as_names, checked_name, checked_states
-from bnet.model.results.distribution import Distribution
-from bnet.model.row_order import by_label, in_row_order, row_index, row_order
-from bnet.model.soft_evidence import SOFT
+from bnet.model.row_order import by_label, in_row_order, row_order
 from bnet.printing import Tabular, TextTable
 
 Parents = Name | Sequence[Name] | Mapping[Name, Sequence[Label]]
@@ -40,7 +37,6 @@ class Numbers(NamedTuple):
     is_ragged: bool = False
 
 
-_MOST_AXES = 64  # NumPy's limit
 _ALWAYS_BUILT = 2**24  # bytes. A tight limit is meant for questions, not for ordinary nodes.
 _BYTES_PER_LABEL = 150
 
@@ -97,6 +93,16 @@ class Node(Tabular, ABC):
     @abstractmethod
     def domain(self) -> Domain:
         """What values the variable takes, and so how its column is read."""
+
+    @property
+    def cell_type(self) -> type:
+        """The type of the array that holds its draws."""
+        return float
+
+    @property
+    def cell_bytes(self) -> int:
+        """The most memory that one draw takes."""
+        return np.dtype(self.cell_type).itemsize
 
     @abstractmethod
     def finding(self, value: Any) -> Any:
@@ -211,90 +217,6 @@ class Node(Tabular, ABC):
         # Attributes, as version 0.1 wrote them for every kind. Arrays come back writable.
         for name, value in state.items():
             vars(self)[name] = frozen(value) if isinstance(value, np.ndarray) else value
-
-
-class DiscreteNode(Node):
-    """A node with a finite list of states and discrete parents."""
-
-    __iter__ = None  # Or Python would iterate by looking up the parent states 0, 1, ...
-
-    def __init__(self, variable: Name, states: Iterable[Label], parents: Parents) -> None:
-        super().__init__(variable, parents)
-        self._states = listed_states(variable, states)
-
-    @property
-    def states(self) -> States:
-        """The variable's states, in order."""
-        return self._states
-
-    @property
-    def domain(self) -> Domain:
-        return Domain("categorical", self._states)
-
-    @property
-    @abstractmethod
-    def rows(self) -> Floats:
-        """The probabilities, one row per parent combination, the last parent changing fastest."""
-
-    @property
-    def table(self) -> Floats:
-        """The probabilities, with one axis per parent and the variable's own states last."""
-        if len(self._parents) >= _MOST_AXES:
-            raise TooLargeError(
-                f"{self._variable!r} has more parents than an array has axes. Use .rows instead."
-            )
-        return self.rows.reshape(self._shape())
-
-    def finding(self, value: Any) -> Any:
-        if (type(value) is str and value in self._states) or isinstance(value, SOFT):
-            return value
-        if isinstance(value, list | tuple | set | dict):
-            raise ModelError(
-                f"The evidence on {self._variable!r} must be one state, or a bnet.OneOf, "
-                f"bnet.NoneOf or bnet.Likelihood, not {value!r}."
-            )
-        if is_blank(value):
-            return None
-        (place,) = places_of(self._variable, self._states, [value])
-        return self._states[place]
-
-    def chain(self) -> list[tuple[tuple[Name, ...], Floats]]:
-        """The tables that the engine takes for this node, each as its parents and its rows.
-
-        The last is the variable's own. Any before it belong to unnamed helper variables, each of
-        which is an extra, first parent of the next table.
-        """
-        return [(self._parents, self.rows)]
-
-    def unfolded(self, spare_names: Iterator[Name]) -> list["DiscreteNode"]:
-        """Nodes that mean the same, and whose tables hold this one's parameters as entries.
-
-        The last is the variable's own. If there are others, it has no parameters left.
-        """
-        return [self]
-
-    def __getitem__(self, parent_states: Label | tuple[Label, ...]) -> Distribution:
-        """The row for a parent's state, or for a tuple with a state of each parent."""
-        self._require_parent_states()
-        row = self._row(row_index(self._variable, self._parent_states, parent_states))
-        return Distribution({self._variable: self._states}, row)
-
-    @abstractmethod
-    def _row(self, index: int) -> Floats:
-        """One of `rows`, as a new array."""
-
-    def _labels(self) -> object:
-        return repr((self._variable, self._states, self._parents, self._parent_states))
-
-    def _require_parent_states(self) -> None:
-        if not self._knows_parent_states():
-            raise ModelError(
-                f"This node of {self._variable!r} does not know its parents' states. "
-                "Take it from a network, or give those states when you build it."
-            )
-
-    def _shape(self) -> tuple[int, ...]:
-        return (*map(len, self._parent_states.values()), len(self._states))
 
 
 @cache

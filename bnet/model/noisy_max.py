@@ -16,7 +16,8 @@ from bnet.budget import check_memory
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Label, Name, States, state_index
 from bnet.model.cpt import CPT, certain
-from bnet.model.node import DiscreteNode, Numbers, by_parent, check_size, frozen, listed_states
+from bnet.model.discrete import DiscreteNode
+from bnet.model.node import Numbers, by_parent, check_size, frozen, listed_states
 from bnet.model.presence import active_state, is_absent_first, named_absent
 from bnet.model.row_order import state_order
 from bnet.printing import TextTable

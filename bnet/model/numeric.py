@@ -7,7 +7,7 @@ parents, and its posterior of those parents then weighs their rows of parameters
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from math import isfinite, prod
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,9 +27,6 @@ from bnet.printing import TextTable
 class NumericNode(Node):
     """A node with a row of parameters for each combination of its discrete parents' states."""
 
-    cell_type: ClassVar[type] = float
-    """That of its column in a sample."""
-
     _given_shapes: frozenset[tuple[int, ...]] = frozenset()
     """The shapes that the rows came in, to be checked once the parents' states are known."""
 
@@ -41,11 +38,6 @@ class NumericNode(Node):
     def parameters(self) -> Floats:
         """A row for each combination of the discrete parents, the last changing fastest."""
         return self._parameters
-
-    @property
-    def cell_bytes(self) -> int:
-        """The most memory that a sampled value takes."""
-        return 8
 
     def finding(self, value: Any) -> Any:
         number = value if type(value) is float else as_number(value)

@@ -53,7 +53,7 @@ class WordCounts(StateCounts):
     def imagined(self, net: BayesianNetwork, rows: float) -> Self:
         # A missing text has no words, but a drawn one has.
         node = cast(MultinomialCPD, net[self.family.variable])
-        shares = np.ones(1)
+        shares = np.ones((1, 1))
         if node.parents:
             shares = cast(Distribution, net.query(node.parents)).table.reshape(-1, 1)
         return replace(self, table=rows * node.length * shares * node.rows, texts=rows)

@@ -34,7 +34,7 @@ def impossible(
 
 
 def _shrink(findings: list[Any], log_probability: Callable[[Findings], float]) -> list[Any]:
-    """Drop ever smaller stretches of findings, as long as the rest stays impossible."""
+    """Delta debugging: drop ever smaller stretches of findings while the rest is impossible."""
     trials = tried = 0
     stretch = len(findings)
     while stretch > 1:

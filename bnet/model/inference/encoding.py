@@ -11,7 +11,8 @@ from bnet.engine.engine import Engine
 from bnet.engine.model import pack_model
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Label, Name, as_names
-from bnet.model.node import DiscreteNode, Node
+from bnet.model.discrete import DiscreteNode
+from bnet.model.node import Node
 
 Scope = tuple[int, ...]
 """The numbers of the discrete variables of a table, the last changing fastest."""

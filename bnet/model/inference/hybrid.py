@@ -240,7 +240,7 @@ class HybridInference(Inference):
         return self.possible(np.ones(1) if is_possible else None, findings)
 
     def _varying_parents(self, leaf: LeafNode) -> Ints:
-        """Parents with one state choose no row, and could outnumber the axes of an array."""
+        """A leaf's parents but for those with one state, which could outnumber an array's axes."""
         return self.encoding.numbers(p for p, each in leaf.parent_states.items() if len(each) > 1)
 
     def _parents_posterior(

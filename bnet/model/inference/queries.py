@@ -128,7 +128,7 @@ class Inference:
 
     def _check_ranking(self, asked: Ints, most: int) -> None:
         counts = [len(self.encoding.states[each]) for each in asked.tolist()]
-        # So many of the variables with a choice are enough to reach `most`.
+        # Each variable with two or more states at least doubles the count, so a few reach `most`.
         found = min(most, prod([count for count in counts if count > 1][: most.bit_length()]))
         needed = found * (_BYTES_PER_ASSIGNMENT + _BYTES_PER_ASSIGNED * len(asked))
         check_memory(needed, f"A list of {found:,} explanations", "Ask for fewer")

@@ -18,11 +18,11 @@ from bnet.engine.sampling import Drawn, Sampler, in_blocks
 from bnet.errors import ModelError, checked_count
 from bnet.imports import library
 from bnet.labels import Name
+from bnet.model.discrete import DiscreteNode
 from bnet.model.inference.evidence import Findings, as_findings
 from bnet.model.inference.gaussian.posterior import GaussianPosterior
 from bnet.model.inference.hybrid import HybridInference
 from bnet.model.inference.queries import Inference
-from bnet.model.node import DiscreteNode
 from bnet.model.numeric import NumericNode
 
 if TYPE_CHECKING:
@@ -90,17 +90,9 @@ def generator(seed: Seed) -> np.random.Generator:
 
 
 def _empty_columns(net: "BayesianNetwork", rows: int) -> Columns:
-    types: dict[Name, Any] = {}
-    row_bytes = 0
-    for node in net.nodes:
-        if isinstance(node, NumericNode):
-            types[node.variable] = node.cell_type
-            row_bytes += node.cell_bytes
-        else:
-            types[node.variable] = np.dtype(code_type(len(node.domain.states)))
-            row_bytes += types[node.variable].itemsize
+    row_bytes = sum(node.cell_bytes for node in net.nodes)
     check_memory(rows * max(row_bytes, 1), f"A sample of {rows:,} rows", "Draw it in parts")
-    return {name: np.empty(rows, each) for name, each in types.items()}
+    return {node.variable: np.empty(rows, node.cell_type) for node in net.nodes}
 
 
 def _conditioned(

@@ -8,7 +8,7 @@ from bnet import DAG
 from bnet.learn.parameters.estimators import gather
 from bnet.learn.parameters.families import Domain, family_of
 from bnet.learn.parameters.statistics import Smoothing, added
-from bnet.model.node import DiscreteNode
+from bnet.model.discrete import DiscreteNode
 
 PLANE = "a -> y; b -> y"
 

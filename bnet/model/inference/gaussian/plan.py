@@ -1,5 +1,8 @@
 """A network's Gaussian nodes as arrays, and the planning of a question about them.
 
+A *group* is a set of Gaussian nodes that are linked through unobserved ones. Its *scope* is their
+unobserved discrete parents, and it is solved once for each *combination* of their states.
+
 The discrete engine does not know these nodes. It is handed their evidence as log tables over
 their discrete parents, and its posterior over those parents weighs the groups' Gaussians::
 

@@ -21,7 +21,7 @@ from bnet.model.inference.gaussian.plan import GaussianPlan
 # Log densities below this have rounding errors that could reach a posterior's sixth digit.
 _FAR_OUT = -1e9
 _ROUNDING = 1e-14
-_DECISIVE = 40.0  # A lead, in logarithms, that leaves a rival nothing.
+_DECISIVE = 40.0  # A log density that is this far below the best has no weight in a posterior.
 
 
 class EvidenceTables(NamedTuple):
@@ -36,7 +36,7 @@ class EvidenceTables(NamedTuple):
 class GaussianPosterior:
     """Groups conditioned on `values`: a line for each observed node, with a column for each row.
 
-    Rows are fastest in blocks of a few hundred. Moments and draws exist for wanted groups only.
+    A few hundred rows at a time are fastest. Moments and draws exist for wanted groups only.
     """
 
     def __init__(self, plan: GaussianPlan, values: Floats) -> None:
@@ -166,7 +166,7 @@ class GaussianPosterior:
         return entries[start : start + count * width].reshape(count, width)
 
     def _check_resolved(self, groups: list[int], peaks: Floats, table: Floats) -> None:
-        """Refuse evidence so far out that rounding would decide between the leading rivals."""
+        """Refuse evidence so far out that rounding would decide which combination is likeliest."""
         groups = [group for group in groups if self._varies_by_combination(group)]
         misfits = peaks[groups].sum(axis=0)
         rivals = (table >= table.max(axis=0) + _ROUNDING * misfits - _DECISIVE).sum(axis=0)

@@ -30,7 +30,7 @@ _Result = TypeVar("_Result")
 _BATCH_BYTES = 2**22
 _MOST_ROWS = 2**14
 _KEPT_METHODS = 64
-_REPLANNED = 4  # So many times the rows deserve a new choice of method.
+_REPLANNED = 4  # A method is chosen anew once the rows have grown by this factor.
 _NO_WEIGHTS: Floats = np.zeros(0)
 
 

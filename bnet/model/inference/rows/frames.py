@@ -13,12 +13,13 @@ from bnet.data.pairing import Columns
 from bnet.data.schema import Missing, Schema
 from bnet.errors import ImpossibleEvidenceError, ModelError, UnknownNameError
 from bnet.labels import Name
+from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference.conflict import impossible
 from bnet.model.inference.rows.coded import unstacked
 from bnet.model.inference.rows.partitions import is_partitioned, map_partitions
 from bnet.model.inference.rows.scorer import most_probable
-from bnet.model.node import DiscreteNode, Node
+from bnet.model.node import Node
 from bnet.model.numeric import LeafNode
 
 if TYPE_CHECKING:

@@ -14,11 +14,12 @@ from bnet.data.coded import CodedRows
 from bnet.engine.batch.words import Selection
 from bnet.errors import ModelError
 from bnet.labels import Name
+from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference.gaussian.plan import GaussianSystem
 from bnet.model.inference.gaussian.posterior import GaussianPosterior
 from bnet.model.inference.rows.coded import by_pattern
-from bnet.model.node import DiscreteNode, Node
+from bnet.model.node import Node
 from bnet.model.numeric import LeafNode
 from bnet.model.stack import CategoricalStack, GaussianStack, Stack
 

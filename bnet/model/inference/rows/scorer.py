@@ -12,6 +12,7 @@ from bnet.engine.batch.engine import RowEngine
 from bnet.engine.model import GRADIENT, JOINT, TIE, TOTAL
 from bnet.errors import ModelError
 from bnet.labels import Name
+from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import beyond_doubles
 from bnet.model.inference.encoding import Encoding
 from bnet.model.inference.rows.batches import Batch, Batcher, Job
@@ -19,7 +20,6 @@ from bnet.model.inference.rows.coded import unstacked
 from bnet.model.inference.rows.evidence import Sources, log_orderings_by_row
 from bnet.model.inference.rows.star import Star, observed_leaves
 from bnet.model.members import Members
-from bnet.model.node import DiscreteNode
 
 _KEPT_SOURCES = 16
 

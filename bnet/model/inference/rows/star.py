@@ -12,9 +12,10 @@ from bnet.arrays import Floats
 from bnet.budget import progress
 from bnet.data.coded import CodedRows
 from bnet.labels import Name
+from bnet.model.discrete import DiscreteNode
 from bnet.model.inference.rows import leaves
 from bnet.model.inference.rows.leaves import Leaves
-from bnet.model.node import DiscreteNode, Node
+from bnet.model.node import Node
 from bnet.threads import Workers
 
 _BATCH_CELLS = 2**19  # of evidence and of answers

@@ -8,7 +8,7 @@ import pandas as pd
 
 from bnet.engine.batch.block_plan import plan_blocks
 from bnet.engine.batch.engine import ROW_BY_ROW, Method, RowEngine
-from bnet.model.node import DiscreteNode
+from bnet.model.discrete import DiscreteNode
 
 
 def messy_frame(net, rows, seed, absent=0.2):

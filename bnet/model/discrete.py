@@ -1,0 +1,105 @@
+"""Nodes with states, which are the ones that the discrete engine takes."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from bnet.arrays import Floats, code_type
+from bnet.data.kinds import Domain
+from bnet.data.spelling import is_blank, places_of
+from bnet.errors import ModelError, TooLargeError
+from bnet.labels import Label, Name, States
+from bnet.model.node import Node, Parents, listed_states
+from bnet.model.results.distribution import Distribution
+from bnet.model.row_order import row_index
+from bnet.model.soft_evidence import SOFT
+
+_MOST_AXES = 64  # NumPy's limit
+
+
+class DiscreteNode(Node):
+    """A node with a finite list of states and discrete parents."""
+
+    __iter__ = None  # Or Python would iterate by looking up the parent states 0, 1, ...
+
+    def __init__(self, variable: Name, states: Iterable[Label], parents: Parents) -> None:
+        super().__init__(variable, parents)
+        self._states = listed_states(variable, states)
+
+    @property
+    def states(self) -> States:
+        """The variable's states, in order."""
+        return self._states
+
+    @property
+    def domain(self) -> Domain:
+        return Domain("categorical", self._states)
+
+    @property
+    def cell_type(self) -> type:
+        return code_type(len(self._states))
+
+    @property
+    @abstractmethod
+    def rows(self) -> Floats:
+        """The probabilities, one row per parent combination, the last parent changing fastest."""
+
+    @property
+    def table(self) -> Floats:
+        """The probabilities, with one axis per parent and the variable's own states last."""
+        if len(self._parents) >= _MOST_AXES:
+            raise TooLargeError(
+                f"{self._variable!r} has more parents than an array has axes. Use .rows instead."
+            )
+        return self.rows.reshape(self._shape())
+
+    def finding(self, value: Any) -> Any:
+        if (type(value) is str and value in self._states) or isinstance(value, SOFT):
+            return value
+        if isinstance(value, list | tuple | set | dict):
+            raise ModelError(
+                f"The evidence on {self._variable!r} must be one state, or a bnet.OneOf, "
+                f"bnet.NoneOf or bnet.Likelihood, not {value!r}."
+            )
+        if is_blank(value):
+            return None
+        (place,) = places_of(self._variable, self._states, [value])
+        return self._states[place]
+
+    def chain(self) -> list[tuple[tuple[Name, ...], Floats]]:
+        """The tables that the engine takes for this node, each as its parents and its rows.
+
+        The last is the variable's own. Any before it belong to unnamed helper variables, each of
+        which is an extra, first parent of the next table.
+        """
+        return [(self._parents, self.rows)]
+
+    def unfolded(self, spare_names: Iterator[Name]) -> list["DiscreteNode"]:
+        """Nodes that mean the same, and whose tables hold this one's parameters as entries.
+
+        The last is the variable's own. If there are others, it has no parameters left.
+        """
+        return [self]
+
+    def __getitem__(self, parent_states: Label | tuple[Label, ...]) -> Distribution:
+        """The row for a parent's state, or for a tuple with a state of each parent."""
+        self._require_parent_states()
+        row = self._row(row_index(self._variable, self._parent_states, parent_states))
+        return Distribution({self._variable: self._states}, row)
+
+    @abstractmethod
+    def _row(self, index: int) -> Floats:
+        """One of `rows`, as a new array."""
+
+    def _labels(self) -> object:
+        return repr((self._variable, self._states, self._parents, self._parent_states))
+
+    def _require_parent_states(self) -> None:
+        if not self._knows_parent_states():
+            raise ModelError(
+                f"This node of {self._variable!r} does not know its parents' states. "
+                "Take it from a network, or give those states when you build it."
+            )
+
+    def _shape(self) -> tuple[int, ...]:
+        return (*map(len, self._parent_states.values()), len(self._states))
