@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
 
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Name
@@ -27,20 +26,24 @@ class Members(Mapping[Name, Node]):
                 f"A network is built from a list of nodes such as CPT, not a "
                 f"{type(parts).__name__}. To give a DAG its tables from data, use bnet.fit."
             )
-        given = list(parts)
-        self.variables = _checked_variables(given, order)
-        self.stacks = [part for part in given if isinstance(part, Stack)]
-        nodes = {part.variable: part for part in given if isinstance(part, Node)}
-        for node in nodes.values():
-            if not isinstance(node, _KNOWN):
-                raise ModelError(
-                    f"Inference cannot take {node.variable!r}, a {type(node).__name__}. A new kind "
-                    "of node derives from DiscreteNode or LeafNode."
-                )
-        for part in given:
-            self._check_parents(part, nodes)
+        self.stacks: list[Stack] = []
+        nodes: dict[Name, Node] = {}
+        variables: list[Name] = []
+        for part in parts:
+            if isinstance(part, _KNOWN):
+                nodes[part.variable] = part
+                variables.append(part.variable)
+            elif isinstance(part, Stack):
+                self.stacks.append(part)
+                variables += part.variables
+            else:
+                raise _unknown(part)
+        self.variables = _checked_variables(variables, order)
+        for variable, node in nodes.items():
+            self._check_parents(variable, node.parents, nodes)
         states = {v: node.states for v, node in nodes.items() if isinstance(node, DiscreteNode)}
         for stack in self.stacks:
+            self._check_parents(stack.variables[0], stack.parents, nodes)
             if repr(stack.parent_states) != repr({p: states.get(p) for p in stack.parents}):
                 raise ModelError(
                     f"The stack of {listing(stack.variables)} must list its parents' states as "
@@ -68,26 +71,25 @@ class Members(Mapping[Name, Node]):
     def _places(self) -> dict[Name, tuple[Stack, int]]:
         return {v: (stack, at) for stack in self.stacks for at, v in enumerate(stack.variables)}
 
-    def _check_parents(self, part: Node | Stack, nodes: Mapping[Name, Node]) -> None:
-        for parent in part.parents:
+    def _check_parents(self, child: Name, parents: Iterable[Name], nodes: dict[Name, Node]) -> None:
+        for parent in parents:
             if parent not in nodes:
-                child = _variables_of(part)[0]
                 if parent in self._places:
                     raise ModelError(f"{parent!r} is in a stack, so {child!r} cannot be its child.")
                 hint = UnknownNameError.among(parent, nodes, "a variable of the network")
                 raise ModelError(f"A parent of {child!r} has no node: {hint}")
 
 
-def _variables_of(part: Node | Stack) -> Sequence[Name]:
-    if isinstance(part, Node):
-        return (part.variable,)
-    if isinstance(part, Stack):
-        return part.variables
-    raise ModelError(f"A network is built from a list of nodes such as CPT, not {part!r}.")
+def _unknown(part: object) -> ModelError:
+    if not isinstance(part, Node):
+        return ModelError(f"A network is built from a list of nodes such as CPT, not {part!r}.")
+    return ModelError(
+        f"Inference cannot take {part.variable!r}, a {type(part).__name__}. A new kind of node "
+        "derives from DiscreteNode or LeafNode."
+    )
 
 
-def _checked_variables(parts: list[Node | Stack], order: Sequence[Name] | None) -> tuple[Name, ...]:
-    variables = tuple(chain.from_iterable(map(_variables_of, parts)))
+def _checked_variables(variables: list[Name], order: Sequence[Name] | None) -> tuple[Name, ...]:
     if len(unmet := set(variables)) < len(variables):
         for variable in variables:
             if variable not in unmet:
@@ -95,4 +97,4 @@ def _checked_variables(parts: list[Node | Stack], order: Sequence[Name] | None) 
             unmet.remove(variable)
     if order is not None and (len(order) != len(variables) or set(order) != unmet):
         raise ModelError(f"The order must list each variable once: {listing(variables)}.")
-    return variables if order is None else tuple(order)
+    return tuple(variables if order is None else order)

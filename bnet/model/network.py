@@ -51,10 +51,9 @@ class BayesianNetwork:
         order: Sequence[Name] | None = None,
     ) -> None:
         self._nodes = Members(nodes, order)
-        if self._nodes.stacks:
-            _dag_of(self._nodes.single)  # Leaves close no cycle, so the whole DAG can wait.
-        else:
-            self._dag = _dag_of(self._nodes)
+        dag = _dag_of(self._nodes.single)  # This refuses a cycle, which no stacked leaf can close.
+        if not self._nodes.stacks and order is None:
+            self._dag = dag
         self._name = name
         self._positions = {
             self[variable].variable: (float(x), float(y))
