@@ -22,15 +22,19 @@ class Column:
 
     Categorical: `values` are positions in `states`, or `MISSING`, contiguous and in the narrowest
     type that fits (int8 up to 127 states). Gaussian: `values` are float64, finite or NaN, perhaps
-    a strided view, and `states` is empty.
+    a strided view, and `states` is empty. An ordinal column is a categorical one whose `states` are
+    in a meaningful order.
     """
 
-    def __init__(self, name: Name, values: NDArray[Any], states: States = ()) -> None:
+    def __init__(
+        self, name: Name, values: NDArray[Any], states: States = (), is_ordinal: bool = False
+    ) -> None:
         self.name = name
         self.values = values.view()
         self.values.flags.writeable = False
         self.states = states
         self.is_discrete = values.dtype.kind == "i"
+        self.is_ordinal = is_ordinal
 
     @property
     def kind(self) -> Kind:
@@ -48,7 +52,8 @@ class Column:
 
     def take(self, rows: Any) -> "Column":
         """The column of some rows, given as a mask, a slice or positions. The states stay."""
-        return Column(self.name, np.ascontiguousarray(self.values[rows]), self.states)
+        values = np.ascontiguousarray(self.values[rows])
+        return Column(self.name, values, self.states, self.is_ordinal)
 
     def __len__(self) -> int:
         return len(self.values)

@@ -22,7 +22,7 @@ from bnet.data.column import MISSING, Column, Kind, recoded
 from bnet.data.distinct import Distinct
 from bnet.data.frame import Frame, SomeRows
 from bnet.data.frames import as_frame
-from bnet.data.kinds import MOST_NUMBERED_STATES, checked_kind, found_kind
+from bnet.data.kinds import MOST_NUMBERED_STATES, GivenKind, check_order, checked_kind, found_kind
 from bnet.data.matrices import cells_of, computable, with_cells
 from bnet.data.spelling import Spellings, as_label, as_number, found_states
 from bnet.data.totals import captioned_rows, is_total, rows_of_sums
@@ -45,9 +45,10 @@ class Dataset:
         A pandas, Polars or Arrow frame, a mapping from names to columns, or a 2-D array or
         sparse matrix, whose columns are named 0, 1, and so on.
     kinds
-        "categorical" or "gaussian", for all columns or as a mapping for some. Elsewhere a column
-        is categorical if it is not numeric, or if it holds at most 10 different whole numbers and
-        at least twice as many rows.
+        "categorical", "ordinal" or "gaussian", for all columns or as a mapping for some. Elsewhere
+        a column is categorical if it is not numeric, or if it holds at most 10 different whole
+        numbers and at least twice as many rows. An ordinal column is a categorical one whose order
+        the tests of independence use.
 
     Examples
     --------
@@ -65,7 +66,7 @@ class Dataset:
 
     def __init__(self, frame: Any, kinds: Kinds = None) -> None:
         self._distinct: dict[int, Distinct] = {}
-        self._given: dict[int, Kind] = {}
+        self._given: dict[int, GivenKind] = {}
         self._found: dict[int, Kind] = {}
         self.coded: dict[tuple[int, Kind], Column] = {}
         if isinstance(frame, Dataset):
@@ -78,7 +79,10 @@ class Dataset:
             given = {self.position(name): checked_kind(kind) for name, kind in kinds.items()}
         else:
             given = dict.fromkeys(range(len(self.columns)), checked_kind(kinds))
+        were_ordinal = list(map(self.is_ordinal, given))
         self._given = self._given | given
+        if were_ordinal != list(map(self.is_ordinal, given)):
+            self.coded = {}  # Those shared with the first dataset carry the other mark.
 
     @cached_property
     def columns(self) -> tuple[Name, ...]:
@@ -101,7 +105,12 @@ class Dataset:
             kind = found_kind(self.columns[position], numbers, distinct, self._cases)
             self._refuse_totals(position, kind, numbers)
             self._found[position] = kind
-        return kind
+        return "categorical" if kind == "ordinal" else kind
+
+    def is_ordinal(self, position: int) -> bool:
+        """Whether `kinds` says so of a column, or says nothing and its type is ordered."""
+        given = self._given.get(position)
+        return given == "ordinal" if given else self.frame.is_ordered(position)
 
     def __getitem__(self, name: Name) -> Column:
         """A coded column. A categorical type keeps its levels; other values are sorted."""
@@ -259,8 +268,10 @@ class Dataset:
     def _categorical(self, position: int) -> Column:
         name = self.columns[position]
         codes, values, is_declared = self.distinct(position)
+        if is_ordinal := self.is_ordinal(position):
+            check_order(name, self.distinct(position))
         states, lookup = found_states(name, values, is_declared)
-        return Column(name, recoded(codes, [*lookup, MISSING], len(states)), states)
+        return Column(name, recoded(codes, [*lookup, MISSING], len(states)), states, is_ordinal)
 
     def _gaussian(self, position: int) -> Column:
         name = self.columns[position]

@@ -46,6 +46,10 @@ class Frame(ABC):
     def as_lists(self, positions: Sequence[int]) -> list[list[Any]]:
         """Some columns as Python values, which is the quickest way to read a few rows."""
 
+    def is_ordered(self, position: int) -> bool:
+        """Whether a column has a categorical type that is marked as ordered."""
+        return False
+
     def matrix(self, positions: Sequence[int]) -> Any:
         """Some columns as one array or CSR matrix, if they are stored as such. Otherwise None."""
         return self._part(self.native, positions) if self.is_matrix else None
@@ -110,6 +114,9 @@ class SomeRows(Frame):
     def distinct(self, position: int) -> Distinct:
         whole = self._whole.distinct(position)
         return only_used(whole._replace(codes=whole.codes[self.native]))
+
+    def is_ordered(self, position: int) -> bool:
+        return self._whole.is_ordered(position)
 
     def as_lists(self, positions: Sequence[int]) -> list[list[Any]]:
         rows = self.native.tolist()

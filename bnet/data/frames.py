@@ -86,6 +86,10 @@ class PandasFrame(Frame):
         )
         return found
 
+    def is_ordered(self, position: int) -> bool:
+        dtype = self._series(position).dtype
+        return bool(getattr(getattr(dtype, "pyarrow_dtype", dtype), "ordered", False))
+
     def distinct(self, position: int) -> Distinct:
         import pandas as pd
 
@@ -173,6 +177,11 @@ class ColumnarFrame(Frame):
         if cells.dtype in (nw.Int128, nw.UInt128):  # NumPy has no such types.
             cells = cells.cast(nw.Float64)
         return cells.to_numpy() if cells.dtype.is_integer() or cells.dtype.is_float() else None
+
+    def is_ordered(self, position: int) -> bool:
+        # Only Arrow has the mark. An Enum is how Polars declares any levels, ordered or not.
+        cells = self._frame.get_column(self.names[position]).to_native()
+        return bool(getattr(getattr(cells, "type", None), "ordered", False))
 
     def distinct(self, position: int) -> Distinct:
         import narwhals as nw

@@ -4,7 +4,7 @@ A new kind of column is named in `Kind`, recognised in `found_kind`, and coded i
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,9 +18,13 @@ if TYPE_CHECKING:
     from bnet.data.distinct import Distinct
 
 NodeKind = Kind | Literal["multinomial"]
+GivenKind = Kind | Literal["ordinal"]
+"""What a user may call a column. An ordinal one is coded as categorical, and marked."""
 
 MOST_NUMBERED_STATES = 10
-_KINDS: dict[str, Kind] = {"categorical": "categorical", "gaussian": "gaussian"}
+_KINDS: dict[str, GivenKind] = {
+    kind: kind for part in get_args(GivenKind) for kind in get_args(part)
+}
 _GLANCE = 200  # Rows that are enough to show that most Gaussian columns are Gaussian.
 
 
@@ -31,11 +35,21 @@ class Domain(NamedTuple):
     states: States = ()
 
 
-def checked_kind(kind: object) -> Kind:
+def checked_kind(kind: object) -> GivenKind:
     """A kind of column as a user names it."""
     if not isinstance(kind, str) or kind.casefold() not in _KINDS:
         raise UnknownNameError.among(kind, _KINDS, "a kind of column")
     return _KINDS[kind.casefold()]
+
+
+def check_order(name: Name, column: "Distinct") -> None:
+    """Refuse text as an ordinal column, since the alphabet puts "high" before "low"."""
+    texts = {value for value in column.values if isinstance(value, str) and not is_blank(value)}
+    if len(texts) > 2 and not column.is_declared:
+        raise DataError(
+            f"The column {name!r} is to be ordinal, but text has no order. Give it one with "
+            "pandas.Categorical(values, categories=[...], ordered=True), or use numbers."
+        )
 
 
 def found_kind(

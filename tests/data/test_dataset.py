@@ -147,6 +147,31 @@ def test_kinds_override_the_guess_and_add_up():
         Dataset(first, "gausian")
 
 
+def test_an_ordinal_column_is_categorical_with_a_mark():
+    plain = Dataset({"a": [30, 2.5, 100]}, "categorical")
+    assert not plain["a"].is_ordinal
+    column = Dataset(plain, "ordinal")["a"]
+    assert (column.kind, column.states) == ("categorical", ("2.5", 30, 100))
+    assert column.is_ordinal
+    assert column.take([0]).is_ordinal
+    assert not plain["a"].is_ordinal
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pa.table])
+@pytest.mark.parametrize("ordered", [False, True])
+def test_an_ordered_type_is_ordinal_unless_kinds_says_otherwise(convert, ordered):
+    levels = ("low", "mid", "high")
+    frame = convert(pd.DataFrame({"a": pd.Categorical(["high", "low"], levels, ordered)}))
+    assert Dataset(frame)["a"].is_ordinal == ordered
+    assert Dataset(frame, "ordinal")["a"].states == levels
+    assert not Dataset(frame, "categorical")["a"].is_ordinal
+
+
+def test_text_has_no_order():
+    with pytest.raises(DataError, match="text has no order"):
+        Dataset({"a": ["low", "mid", "high"]}, "ordinal")["a"]
+
+
 def test_text_that_looks_missing_or_numeric_is_ordinary_states():
     texts = ["NA", "None", "01", "1", "1.0"]
     assert cells(Dataset({"a": [*texts, "", "  "]})["a"]) == [*texts, None, None]
