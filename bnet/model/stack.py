@@ -237,8 +237,9 @@ class BernoulliStack(Stack):
         self.off = self._checked(off, self._combinations, len(variables))
         self.on = self._checked(on, *self.off.shape)
         self.booleans = booleans
-        is_right = (abs(self.off + self.on - 1) <= _SUM_SLACK) & (self.off >= 0) & (self.on >= 0)
-        self._refuse_unless(is_right.all(axis=0))
+        sums = self.off + self.on
+        is_right = (sums >= 1 - _SUM_SLACK) & (sums <= 1 + _SUM_SLACK)
+        self._refuse_unless((is_right & (self.off >= 0) & (self.on >= 0)).all(axis=0))
 
     def node(self, at: int) -> CPT:
         states = (False, True) if at in self.booleans else (0, 1)
@@ -261,11 +262,13 @@ class BernoulliStack(Stack):
     @cached_property
     def _logs(self) -> "_FlagSums":
         """A probability of zero has no odds, so it is left out here and counted by `_zeros`."""
+        if self._zeros is None:
+            return _FlagSums(np.log(self.off), np.log(self.on))
         return _FlagSums(*(np.log(each + (each == 0)) for each in (self.off, self.on)))
 
     @cached_property
     def _zeros(self) -> "_FlagSums | None":
-        if self.off.all() and self.on.all():
+        if self.off.min() > 0 and self.on.min() > 0:
             return None
         return _FlagSums(1.0 * (self.off == 0), 1.0 * (self.on == 0))
 

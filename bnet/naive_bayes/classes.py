@@ -25,7 +25,8 @@ class Classes(NamedTuple):
     @property
     def states(self) -> States:
         """The classes as labels: 1.0 becomes 1, and a NumPy string a string."""
-        return tuple(map(as_label, self.values))
+        values = self.values
+        return tuple(values.tolist() if values.dtype.kind in "biuU" else map(as_label, values))
 
 
 class Labelled(NamedTuple):
@@ -109,7 +110,7 @@ def _labelled(y: Any, rows: int | None = None, kept: Ints | None = None) -> Labe
 
 def _sorted(values: list[Any], dtype: Any) -> tuple[NDArray[Any], NDArray[Any]]:
     """The distinct values in order, and the position of each value among them."""
-    for value in values:
+    for value in () if np.dtype(dtype).kind in "biuU" else values:
         if isinstance(value, complex) or (is_number(value) and isinstance(as_label(value), str)):
             raise DataError(
                 f"Unknown label type: y has the continuous value {value}, which is not a class. "

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -43,18 +44,8 @@ class Star:
         ]
         self.prior = self._prior()
         self.leaves = {key: self._leaf(key) for key in tally.statistics if key != "class"}
+        self.network = self._network()
         self._reader: _Reader | None = None
-
-    @cached_property
-    def network(self) -> BayesianNetwork:
-        """The class, then the features in their order, and last the text that some share."""
-        features, order = self.features, None
-        if len(self.leaves) > 1:
-            absent = {*features.of_kind["categorical"], *self.positions["multinomial"]}
-            absent -= set(self.positions["categorical"])
-            names = (name for at, name in enumerate(features.names) if at not in absent)
-            order = [features.target, *names, *[features.text] * ("multinomial" in self.leaves)]
-        return BayesianNetwork([self.prior, *self.leaves.values()], order=order)
 
     def posteriors(self, table: Dataset, *, log: bool = False) -> Floats:
         """Rows x classes. An impossible row is an error."""
@@ -64,8 +55,8 @@ class Star:
             )
         except DataError:  # Counts are checked only now: one may be a gap, or need naming.
             found = posteriors(self.network, self.read(table), self.features.target, log=log)
-        if np.isnan(found[:, 0].sum()):
-            row = int(np.isnan(found[:, 0]).argmax())
+        # An impossible row has NaN, and argmax stops at the first.
+        if len(found) and isnan(found.item(row := int(found[:, 0].argmax()), 0)):
             raise ImpossibleEvidenceError(
                 f"No class can produce {table.frame.row_name(row)}. "
                 f"{impossible_row(self.network, self.read(table), row)} With alpha above 0, no "
@@ -84,6 +75,16 @@ class Star:
             places = self.features.places(table, self._owner)
             reader = self._reader = _Reader(self, table.frame.names, places)
         return reader.read(table, counts)
+
+    def _network(self) -> BayesianNetwork:
+        """The class, then the features in their order, and last the text that some share."""
+        features, order = self.features, None
+        if len(self.leaves) > 1:
+            absent = {*features.of_kind["categorical"], *self.positions["multinomial"]}
+            absent -= set(self.positions["categorical"])
+            names = (name for at, name in enumerate(features.names) if at not in absent)
+            order = [features.target, *names, *[features.text] * ("multinomial" in self.leaves)]
+        return BayesianNetwork([self.prior, *self.leaves.values()], order=order)
 
     def _prior(self) -> Any:
         target, settings, counts = (
@@ -127,9 +128,9 @@ class _Reader:
 
     def read(self, table: Dataset, counts: Callable[..., Any]) -> CodedRows:
         at, leaves = self._at, self._leaves
-        blocks = {leaves[kind]: self._whole(table, kind) for kind in self._stacked}
+        blocks = self._whole(table) if self._stacked else {}
         texts: dict[Any, Any] = {}
-        if self._features.texts or (blocks and any(block is None for block in blocks.values())):
+        if blocks is None or self._features.texts:
             rows = self._schema.read(table)
             by_kind = {"categorical": (rows.codes.T, MISSING), "gaussian": (rows.values, np.nan)}
             blocks = {leaves[kind]: _widened(*by_kind[kind], at[kind]) for kind in self._stacked}
@@ -141,16 +142,21 @@ class _Reader:
             blocks[leaves["bernoulli"]] = Flags(*flags)
         return CodedRows.of_blocks(len(table), blocks, texts)
 
-    def _whole(self, table: Dataset, kind: str) -> Any:
-        """A stack's block, if the table is one array of numbers that needs no labels looked up."""
+    def _whole(self, table: Dataset) -> dict[Any, Any] | None:
+        """The stacks' blocks, if the table is one array of numbers with no labels to look up."""
         if not self._has_all or table.frame.matrix_type() is None:
             return None
-        if kind == "gaussian":
-            return (
-                values if isinstance(values := table.values(self._at[kind]), np.ndarray) else None
-            )
-        numbers = table.frame.dense(self._at[kind])
-        return None if numbers is None else self._leaves[kind].coded(numbers)
+        blocks = {}
+        for kind in self._stacked:
+            stack, at = self._leaves[kind], self._at[kind]
+            if kind == "gaussian":
+                block = table.values(at)
+            elif (block := table.frame.dense(at)) is not None:
+                block = stack.coded(block)
+            if not isinstance(block, np.ndarray):
+                return None
+            blocks[stack] = block
+        return blocks
 
     @cached_property
     def _schema(self) -> Schema:

@@ -59,4 +59,4 @@ def add_densities(
                 total[row] += log_peak - 0.5 * z * z if z == z else 0.0
 
 
-_add_densities = Kernel(add_densities, "Gaussian densities")
+_add_densities = Kernel(add_densities, "Gaussian densities", hot=True)

@@ -133,16 +133,16 @@ class GaussianMoments(Moments, Statistics):
         A combination without rows gets the pooled fit. So does all of a variable that never
         varies, which then tells nothing.
         """
-        pooled = self._pooled()
-        fitted, overall, spreads = self.least_squares(), pooled.least_squares(), pooled.spreads()
-        rows, is_seen = _as_rows(fitted), self.weights > 0
-        if (is_pooled := ~is_seen | (spreads == 0)).any():
-            rows = np.where(is_pooled[..., None], _as_rows(overall), rows)
-        least: Any = smoothing.floor
-        if least is None:
+        pooled, fitted = self._pooled(), self.least_squares()
+        rows, spreads, is_seen = _as_rows(fitted), pooled.spreads(), self.weights > 0
+        least: Any = 0.0
+        if not (fitted.variances.all() and spreads.all()):
+            overall = pooled.least_squares()
+            rows = np.where((is_seen & (spreads > 0))[..., None], rows, _as_rows(overall))
             leans = (fitted.variances == 0) & (np.reshape(smoothing.alpha, (-1, 1)) > 0)
             one_more_row = leans * overall.variances / (self.weights + 1)
             least = np.maximum(one_more_row, variance_floors(pooled, fitted))
+        least = least if smoothing.floor is None else smoothing.floor
         rows[..., 1] = np.sqrt(np.maximum(rows[..., 1] + smoothing.var_smoothing * spreads, least))
         if smoothing.unseen is not None:
             rows = np.where(is_seen[..., None], rows, smoothing.unseen.parameters)

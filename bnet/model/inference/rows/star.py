@@ -87,10 +87,10 @@ def observed_leaves(
 def _normalised(logs: Floats, log: bool) -> Floats:
     """Posteriors from states x rows of log joints, in place."""
     with np.errstate(invalid="ignore"):
-        logs -= logs.max(axis=0)
+        logs -= np.maximum.reduce(logs)
     if log:
         logs -= np.log(np.exp(logs).sum(axis=0))
     else:
         np.exp(logs, out=logs)
-        logs /= logs.sum(axis=0)
+        logs /= np.add.reduce(logs)
     return logs
