@@ -1,6 +1,6 @@
 """The sufficient statistics of the star, batch after batch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from bnet.learn.parameters.estimators import ESTIMATORS
 from bnet.learn.parameters.families import Family, family_of
 from bnet.learn.parameters.gaussians import GaussianMoments
 from bnet.learn.parameters.tables import StateCounts
-from bnet.learn.parameters.words import FlagCounts, WordCounts
+from bnet.learn.parameters.words import FlagCounts
 from bnet.naive_bayes.classes import Classes, Labelled
 from bnet.naive_bayes.features import Features, picked
 from bnet.naive_bayes.settings import Settings
@@ -34,10 +34,17 @@ class Tally(NamedTuple):
 
     def states(self) -> dict[Name, States]:
         """The states of the categorical features."""
-        counts = self.statistics.get("categorical")
-        return (
-            dict(zip(counts.family.variables, counts.family.states, strict=True)) if counts else {}
-        )
+        if (counts := self.statistics.get("categorical")) is None:
+            return {}
+        return dict(zip(counts.family.variables, counts.family.states, strict=True))
+
+    def positions(self) -> dict[str | int, Sequence[int]]:
+        """The positions of the features behind each of the `statistics` but the class's."""
+        features, known = self.features, self.states()
+        valued = [at for at in features.of_kind["categorical"] if features.names[at] in known]
+        found: dict[Any, Sequence[int]] = {at: [at] for at in features.texts}
+        found |= features.of_kind | {"categorical": valued}
+        return {key: positions for key, positions in found.items() if positions}
 
     def stored(self) -> dict[str, Any]:
         """The tally as plain values, which name none of bnet's classes."""
@@ -63,87 +70,90 @@ def tallied(
     before: Tally, table: Dataset, places: Sequence[int], labels: Labelled, settings: Settings
 ) -> Tally:
     """A new tally, of the earlier rows and a table's, which has the features at `places`."""
-    features, earlier, weights = before.features, dict(before.statistics), table.weights
-    target, of_kind = features.target, features.of_kind
-    parents = {target: labels.classes.states}
-    domains = {target: Domain("categorical", parents[target])}
-    at = {kind: picked(places, positions) for kind, positions in of_kind.items()}
-
-    table.frame.check_room(at["categorical"])
-    states, respelt = {}, before.states()
-    for name, own, old in _states(before, table, places, settings):
-        states[name] = own
-        domains[name] = Domain("categorical", own)
-        if old:
-            respelt[name] = old
+    features, earlier = before.features, dict(before.statistics)
+    states, respelt = _categories(before, table, places, settings)
     if counts := earlier.get("categorical"):
-        family = counts.family._replace(states=list(respelt.values()))
-        earlier["categorical"] = replace(counts, family=family)
-    for text in features.texts:
-        known = earlier[text].family.states[0] if text in earlier else ()
-        words = found_words(table.frame, places[text], known)
-        domains[features.names[text]] = Domain("multinomial", words)
-    positions = {features.names[p]: places[p] for p in (*of_kind["categorical"], *features.texts)}
-    positions = {name: place for name, place in positions.items() if name in domains}
-    columns = Schema(domains, positions=positions, missing="unobserved").read(table).columns
-    columns[target] = Column(target, labels.codes, parents[target])
-
-    found: dict[str | int, Any] = {
-        "class": StateCounts.of_columns(family_of(target, [], domains), columns, weights)
-    }
-    if states:
-        family_of(
-            max(states, key=lambda name: len(states[name])), [target], domains
-        )  # Does it fit?
-        family = Family(list(states), "categorical", list(states.values()), parents)
-        found["categorical"] = StateCounts.of_columns(family, columns, weights)
-    if at["gaussian"]:
-        family = Family(features.named("gaussian"), "gaussian", (), parents)
-        values = table.values(at["gaussian"])
-        found["gaussian"] = GaussianMoments.of_block(family, values, labels.codes, weights)
-    if at["bernoulli"]:
-        family = Family(features.named("bernoulli"), "bernoulli", (), parents)
-        flags = flags_in(table, at["bernoulli"], settings.binarize)
-        found["bernoulli"] = FlagCounts.of_block(family, flags, labels.codes, weights)
-    texts: dict[str | int, Name] = {text: features.names[text] for text in features.texts}
-    if at["multinomial"]:
-        texts["multinomial"] = features.text
-        columns[features.text] = table.numbers(at["multinomial"])
-        domains[features.text] = Domain("multinomial", features.named("multinomial"))
-    try:
-        for key, name in texts.items():
-            found[key] = WordCounts.of_columns(family_of(name, [target], domains), columns, weights)
-    except DataError:
-        table.counts(at["multinomial"])  # It names the cell of a negative count.
-        raise
-
+        earlier["categorical"] = replace(counts, family=counts.family._replace(states=respelt))
+    domains = {name: Domain("categorical", own) for name, own in states.items()}
+    for at in features.texts:
+        known = earlier[at].family.states[0] if at in earlier else ()
+        words = found_words(table.frame, places[at], known)
+        domains[features.names[at]] = Domain("multinomial", words)
+    found = _statistics(features, domains, table, places, labels, settings)
     for key, each in earlier.items():
         found[key] += each.over(found[key].family)
     return Tally(features, labels.classes, found)
 
 
-def _states(
+def _statistics(
+    features: Features,
+    domains: dict[Name, Domain],
+    table: Dataset,
+    places: Sequence[int],
+    labels: Labelled,
+    settings: Settings,
+) -> dict[str | int, Any]:
+    """Those of one table. `domains` has the categorical features and the columns of texts."""
+    names, target, codes, weights = features.names, features.target, labels.codes, table.weights
+    at = {kind: picked(places, positions) for kind, positions in features.of_kind.items()}
+    labelled = (*features.of_kind["categorical"], *features.texts)
+    positions = {names[own]: places[own] for own in labelled if names[own] in domains}
+    columns = Schema(domains, positions=positions, missing="unobserved").read(table).columns
+    states = {name: own for name, (kind, own) in domains.items() if kind == "categorical"}
+    parents = {target: labels.classes.states}
+    columns[target] = Column(target, codes, parents[target])
+    domains = domains | {target: Domain("categorical", parents[target])}
+
+    def alone(name: Name) -> Any:
+        family = family_of(name, [] if name == target else [target], domains)
+        return ESTIMATORS[family.kind].of_columns(family, columns, weights)
+
+    found: dict[str | int, Any] = {"class": alone(target)}
+    found |= {text: alone(names[text]) for text in features.texts}
+    if states:
+        widest = family_of(max(states, key=lambda name: len(states[name])), [target], domains)
+        family = widest._replace(variables=list(states), states=list(states.values()))
+        found["categorical"] = StateCounts.of_columns(family, columns, weights)
+    if at["gaussian"]:
+        family = Family(features.named("gaussian"), "gaussian", (), parents)
+        values = table.values(at["gaussian"])
+        found["gaussian"] = GaussianMoments.of_block(family, values, codes, weights)
+    if at["bernoulli"]:
+        family = Family(features.named("bernoulli"), "bernoulli", (), parents)
+        flags = flags_in(table, at["bernoulli"], settings.binarize)
+        found["bernoulli"] = FlagCounts.of_block(family, flags, codes, weights)
+    if at["multinomial"]:
+        columns[features.text] = table.numbers(at["multinomial"])
+        domains[features.text] = Domain("multinomial", features.named("multinomial"))
+        try:
+            found["multinomial"] = alone(features.text)
+        except DataError:
+            table.counts(at["multinomial"])  # It names the cell of a negative count.
+            raise
+    return found
+
+
+def _categories(
     before: Tally, table: Dataset, places: Sequence[int], settings: Settings
-) -> Iterator[tuple[Name, States, States]]:
-    """Each categorical feature's states in all batches, and the earlier ones as now spelt."""
-    known, names = before.states(), before.features.names
-    for at in before.features.of_kind["categorical"]:
-        name, least = (
-            names[at],
-            0 if settings.min_categories is None else settings.min_categories[at],
-        )
+) -> tuple[dict[Name, States], list[States]]:
+    """The categorical features' states in all batches, and the earlier ones as those spell them."""
+    known, features, states = before.states(), before.features, {}
+    table.frame.check_room(features.of_kind["categorical"])
+    for at in features.of_kind["categorical"]:
+        name = features.names[at]
+        least = 0 if settings.min_categories is None else int(settings.min_categories[at])
         old, new = known.get(name, ()), table.at(places[at], "categorical").states
-        spare: States = ()
-        if least and all(type(state) is int for state in (*old, *new)):
-            spare = tuple(range(int(least)))
-        elif least and len({*old, *new}) < int(least):
+        spare = tuple(range(least)) if least and {*map(type, old + new)} <= {int} else ()
+        if least and not spare and len({*old, *new}) < least:
             raise DataError(
-                f"min_categories adds the codes 0 to {int(least) - 1}, but {name!r} holds "
+                f"min_categories adds the codes 0 to {least - 1}, but {name!r} holds "
                 f"{listing(new)}. Declare its categories with pandas.Categorical."
             )
-        if old != new and (old or spare):
+        if spare or (old and old != new):
             is_ordered = table.distinct(places[at]).is_declared
             new, positions = joined_states(name, old, new, spare, is_ordered)
-            old = tuple(new[position] for position in positions[: len(old)])
+            if old:
+                known[name] = tuple(new[position] for position in positions[: len(old)])
         if new:
-            yield name, new, old
+            states[name] = new
+    return states, list(known.values())

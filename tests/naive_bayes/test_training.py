@@ -278,3 +278,34 @@ def test_a_negative_count_is_refused_in_prediction_too(container, tier):
     clf = bnet.MultinomialNB().fit([[1, 0], [0, 1]], [0, 1])
     with pytest.raises(bnet.DataError, match="column 0 has -3 in row 1"):
         clf.predict(container([[1, 0], [-3, 1]]))
+
+
+@pytest.mark.parametrize("classes", [3, 20])
+def test_dense_counts_are_summed_by_class(classes):
+    rng = np.random.default_rng(0)
+    counts, y, weights = rng.poisson(2, (60, 4)), np.arange(60) % classes, rng.random(60)
+    expected = pd.DataFrame(counts * weights[:, None]).groupby(y).sum()
+    np.testing.assert_allclose(
+        bnet.MultinomialNB().fit(counts, y, weights).feature_count_, expected
+    )
+    with pytest.raises(bnet.DataError, match="finite"):
+        bnet.MultinomialNB().fit(np.where(counts == 0, np.inf, counts), y)
+
+
+def test_each_feature_gets_its_own_alpha():
+    frame = X.assign(none=None, order=[{"tea": 1, "bun": row} for row in range(8)])
+    frame = frame[["none", "order", "tea", "wet", "sky", "ice", "heat"]]
+    kinds, alphas = KINDS | {"order": "multinomial"}, [9, 2, 3, 4, 5, 3, 0]
+    net = NaiveBayes(kinds=kinds, alpha=alphas).fit(frame, Y).network_
+    assert net.variables == ("class", "order", "wet", "sky", "heat", "counts")
+    for name, alpha in {"order": 2, "counts": 3, "wet": 4, "sky": 5, "heat": 0}.items():
+        assert net[name] == NaiveBayes(kinds=kinds, alpha=alpha).fit(frame, Y).network_[name]
+
+
+def test_a_categorical_feature_without_values_has_empty_attributes():
+    clf = bnet.CategoricalNB().fit({"none": [None] * 2, "sky": ["sun", "rain"]}, [0, 1])
+    assert clf.categories_ == [(), ("rain", "sun")]
+    assert [each.tolist() for each in clf.category_count_] == [[[], []], [[0, 1], [1, 0]]]
+    empty = bnet.CategoricalNB().fit({"none": [None] * 3}, [0, 1, 1])
+    np.testing.assert_allclose(empty.predict_proba({"none": ["x"]}), [[1 / 3, 2 / 3]])
+    assert empty.feature_log_prob_[0].shape == (2, 0)
