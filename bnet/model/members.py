@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Name
@@ -28,17 +29,21 @@ class Members(Mapping[Name, Node]):
             )
         self.stacks: list[Stack] = []
         nodes: dict[Name, Node] = {}
-        variables: list[Name] = []
+        self._listed: list[Sequence[Name]] = []
         for part in parts:
             if isinstance(part, _KNOWN):
                 nodes[part.variable] = part
-                variables.append(part.variable)
+                self._listed.append((part.variable,))
             elif isinstance(part, Stack):
                 self.stacks.append(part)
-                variables += part.variables
+                self._listed.append(part.variables)
             else:
                 raise _unknown(part)
-        self.variables = _checked_variables(variables, order)
+        _check_distinct(self._listed)
+        if order is not None:
+            if len(order) != len(self.variables) or set(order) != set(self.variables):
+                raise ModelError(f"The order must list each variable once: {listing(self)}.")
+            self.variables = tuple(order)
         for variable, node in nodes.items():
             self._check_parents(variable, node.parents, nodes)
         states = {v: node.states for v, node in nodes.items() if isinstance(node, DiscreteNode)}
@@ -65,7 +70,12 @@ class Members(Mapping[Name, Node]):
         return iter(self.variables)
 
     def __len__(self) -> int:
-        return len(self.variables)
+        return len(self.single) + sum(len(stack.variables) for stack in self.stacks)
+
+    @cached_property
+    def variables(self) -> tuple[Name, ...]:
+        """Their names, in order."""
+        return tuple(chain.from_iterable(self._listed))
 
     @cached_property
     def _places(self) -> dict[Name, tuple[Stack, int]]:
@@ -89,12 +99,14 @@ def _unknown(part: object) -> ModelError:
     )
 
 
-def _checked_variables(variables: list[Name], order: Sequence[Name] | None) -> tuple[Name, ...]:
-    if len(unmet := set(variables)) < len(variables):
-        for variable in variables:
-            if variable not in unmet:
-                raise ModelError(f"The variable {variable!r} has two nodes.")
-            unmet.remove(variable)
-    if order is not None and (len(order) != len(variables) or set(order) != unmet):
-        raise ModelError(f"The order must list each variable once: {listing(variables)}.")
-    return tuple(variables if order is None else order)
+def _check_distinct(listed: list[Sequence[Name]]) -> None:
+    """The first range of numbered variables, which may be a whole vocabulary, is not spelt out."""
+    numbered = next((names for names in listed if isinstance(names, range)), range(0))
+    others = list(listed)
+    if numbered:
+        others.remove(numbered)
+    seen = set()
+    for variable in chain.from_iterable(others):
+        if variable in seen or (isinstance(variable, int) and variable in numbered):
+            raise ModelError(f"The variable {variable!r} has two nodes.")
+        seen.add(variable)

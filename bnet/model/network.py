@@ -51,9 +51,12 @@ class BayesianNetwork:
         order: Sequence[Name] | None = None,
     ) -> None:
         self._nodes = Members(nodes, order)
-        dag = _dag_of(self._nodes.single)  # This refuses a cycle, which no stacked leaf can close.
-        if not self._nodes.stacks and order is None:
-            self._dag = dag
+        single = self._nodes.single
+        # A cycle needs a parent that has parents, and passes no stack. Otherwise the DAG can wait.
+        if any(single[parent].parents for node in single.values() for parent in node.parents):
+            dag = _dag_of(single)
+            if not self._nodes.stacks and order is None:
+                self._dag = dag
         self._name = name
         self._positions = {
             self[variable].variable: (float(x), float(y))

@@ -105,3 +105,10 @@ def test_faults_in_a_stack_are_named():
         BayesianNetwork([CPT("k", ["c", "b", "a"], [0, 0, 1]), stack])
     with pytest.raises(ModelError, match="is in a stack"):
         BayesianNetwork([PRIOR, stack, CPT("z", [0], [1], ["x"])])
+
+
+@pytest.mark.parametrize("names", [range(2), [1, "x"]])
+def test_a_numbered_variable_is_in_only_one_stack(names):
+    stacks = [GaussianStack(each, [[[0, 1]]] * 2, {}) for each in (range(2), names)]
+    with pytest.raises(bnet.ModelError, match="has two nodes"):
+        bnet.BayesianNetwork(stacks)
