@@ -110,5 +110,5 @@ def test_faults_in_a_stack_are_named():
 @pytest.mark.parametrize("names", [range(2), [1, "x"]])
 def test_a_numbered_variable_is_in_only_one_stack(names):
     stacks = [GaussianStack(each, [[[0, 1]]] * 2, {}) for each in (range(2), names)]
-    with pytest.raises(bnet.ModelError, match="has two nodes"):
-        bnet.BayesianNetwork(stacks)
+    with pytest.raises(ModelError, match="has two nodes"):
+        BayesianNetwork(stacks)

@@ -1,13 +1,13 @@
 """The estimator of tables of probabilities: counts, plus Lidstone's `alpha`, over their sums."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from itertools import accumulate
 from math import ulp
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from bnet.arrays import Floats, Ints
+from bnet.arrays import Floats
 from bnet.data.counting import count
 from bnet.learn.parameters.families import Family, places_in
 from bnet.learn.parameters.statistics import (
@@ -51,7 +51,7 @@ class StateCounts(Statistics):
 
     @property
     def totals(self) -> Floats:
-        return np.add.reduceat(self.table.sum(axis=0), self._starts)
+        return np.add.reduceat(np.add.reduce(self.table), self._starts)
 
     def __add__(self, other: "StateCounts") -> Self:
         return replace(self, table=self.table + other.table)
@@ -113,15 +113,15 @@ class StateCounts(Statistics):
     def _sums(self, rows: Floats) -> Floats:
         """What each cell is to be divided by."""
         sums: Floats = np.add.reduceat(rows, self._starts, axis=1)
-        return sums if len(self._sizes) == 1 else sums.repeat(self._sizes, axis=1)
+        return sums if sums.shape[1] == 1 else sums.repeat(self._sizes, axis=1)
 
-    @cached_property
+    @property
     def _sizes(self) -> list[int]:
         return list(map(len, self.family.states))
 
-    @cached_property
-    def _starts(self) -> Ints:
-        return np.array([0, *self._sizes[:-1]]).cumsum()
+    @property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(self._sizes[:-1])]
 
 
 def _cells(family: Family) -> list[Any]:
