@@ -11,6 +11,7 @@ from bnet.diagnosis.sensitivity import sensitivity
 from bnet.engine.batch.words import WordSums
 from bnet.engine.large.annealing import annealed_order
 from bnet.engine.model import NO_EVIDENCE, TOTAL
+from bnet.engine.plan.constants import with_constants_apart
 from bnet.engine.plan.planner import Planner
 from bnet.formats.examples import example
 from bnet.imports import library
@@ -64,10 +65,11 @@ def _ask(net: BayesianNetwork) -> None:
     net.predict_proba(net.sample(_ROWS, seed=0), "lung")
     net.predict_proba({"xray": ["yes"]}, "either")
 
-    # Only heavy plans come by these two.
+    # Only heavy plans and kept ones come by these.
     engine = net._inference.engine
     planner = Planner(engine.model)
     annealed_order(planner.plan(NO_EVIDENCE, TOTAL, engine.variables), sweeps=1)
+    with_constants_apart(planner.draft.kept())
     planner.drop_impossible_states(entries=1)
 
 

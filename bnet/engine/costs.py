@@ -8,6 +8,8 @@ ratios matter. They are fixed, never measured at run time, so that every process
 QUESTION = 20_000  # asking the engine anything
 FINDING = 2000  # checking and coding one finding
 PLAN = 100_000  # one more plan for a large question
+VARIABLE = 600  # planning for one variable
+REVIEW = 200_000  # making a plan that can be kept
 STEP = 100  # one step, however small
 GAUSSIAN_QUESTION, GAUSSIAN_NODE = 300_000, 1000
 

@@ -1,20 +1,20 @@
 """The engine's front: one method for each kind of question, on integers and arrays.
 
 Each takes `Evidence` (see `model.pack_evidence`) and variables as an array of int64, and gives
-None where the evidence is impossible. Threads can share an engine: each borrows a planner
-and an executor.
+None where the evidence is impossible. Threads can share an engine: each borrows a desk.
 """
 
 from collections.abc import Callable
 from math import inf
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from bnet.arrays import Floats, Ints
 from bnet.budget import current_limits
 from bnet.engine import costs
-from bnet.engine.large.heavy import solve_heavy
+from bnet.engine.kept import KeptPlans
+from bnet.engine.large.heavy import run_heavy, solve_heavy
 from bnet.engine.large.improve_order import Improver
 from bnet.engine.model import (
     DRAWS,
@@ -30,6 +30,7 @@ from bnet.engine.model import (
 )
 from bnet.engine.plan.plan import Plan
 from bnet.engine.plan.planner import Planner
+from bnet.engine.plan.prune import VARIABLES
 from bnet.engine.run.executor import Executor
 from bnet.engine.run.results import (
     LogGradient,
@@ -49,13 +50,21 @@ _Answer = TypeVar("_Answer")
 NO_VARIABLES = np.zeros(0, np.int64)
 
 
+class _Desk(NamedTuple):
+    """What one thread needs to answer a question."""
+
+    planner: Planner
+    executor: Executor
+    kept: KeptPlans
+
+
 class Engine:
     """Exact inference on one model."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.variables = np.arange(len(model.first_state) - 1)
-        self._idle: list[tuple[Planner, Executor]] = []
+        self._idle: list[_Desk] = []
         self._priors: dict[int | None, tuple[tuple[float, float], Floats | None]] = {}
 
     def log_probability(self, evidence: Evidence) -> float:
@@ -107,12 +116,12 @@ class Engine:
 
     def plan(self, evidence: Evidence, task: int, variables: Ints) -> Plan:
         """The plan for a question, whether or not the limits allow it, to look at or to keep."""
-        planner, executor = self._borrow(evidence)
+        planner, _, _ = desk = self._borrow(evidence)
         planner.plan(evidence, task, variables)
         improver = Improver(planner)
         improver.drop_states()
         plan = improver.settle().kept()
-        self._idle.append((planner, executor))
+        self._idle.append(desk)
         return plan
 
     def _prior(
@@ -137,34 +146,44 @@ class Engine:
         read: Callable[[Executor, float], _Answer],
         semiring: int = PROBABILITIES,
     ) -> tuple[float, _Answer | None]:
-        planner, executor = borrowed = self._borrow(evidence)
-        plan = planner.plan(evidence, task, asked)
-        memory, allowed, _, _ = current_limits()
+        planner, executor, kept = desk = self._borrow(evidence)
+        pattern, limits = kept.pattern(evidence, task, asked), current_limits()
+        if pattern is None or (plan := pattern.plan) is None or not pattern.suits(limits):
+            plan = planner.plan(evidence, task, asked)
+        plan.evidence, operations, is_afresh = evidence, plan.operations, plan is planner.draft
         # A joint of observed variables has a tiny plan, but its answer has every state.
         entries = plan.total_cost.entries if read is read_joint else plan.entries
-        if plan.operations <= costs.LIGHT and plan.operations <= allowed and 8 * entries <= memory:
+        is_light = operations <= costs.LIGHT and operations <= limits.operations
+        if is_light and 8 * entries <= limits.memory:
             log_total = executor.run(plan, semiring)
             answer = read(executor, log_total) if log_total > -inf else None
+        elif not is_afresh:
+            log_total, answer = run_heavy(plan, executor, read, semiring)
         else:
-            log_total, answer = solve_heavy(planner, executor, read, semiring)
+            log_total, answer, operations = solve_heavy(planner, executor, read, semiring)
             executor.release()
-        # After an exception the two are dropped: a thread may still be writing to them.
-        self._idle.append(borrowed)
+        if pattern is not None and pattern.due < inf:
+            operations += is_afresh * costs.VARIABLE * (5 + plan.pruned.counts.item(VARIABLES))
+            if pattern.is_due_after(operations, is_afresh):
+                kept.review(pattern, planner, evidence, task, asked)
+        # After an exception the desk is dropped: a thread may still be writing to it.
+        self._idle.append(desk)
         return log_total, answer
 
-    def _borrow(self, evidence: Evidence) -> tuple[Planner, Executor]:
-        """A planner and an executor that no other thread has, with room for this evidence."""
+    def _borrow(self, evidence: Evidence) -> _Desk:
+        """A desk that no other thread has, with room for this evidence."""
         try:
-            borrowed = self._idle.pop()
+            desk = self._idle.pop()
         except IndexError:
-            borrowed = Planner(self.model), Executor(self.model)
+            desk = _Desk(Planner(self.model), Executor(self.model), KeptPlans(self.model))
         if (likelihoods := evidence.likelihoods) is not NO_TABLES:
             count, entries = len(likelihoods.value_start) - 1, len(likelihoods.values)
-            most_count, most_entries = borrowed[0].room
+            most_count, most_entries = desk.planner.room
             if count > most_count or entries > most_entries:
                 count, entries = max(2 * count, most_count), max(entries, most_entries)
-                return Planner(self.model, count, entries), Executor(self.model, entries)
-        return borrowed
+                planner = Planner(self.model, count, entries)
+                return _Desk(planner, Executor(self.model, entries), desk.kept)
+        return desk
 
 
 def _read_nothing(run: Executor, log_total: float) -> None:

@@ -99,6 +99,14 @@ def pack_evidence(
     return Evidence(findings, likelihoods, math.fsum(peaks.tolist()))
 
 
+def riskiest_findings(model: Model, variables: Ints) -> Ints:
+    """A state of each variable that some parents rule out, if it has one: pruning keeps most."""
+    risky = np.append(np.flatnonzero(model.always_possible == 0), len(model.owner))
+    first = model.first_state[variables]
+    following = risky[risky.searchsorted(first)]
+    return np.where(following < model.first_state[variables + 1], following, first)
+
+
 def source_scope(model: Model, likelihoods: Tables, source: int) -> Ints:
     """The variables of a source: a CPT, or a likelihood, which are numbered after the CPTs."""
     variables = len(model.first_state) - 1

@@ -11,6 +11,9 @@ from threadpoolctl import threadpool_limits
 
 import bnet
 
+ERRATIC = {"link", "munin1"}
+"""Networks on which pyAgrum can take minutes. Means leave them out."""
+
 
 def arguments(description, **defaults):
     """Parse `--seed`, and an option for each default. A list takes several values."""

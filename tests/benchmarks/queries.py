@@ -1,13 +1,15 @@
 """Single questions on the real networks, beside pyAgrum's fastest engine for each network.
 
 A case draws one joint sample, observes a fresh random share of the variables and asks for another.
+With `--repeats`, so many cases in a row have the same variables, and new values.
 pyAgrum runs in a process of its own, so that it can be stopped at its limits of time and memory.
 Without evidence, both sides keep what they have worked out.
 """
 
 import multiprocessing
 import resource
-from itertools import chain
+from functools import partial
+from itertools import chain, product
 from statistics import geometric_mean
 
 import numpy as np
@@ -23,17 +25,14 @@ PEER_ENGINES = {
 }
 
 
-def draw_cases(net, share, count, random):
-    """Pairs of a target and evidence."""
+def draw_cases(net, share, count, random, repeats=1):
+    """Pairs of a target and evidence. So many in a row ask for and observe the same variables."""
     cases = []
-    for _ in range(count):
-        drawn = {}
-        for name in net.dag.topological_order:
-            row = net[name].table[tuple(drawn[parent] for parent in net[name].parents)]
-            drawn[name] = int(np.searchsorted(row.cumsum(), random.random() * row.sum(), "right"))
-        target, *others = (net.variables[each] for each in random.permutation(len(net)))
-        observed = others[: max(2, round(share * len(net)))] if share else []
-        cases.append((target, {name: net.states(name)[drawn[name]] for name in observed}))
+    for case in net.sample(count * repeats, seed=random).to_dict("records"):
+        if len(cases) % repeats == 0:
+            target, *others = (net.variables[each] for each in random.permutation(len(net)))
+            observed = others[: max(2, round(share * len(net)))] if share else []
+        cases.append((target, {name: case[name] for name in observed}))
     return cases
 
 
@@ -43,6 +42,8 @@ def count_cases(net, least):
 
 
 def our_work(net, task):
+    net = bnet.BayesianNetwork(net.nodes)
+    net.log_probability()  # Like the peer's engine, ours is built before the clock starts.
     if task == "posterior":
         return lambda target, evidence: [net.query(target, evidence).table]
     if task == "marginals":
@@ -50,16 +51,17 @@ def our_work(net, task):
     return lambda _, evidence: net.map_query(None, evidence)
 
 
-def time_cases(work, cases):
-    """The time per case, from the best of three passes where one is short, and the answers."""
+def time_cases(new_work, cases):
+    """The time per case, from the best of three passes where one is short, and the answers.
 
-    def one_pass():
-        return [work(*case) for case in cases]
-
-    seconds, answers = harness.best_time(one_pass, 1)
-    if seconds < 0.5 and cases[0][1]:  # Without evidence, a second pass would only look up.
-        seconds = min(seconds, harness.best_time(one_pass, 2)[0])
-    return seconds / len(cases), answers
+    Each pass starts afresh, so that none gains by what an earlier one has kept.
+    """
+    times = []
+    while len(times) < 3 and sum(times) < 0.5:
+        work = new_work()
+        seconds, answers = harness.best_time(lambda work=work: [work(*case) for case in cases], 1)
+        times.append(seconds)
+    return min(times) / len(cases), answers
 
 
 def peer_finding(net, name, finding):
@@ -74,21 +76,29 @@ def peer_process(net, task, engine_name, cases, pipe):
     resource.setrlimit(resource.RLIMIT_AS, (PEER_BYTES, PEER_BYTES))
     gum.setNumberOfThreads(1)
     peer = harness.to_pyagrum(net)
-    engine = getattr(gum, engine_name)(peer)
-    engine.setNumberOfThreads(1)
     cases = [(t, {v: peer_finding(net, v, f) for v, f in found.items()}) for t, found in cases]
 
-    def work(target, evidence):
-        engine.setEvidence(evidence)
-        if task == "posterior":
-            engine.setTargets({target})
-        engine.makeInference()
-        asked = [target] if task == "posterior" else net.variables
-        return [engine.posterior(name).toarray() for name in asked]
+    def new_work():
+        engine, last = getattr(gum, engine_name)(peer), []
+        engine.setNumberOfThreads(1)
+
+        def work(target, evidence):
+            if last == [target, *evidence]:
+                engine.updateEvidence(evidence)
+            else:
+                last[:] = target, *evidence
+                engine.setEvidence(evidence)
+                if task == "posterior":
+                    engine.setTargets({target})
+            engine.makeInference()
+            asked = [target] if task == "posterior" else net.variables
+            return [engine.posterior(name).toarray() for name in asked]
+
+        return work
 
     pipe.send("ready")
     try:
-        pipe.send(time_cases(work, cases))
+        pipe.send(time_cases(new_work, cases))
     except Exception as error:
         if not isinstance(error, MemoryError) and "bad_alloc" not in str(error):
             raise
@@ -119,8 +129,7 @@ def time_peer(net, task, cases):
 
 def compare(net, task, cases):
     """Our time per case, and the peer's or None."""
-    net.log_probability()  # Like the peer's engine, ours is built before the clock starts.
-    ours, answers = time_cases(our_work(net, task), cases)
+    ours, answers = time_cases(partial(our_work, net, task), cases)
     peer = time_peer(net, task, cases)
     if peer:
         found, expected = (np.concatenate([*chain(*each)]) for each in (answers, peer[1]))
@@ -141,30 +150,37 @@ def report(title, workloads, tasks):
             ours, theirs = compare(net, task, cases)
             cells.append(harness.duration(ours))
             if theirs:
-                ratios[task].append(theirs / ours)
+                ratios[task] += [theirs / ours] * (name not in harness.ERRATIC)
                 cells += [harness.duration(theirs), f"{theirs / ours:.1f}"]
             else:
                 cells += ["no answer", ""]
-        explaining, _ = time_cases(our_work(net, "explanation"), cases)
+        explaining, _ = time_cases(partial(our_work, net, "explanation"), cases)
         harness.print_row(name, *cells, harness.duration(explaining))
     means = [f"**{geometric_mean(each):.1f}**" if each else "" for each in ratios.values()]
     harness.print_row("geometric mean", *(c for mean in means for c in ("", "", mean)), "")
 
 
-def real_workloads(options, percent):
+def real_workloads(options, percent, repeats):
     for name in options.networks:
         net = harness.real_network(name)
         random = np.random.default_rng([options.seed, percent, *name.encode()])
-        yield name, net, draw_cases(net, percent / 100, count_cases(net, options.cases), random)
+        count = max(5, count_cases(net, options.cases) // repeats)
+        yield name, net, draw_cases(net, percent / 100, count, random, repeats)
 
 
 def main():
     options = harness.arguments(
-        __doc__, networks=harness.network_names(), percent=[15], cases=30, tasks=[*PEER_ENGINES]
+        __doc__,
+        networks=harness.network_names(),
+        percent=[15],
+        repeats=[1],
+        cases=30,
+        tasks=[*PEER_ENGINES],
     )
     bnet.warmup()
-    for percent in options.percent:
-        report(f"{percent}% observed", real_workloads(options, percent), options.tasks)
+    for percent, repeats in product(options.percent, options.repeats):
+        title = f"{percent}% observed" + f", {repeats} times each" * (repeats > 1)
+        report(title, real_workloads(options, percent, repeats), options.tasks)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Single questions on generated networks, and with every kind of evidence, beside pyAgrum."""
 
+from functools import partial
+
 import numpy as np
 
 import bnet
@@ -57,7 +59,8 @@ def underflowing(random):
         cases = queries.draw_cases(net, percent / 100, 5, random)
         cases = [("v0", {v: s for v, s in found.items() if int(v[1:]) >= 10}) for _, found in cases]
         times = [
-            queries.time_cases(queries.our_work(net, t), cases)[0] for t in queries.PEER_ENGINES
+            queries.time_cases(partial(queries.our_work, net, t), cases)[0]
+            for t in queries.PEER_ENGINES
         ]
         log_probability = f"{net.log_probability(cases[0][1]):.0f}"
         harness.print_row(f"{percent}% observed", log_probability, *map(harness.duration, times))

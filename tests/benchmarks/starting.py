@@ -15,8 +15,6 @@ import numpy as np
 
 from tests.benchmarks import harness
 
-ERRATIC = {"link", "munin1"}  # pyAgrum can take minutes on these
-
 SCRIPTS = {
     "bnet": """
 import json, sys, bnet
@@ -82,7 +80,7 @@ def whole_scripts(seed, repeats, folder):
     titles = "bnet", "pyAgrum", "ratio"
     harness.print_header("all marginals, 15% observed", *titles, "none observed", *titles[1:])
     ratios = []
-    for name in sorted({*harness.network_names()} - ERRATIC):
+    for name in sorted({*harness.network_names()} - harness.ERRATIC):
         file, net = folder / f"{name}.bif", harness.real_network(name)
         packed = harness.data_folder() / "networks" / f"{name}.bif.gz"
         file.write_bytes(gzip.decompress(packed.read_bytes()))

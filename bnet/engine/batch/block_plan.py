@@ -27,6 +27,7 @@ from bnet.engine.model import (
     Tables,
     integers,
     pack_tables,
+    riskiest_findings,
     source_scope,
 )
 from bnet.engine.plan.plan import Cost
@@ -167,15 +168,11 @@ def model_scope(model: Model, variable: int) -> list[int]:
 
 def _needed_tables(model: Model, question: RowQuestion) -> list[int]:
     """The CPTs that pruning leaves, if each column without gaps has its riskiest state."""
-    findings, scopes = [], list(question.scopes)
-    for variable, has_gaps in zip(question.observed, question.has_gaps, strict=True):
-        if has_gaps:
-            scopes.append((variable,))
-        else:
-            first, end = model.first_state[variable : variable + 2]
-            findings.append(first + model.always_possible[first:end].argmin())
+    columns = list(zip(question.observed, question.has_gaps, strict=True))
+    scopes = [*question.scopes, *((variable,) for variable, has_gaps in columns if has_gaps)]
+    whole = np.array([variable for variable, has_gaps in columns if not has_gaps], np.int64)
     pruned, asked = new_pruned_model(model, len(scopes)), np.array(question.asked, np.int64)
-    prune(model, np.array(findings, np.int64), scopes_only(scopes), question.task, asked, pruned)
+    prune(model, riskiest_findings(model, whole), scopes_only(scopes), question.task, asked, pruned)
     sources = pruned.sources[: pruned.counts[SOURCES]]
     return list(sources[sources < len(pruned.role)].tolist())
 

@@ -25,15 +25,22 @@ Read = Callable[[Executor, float], Any]
 
 def solve_heavy(
     planner: Planner, executor: Executor, read: Read, semiring: int
-) -> tuple[float, Any]:
-    """The logarithm of the total, and the answer, for the question that a planner has drafted."""
+) -> tuple[float, Any, float]:
+    """The logarithm of the total, the answer and its multiply-adds, for a planner's draft."""
     improver = Improver(planner, may_hurry=True)
     improver.drop_states()
     if planner.draft.task == MARGINALS and (groups := split_marginals(improver)):
-        return _solve_in_parts(_plan_parts(improver, groups), executor, read, semiring)
+        plans = _plan_parts(improver, groups)
+        operations = sum(plan.operations + costs.PLAN for plan in plans)
+        return *_solve_in_parts(plans, executor, read, semiring), operations
     plan = improver.settle()
     if plan.cost != IMPOSSIBLE:
         check_limits(plan.total_cost)
+    return *run_heavy(plan, executor, read, semiring), plan.operations
+
+
+def run_heavy(plan: Plan, executor: Executor, read: Read, semiring: int) -> tuple[float, Any]:
+    """The logarithm of the total, and the answer, for a plan that is within the limits."""
     with Stepper(executor, plan.operations) as stepper:
         return _solve(plan, stepper, read, semiring)
 

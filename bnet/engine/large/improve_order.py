@@ -79,21 +79,25 @@ class Improver:
 
     def settle(self, allowance: float = 1.0) -> Plan:
         """The best plan that a share of the most effort finds. It has the draft's arrays."""
-        draft, most, each = self.draft, allowance * _MOST_EFFORT, self.effort()
-        if draft.cost == IMPOSSIBLE:
-            return draft
+        if self.draft.cost == IMPOSSIBLE:
+            return self.draft
+        most = allowance * _MOST_EFFORT
+        self.try_orders(lambda best: min(_SHARE * best.operations, most / 4))
+        if _WORTH_ANNEALING < self.draft.operations < _BEYOND_HOPE:
+            roles = set(self.draft.pruned.role[self.draft.order()].tolist())
+            if not {SUMMED, MAXIMISED} <= roles:  # Annealing would not keep sums before maxima.
+                self._anneal(most * 3 / 4)
+        return sliced_to_fit(self.planner)
+
+    def try_orders(self, worth: Callable[[Cost], float], first_trial: int = 0) -> None:
+        """Restart for as long as the effort is within what the best plan so far is `worth`."""
+        each = self.effort()
 
         def trials(best: Cost) -> float:
-            worth = min(_SHARE * best.operations, most / 4) / each
-            return min(worth, len(_SPREADS)) if best.operations > _BEYOND_HOPE else worth
+            return min(worth(best) / each, len(_SPREADS) if best.operations > _BEYOND_HOPE else inf)
 
-        if trials(draft.cost) >= len(_SPREADS):
-            restart(self.planner, trials)
-        roles = set(draft.pruned.role[draft.order()].tolist()) if draft.operations < inf else set()
-        # Annealing may give any order, but sums must come before maxima.
-        if _WORTH_ANNEALING < draft.operations < _BEYOND_HOPE and not {SUMMED, MAXIMISED} <= roles:
-            self._anneal(most * 3 / 4)
-        return sliced_to_fit(self.planner)
+        if trials(self.draft.cost) >= len(_SPREADS):
+            restart(self.planner, trials, first_trial)
 
     def _anneal(self, most_effort: float) -> None:
         """Anneal the best plan so far, for longer each time, while that is in proportion."""
@@ -110,7 +114,7 @@ class Improver:
             sweeps *= 3
 
 
-def restart(planner: Planner, trials: Callable[[Cost], float]) -> Cost:
+def restart(planner: Planner, trials: Callable[[Cost], float], first_trial: int = 0) -> Cost:
     """Draft the best of some greedy orders, each with a random bias on each variable.
 
     `trials` says how many are worth trying in all, given the best cost so far.
@@ -120,7 +124,7 @@ def restart(planner: Planner, trials: Callable[[Cost], float]) -> Cost:
     variables = len(draft.pruned.role)
     planner.foresee(trials(best))
     while trial < trials(best):
-        window, spread = divmod(trial, len(_SPREADS))
+        window, spread = divmod(first_trial + trial, len(_SPREADS))
         cost = planner.reorder(_noise(variables)[spread, window % _WINDOWS :][:variables])
         if cost < best:
             best, order = cost, draft.order()

@@ -50,6 +50,8 @@ class Stepper:
         if self._operations < costs.STEPPED:
             return executor.run_stretch(plan.operations, LOADING, READING)
         work = _step_operations(plan)
+        if executor.has_constants:
+            work[plan.steps.is_constant > 0] = 0
         dense = worth_matrices(executor, work)
         alone = dense | (work >= costs.SHARED_STEP) if self._is_long else dense
         stretch = costs.STRETCH / (_LOG_SLOWDOWN if semiring == LOGARITHMS else 1)

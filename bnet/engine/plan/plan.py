@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from math import prod
 from typing import NamedTuple
 
-from bnet.arrays import Ints
+from bnet.arrays import Floats, Ints
 from bnet.engine.model import JOINT, Evidence, Model
 from bnet.engine.plan.prune import PrunedModel
 from bnet.engine.plan.steps import ORDERED, Steps, trimmed
@@ -28,8 +28,8 @@ IMPOSSIBLE = Cost(0.0, 0.0)
 class Plan:
     """A question, the part of the model that it needs, and the steps that answer it.
 
-    Only a `Planner` writes to a plan: to its one draft, which the next question overwrites. A
-    `kept` plan can be run any number of times, by any threads.
+    A `Planner` has one draft, which the next question overwrites. A `kept` copy can be run any
+    number of times, also on other evidence if its pruning suits that: see `engine.kept`.
     """
 
     model: Model
@@ -41,6 +41,8 @@ class Plan:
     operations: float = 0.0  # of all slices together
     entries: float = 0.0  # of the buffer
     sliced: Sliced = field(default_factory=dict)
+    memory: Floats | None = None  # a buffer of its own. Only one thread at a time may then run it
+    has_constants: bool = False  # whether that buffer holds its constant tables yet
 
     @property
     def cost(self) -> Cost:

@@ -37,6 +37,7 @@ class Steps(NamedTuple):
     in_left: Ints
     in_right: Ints
     adjoint: Ints  # the table of the total's derivative in it, or -1
+    is_constant: Ints  # all zeros, except in a plan kept for a pattern. See `constants`
     marginal: Ints  # by variable: a table over it alone, in proportion to its posterior
     roots: Ints  # the tables without axes: one factor of the total for each connected part
 
@@ -66,6 +67,7 @@ def new_steps(variables: int, likelihoods: int) -> Steps:
         in_left=integers(tables),
         in_right=integers(tables),
         adjoint=integers(tables),
+        is_constant=integers(tables),
         marginal=integers(variables),
         roots=integers(variables + likelihoods + 1),
     )

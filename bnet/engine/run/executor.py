@@ -36,7 +36,8 @@ class Executor:
 
     def __init__(self, model: Model, entries: int = 0) -> None:
         self.semiring = PROBABILITIES
-        self.memory = np.empty(0)
+        self.memory = self._buffer = np.empty(0)
+        self.has_constants = False
         self.posteriors = np.zeros(len(model.owner))
         self.first_state: list[int] = model.first_state.tolist()
         self.gather = new_gather(model, entries)
@@ -51,9 +52,15 @@ class Executor:
     def start(self, plan: Plan, semiring: int) -> None:
         """Take on a plan, to be run a stretch at a time."""
         self.plan, self.semiring = plan, semiring
-        if plan.entries > len(self.memory):
-            self.memory = np.empty(0)  # The old one goes first, to keep the peak down.
-            self.memory = np.empty(int(plan.entries))
+        if plan.memory is not None and semiring == PROBABILITIES:
+            # A run that is cut short takes its plan with it, so this one will have made them.
+            self.memory, self.has_constants = plan.memory, plan.has_constants
+            plan.has_constants = True
+            return
+        if plan.entries > len(self._buffer):
+            self.memory = self._buffer = np.empty(0)  # The old one goes first, to lower the peak.
+            self._buffer = np.empty(int(plan.entries))
+        self.memory, self.has_constants = self._buffer, False
 
     def foresee(self, operations: float) -> None:
         """Say that the next stretch is the first of so many multiply-adds."""
@@ -78,6 +85,7 @@ class Executor:
         turns = operations * _TURNS_PER_OPERATION[self.semiring] + tables * _TURNS_PER_TABLE
         return _RUN.for_work(turns)(
             plan.model,
+            plan.evidence.findings,
             plan.evidence.likelihoods,
             plan.task,
             plan.asked,
@@ -88,6 +96,7 @@ class Executor:
             self.memory,
             self.posteriors,
             self.semiring,
+            self.has_constants,
             first,
             end,
             part,
@@ -96,12 +105,13 @@ class Executor:
 
     def release(self) -> None:
         """Let go of a large buffer."""
-        if len(self.memory) > _KEPT_ENTRIES:
-            self.memory = np.empty(0)
+        if len(self._buffer) > _KEPT_ENTRIES:
+            self.memory = self._buffer = np.empty(0)
 
 
 def _run(
     model: Model,
+    findings: Ints,
     likelihoods: Tables,
     task: int,
     asked: Ints,
@@ -112,15 +122,19 @@ def _run(
     memory: Floats,
     posteriors: Floats,
     semiring: int,
+    has_constants: bool,
     first: int,
     end: int,
     part: int,
     parts: int,
 ) -> tuple[float, bool]:
     if first == LOADING:
-        load_factors(model, likelihoods, pruned, gather, steps, memory, semiring)
-    first_step, end_step = max(first, steps.counts[LEAVES]), min(end, steps.counts[TABLES])
-    run_steps(steps, pruned.size, loops, memory, semiring, first_step, end_step, part, parts)
+        load_factors(
+            model, findings, likelihoods, pruned, gather, steps, memory, semiring, has_constants
+        )
+    for table in range(max(first, steps.counts[LEAVES]), min(end, steps.counts[TABLES])):
+        if not (has_constants and steps.is_constant[table]):
+            run_steps(steps, pruned.size, loops, memory, semiring, table, table + 1, part, parts)
     if end != READING:
         return math.nan, False
 
