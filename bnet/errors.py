@@ -42,6 +42,27 @@ class TooLargeError(BnetError, MemoryError):
     """A question needs more memory or arithmetic than `bnet.limits` allows."""
 
 
+class UnprovedError(TooLargeError):
+    """The limits ran out before an explanation was proved to be the most probable.
+
+    `best` is the best assignment found, if any was. No assignment has a `log_joint` above
+    `log_bound`.
+    """
+
+    def __init__(self, best: Any, log_bound: float) -> None:
+        super().__init__(best, log_bound)
+        self.best, self.log_bound = best, log_bound
+
+    def __str__(self) -> str:
+        found = "No possible assignment was found"
+        if self.best is not None:
+            found = f"This error's .best has the log joint {self.best.log_joint:.6g}"
+        return (
+            f"The most probable explanation was not proved within the limits. {found}, and none is "
+            f"above {self.log_bound:.6g}. Allow more operations with bnet.limits."
+        )
+
+
 class DataError(BnetError, ValueError):
     """A data frame cannot be read in the way asked."""
 

@@ -4,6 +4,8 @@ The unit is the time of one multiply-add in a compiled step, a little under a na
 ratios matter. They are fixed, never measured at run time, so that every process chooses alike.
 """
 
+PER_SECOND = 1.7e9
+
 # The Python around the arithmetic
 QUESTION = 20_000  # asking the engine anything
 FINDING = 2000  # checking and coding one finding
@@ -12,6 +14,9 @@ VARIABLE = 600  # planning for one variable
 REVIEW = 200_000  # making a plan that can be kept
 STEP = 100  # one step, however small
 GAUSSIAN_QUESTION, GAUSSIAN_NODE = 300_000, 1000
+
+# An integer program: loading the solver, and each entry of a table for each explanation
+PROGRAM, PROGRAM_ENTRY = 1e9, 3e5
 
 # Rows: each on a plan of its own, or a block of them on one plan
 ROW, ROW_VARIABLE, ROW_COUNT = 8600, 290, 1.4  # the last for each entry of each CPT, in EM

@@ -4,9 +4,10 @@ Each takes `Evidence` (see `model.pack_evidence`) and variables as an array of i
 None where the evidence is impossible. Threads can share an engine: each borrows a desk.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from math import inf
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from bnet.arrays import Floats, Ints
 from bnet.budget import current_limits
 from bnet.engine import costs
 from bnet.engine.kept import KeptPlans
+from bnet.engine.large.explanation import solve_maximum
 from bnet.engine.large.heavy import run_heavy, solve_heavy
 from bnet.engine.large.improve_order import Improver
 from bnet.engine.model import (
@@ -27,6 +29,7 @@ from bnet.engine.model import (
     TOTAL,
     Evidence,
     Model,
+    NoisyChain,
 )
 from bnet.engine.plan.plan import Plan
 from bnet.engine.plan.planner import Planner
@@ -59,10 +62,11 @@ class _Desk(NamedTuple):
 
 
 class Engine:
-    """Exact inference on one model."""
+    """Exact inference on one model. `chains` are its noisy-MAX nodes, by variable."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, chains: Mapping[int, NoisyChain] | None = None) -> None:
         self.model = model
+        self._chains = chains or {}
         self.variables = np.arange(len(model.first_state) - 1)
         self._idle: list[_Desk] = []
         self._priors: dict[int | None, tuple[tuple[float, float], Floats | None]] = {}
@@ -91,14 +95,19 @@ class Engine:
         return self._solve(evidence, MARGINALS, asked, read_all_marginals)[1]
 
     def maxima(self, evidence: Evidence, variables: Ints, most: int = 1) -> list[Maximum] | None:
-        """The most probable assignments of some variables, best first, with the rest summed out."""
+        """The most probable assignments of some variables, best first, with the rest summed out.
+
+        Their logarithms leave out `log_scale`. An integer program that runs out of time raises
+        `Unproved`.
+        """
 
         def read(run: Executor, log_maximum: float) -> Ranking:
-            return read_maxima(run, log_maximum + evidence.log_scale, most)
+            return read_maxima(run, log_maximum, most)
 
         # Only the best is sure not to underflow.
         semiring = PROBABILITIES if most == 1 else LOGARITHMS
-        found = self._solve(evidence, MAXIMUM, variables, read, semiring)[1]
+        heavy = partial(solve_maximum, self._chains, most)
+        found = self._solve(evidence, MAXIMUM, variables, read, semiring, heavy)[1]
         return found.maxima if found else None
 
     def draws(self, evidence: Evidence, rows: int, random: "np.random.Generator") -> Ints | None:
@@ -145,6 +154,7 @@ class Engine:
         asked: Ints,
         read: Callable[[Executor, float], _Answer],
         semiring: int = PROBABILITIES,
+        heavy: Callable[..., tuple[float, Any, float]] = solve_heavy,
     ) -> tuple[float, _Answer | None]:
         planner, executor, kept = desk = self._borrow(evidence)
         pattern, limits = kept.pattern(evidence, task, asked), current_limits()
@@ -160,7 +170,7 @@ class Engine:
         elif not is_afresh:
             log_total, answer = run_heavy(plan, executor, read, semiring)
         else:
-            log_total, answer, operations = solve_heavy(planner, executor, read, semiring)
+            log_total, answer, operations = heavy(planner, executor, read, semiring)
             executor.release()
         if pattern is not None and pattern.due < inf:
             operations += is_afresh * costs.VARIABLE * (5 + plan.pruned.counts.item(VARIABLES))

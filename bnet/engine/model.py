@@ -57,6 +57,19 @@ class Evidence(NamedTuple):
     log_scale: float = 0.0
 
 
+class NoisyChain(NamedTuple):
+    """A noisy-MAX node, which the model holds as a chain of `helpers`, one cause at a time.
+
+    The lists have a table for the leak and then one for each parent, over its states and the
+    node's: the chance that this cause by itself gives that state, and that it gives none stronger.
+    """
+
+    parents: list[int]
+    helpers: list[int]
+    effects: list[Floats]
+    at_most: list[Floats]
+
+
 def pack_tables(scopes: Sequence[Sequence[int]], tables: Sequence[Floats]) -> Tables:
     """Lay tables end to end."""
     return Tables(

@@ -200,6 +200,12 @@ class NoisyMax(DiscreteNode):
         links = [self._strongest(np.eye(states), [effect]) for effect in effects]
         return [((), self.leak[None]), *zip(zip(self._parents), links, strict=True)]
 
+    def causes(self) -> tuple[list[Floats], list[Floats]]:
+        """For the leak and each parent: its effect, and its chance of none that is stronger."""
+        downwards = np.s_[:, :: -1 if self._is_absent_first else 1]
+        effects = [self.leak[None], *self.effects]
+        return effects, [each + _weaker(each[downwards])[downwards] for each in effects]
+
     def unfolded(self, spare_names: Iterator[Name]) -> list[DiscreteNode]:
         """A table for the effect of each parent and for the leak, and their plain maximum."""
         causes = [*zip(self.effects, zip(self._parents), strict=True), (self.leak, ())]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.testing import assert_allclose
 
-from bnet import CPT, BayesianNetwork, GaussianCPD, _jit, influence
+from bnet import CPT, BayesianNetwork, GaussianCPD, influence, warmup
 from tests.benchmarks.harness import (
     arguments,
     best_time,
@@ -129,7 +129,8 @@ def smoothing(rng, steps):
 def main():
     options = arguments(__doc__, cases=30, sizes=[1000, 10_000, 100_000])
     rng = np.random.default_rng(options.seed)
-    with one_thread(), _jit.forced("compiled"):
+    warmup()
+    with one_thread():
         print_header("Linear Gaussian network", "pgmpy", "query", "marginals, each read out")
         for size, most_parents in [(10, 3), (100, 3), (100, 30), (300, 3)]:
             beside_pgmpy(rng, size, most_parents, options.cases)

@@ -132,13 +132,18 @@ def restart(planner: Planner, trials: Callable[[Cost], float], first_trial: int 
     return planner.use_order(order) if best.operations < inf else best
 
 
+def is_allowed(cost: Cost) -> bool:
+    """Whether a cost is within the limits."""
+    limits = current_limits()
+    return inf > cost.operations <= limits.operations and 8 * cost.entries <= limits.memory
+
+
 def check_limits(cost: Cost) -> None:
     """Refuse a plan that costs more than the limits allow."""
-    limits = current_limits()
-    need = f"a table of more than 2^{WIDEST} entries"
+    if is_allowed(cost):
+        return
+    limits, need = current_limits(), f"a table of more than 2^{WIDEST} entries"
     if cost.operations < inf:
-        if cost.operations <= limits.operations and 8 * cost.entries <= limits.memory:
-            return
         need = f"{cost.operations:.2g} operations and {format_bytes(8 * cost.entries)} of memory"
     raise TooLargeError(
         f"The best plan found for this question needs {need}; the limits are "

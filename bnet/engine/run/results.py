@@ -27,6 +27,13 @@ class Maximum(NamedTuple):
     log_joint: float
 
 
+class Unproved(Exception):
+    """A search for a maximum was stopped, with the `best` found, if any, and a `bound`."""
+
+    def __init__(self, best: Maximum | None, bound: float) -> None:
+        self.best, self.bound = best, bound
+
+
 class Ranking(NamedTuple):
     """Up to `most` maxima, best first."""
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from bnet.arrays import Floats, Ints
 from bnet.engine.engine import Engine
-from bnet.engine.model import pack_model
+from bnet.engine.model import NoisyChain, pack_model
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Label, Name, as_names
 from bnet.model.discrete import DiscreteNode
@@ -31,7 +31,7 @@ class Encoding:
         self.names = [node.variable for node in discrete]
         self.index = {name: number for number, name in enumerate(self.names)}
         self.states = [node.states for node in discrete]
-        self.engine = Engine(pack_model(*self._families(discrete)))
+        self.engine = self._engine_for(discrete)
 
         first_state = self.engine.model.first_state[: len(discrete) + 1].tolist()
         self.axes = [{node.variable: node.states} for node in discrete]
@@ -81,18 +81,24 @@ class Encoding:
         pairs = self._pairs[self.engine.model.first_state[variables] + states]
         return dict(pairs.tolist())
 
-    def _families(self, nodes: list[DiscreteNode]) -> tuple[list[list[int]], list[Floats]]:
-        """The parents and rows of each variable, helpers included."""
+    def _engine_for(self, nodes: list[DiscreteNode]) -> Engine:
+        """The engine, given the parents and rows of each variable, helpers included."""
+        chains: dict[int, NoisyChain] = {}
         families: list[tuple[list[int], Floats]] = []
         helpers: list[tuple[list[int], Floats]] = []
         for node in nodes:
+            first_helper = len(nodes) + len(helpers)
             previous: list[int] = []
             for parents, rows in node.chain():
                 helpers.append(([*previous, *map(self.index.__getitem__, parents)], rows))
                 previous = [len(nodes) + len(helpers) - 1]
             families.append(helpers.pop())
+            if (own := range(first_helper, len(nodes) + len(helpers))) and hasattr(node, "causes"):
+                causes = list(self.scope(node.parents))
+                chains[len(families) - 1] = NoisyChain(causes, list(own), *node.causes())
         families += helpers
-        return [parents for parents, _ in families], [rows for _, rows in families]
+        scopes, tables = [scope for scope, _ in families], [rows for _, rows in families]
+        return Engine(pack_model(scopes, tables), chains)
 
 
 def asked_names(variables: Name | Iterable[Name]) -> tuple[Name, ...]:

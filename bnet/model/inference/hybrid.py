@@ -28,7 +28,7 @@ from bnet.model.inference.gaussian.posterior import GaussianPosterior
 from bnet.model.inference.queries import Inference, LogTable, Posterior
 from bnet.model.inference.query_plan import QueryPlan, name_plan
 from bnet.model.numeric import LeafNode
-from bnet.model.results.answers import Assignment, Marginals
+from bnet.model.results.answers import Marginals
 
 
 class Sorted(NamedTuple):
@@ -146,14 +146,6 @@ class HybridInference(Inference):
             return self._marginals_apart(found, hidden, findings)
         gaussians = mixtures.mixtures(conditioned.posterior, weights)
         return self._all_marginals(conditioned.evidence, states, gaussians, found, findings)
-
-    def best_assignments(
-        self, variables: Name | Iterable[Name] | None, findings: Findings | None, most: int
-    ) -> list[Assignment]:
-        evidence = self.evidence(findings)
-        # An outlier's log density would round away the differences between assignments.
-        best = self._best(variables, evidence._replace(log_scale=0.0), findings, most)
-        return [_Scaled(each, evidence.log_scale) for each in best]
 
     def plan(self, variables: Name | Iterable[Name], findings: Findings | None) -> QueryPlan:
         names, found = asked_names(variables), self.sort(findings)
@@ -309,17 +301,3 @@ class HybridInference(Inference):
 
 def _one_row(observed: dict[int, float]) -> Floats:
     return np.array(list(observed.values()))[:, None]
-
-
-class _Scaled(Assignment):
-    """An assignment whose joint density has a factor that was kept out of its posterior."""
-
-    __slots__ = ("_log_scale",)
-
-    def __init__(self, unscaled: Assignment, log_scale: float) -> None:
-        super().__init__(dict(unscaled), unscaled.log_probability, 0.0)
-        self._log_scale = unscaled.log_joint - unscaled.log_probability + log_scale
-
-    @property
-    def log_joint(self) -> float:
-        return self.log_probability + self._log_scale

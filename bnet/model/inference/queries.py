@@ -1,7 +1,7 @@
 """Questions about a network, from names to the engine and back."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import cache, partial
 from math import prod
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
@@ -10,7 +10,8 @@ import numpy as np
 from bnet.arrays import Floats, Ints
 from bnet.budget import check_memory
 from bnet.engine.model import JOINT, Evidence
-from bnet.errors import ModelError
+from bnet.engine.run.results import Maximum, Unproved
+from bnet.errors import ModelError, UnprovedError
 from bnet.labels import Name
 from bnet.model.inference.conflict import impossible
 from bnet.model.inference.encoding import Encoding
@@ -87,7 +88,25 @@ class Inference:
         self, variables: Name | Iterable[Name] | None, findings: Findings | None, most: int
     ) -> list[Assignment]:
         """The `most` probable assignments, best first, or fewer if no more are possible."""
-        return self._best(variables, self.evidence(findings), findings, most)
+        encoding, evidence = self.encoding, self.evidence(findings)
+        asked = self._unobserved(evidence) if variables is None else encoding.numbers(variables)
+        if most > 1:
+            self._check_ranking(asked, most)
+        if log_scale := evidence.log_scale:
+            evidence = evidence._replace(log_scale=0.0)
+        total = partial(self.engine.log_probability, evidence)
+
+        def named(maximum: Maximum) -> Assignment:
+            states = encoding.decode(asked, maximum.states)
+            return Assignment(states, float(maximum.log_joint), log_evidence, log_scale)
+
+        log_evidence = total if most == 1 else cache(total)
+        try:
+            maxima = self.engine.maxima(evidence, asked, most)
+        except Unproved as stop:
+            best = stop.best and named(stop.best)
+            raise UnprovedError(best, stop.bound + log_scale) from None
+        return list(map(named, self.possible(maxima, findings)))
 
     def plan(self, variables: Name | Iterable[Name], findings: Findings | None) -> "QueryPlan":
         from bnet.model.inference.query_plan import name_plan
@@ -106,25 +125,6 @@ class Inference:
         encoding = self.encoding
         tables = map(posteriors.__getitem__, encoding.spans)
         return zip(encoding.names, map(Distribution, encoding.axes, tables), strict=True)
-
-    def _best(
-        self,
-        variables: Name | Iterable[Name] | None,
-        evidence: Evidence,
-        findings: Findings | None,
-        most: int,
-    ) -> list[Assignment]:
-        encoding = self.encoding
-        asked = self._unobserved(evidence) if variables is None else encoding.numbers(variables)
-        if most > 1:
-            self._check_ranking(asked, most)
-        maxima = self.possible(self.engine.maxima(evidence, asked, most), findings)
-        total = partial(self.engine.log_probability, evidence)
-        log_evidence = total if most == 1 else total()
-        return [
-            Assignment(encoding.decode(asked, states), float(log_joint), log_evidence)
-            for states, log_joint in maxima
-        ]
 
     def _check_ranking(self, asked: Ints, most: int) -> None:
         counts = [len(self.encoding.states[each]) for each in asked.tolist()]

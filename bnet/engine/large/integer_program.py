@@ -1,0 +1,227 @@
+"""The most probable explanation as an integer program, for networks too wide to eliminate.
+
+There is a 0/1 unknown for each live state, and a continuous one for each positive entry of each
+table, which gains the entry's logarithm. Constraints make each table agree with its variables: the
+local polytope (Wainwright and Jordan). HiGHS, through SciPy, solves that by branch and bound.
+
+A noisy-MAX node has no table. It is in state k with probability ``A - B``, where A is the chance
+that no cause gives more than k, and B that all give less. Both are products over the causes. So
+``log A`` is a sum of small tables, and ``log(1 - B / A)`` is a concave function of such a sum.
+Tangents bound it from above, and are added until they are tight at the solution (Kelley's method).
+"""
+
+import time
+from collections.abc import Mapping, Sequence
+from functools import partial
+from math import expm1, fsum, inf, log
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bnet.arrays import Floats, Ints
+from bnet.engine.model import NoisyChain, source_scope, source_values
+from bnet.engine.plan.plan import Plan
+from bnet.engine.plan.prune import SOURCES, SUMMED, VARIABLES
+from bnet.engine.run.results import Maximum, Unproved
+from bnet.imports import library
+from bnet.threads import Workers
+
+# The solver stops within an absolute 1e-6 of the optimum, which this makes 1e-10 in logarithms.
+_SCALE = 1e4
+_TIGHT = 1e-9
+_INFEASIBLE = 2  # SciPy's status
+
+
+class _Factor(NamedTuple):
+    """Logarithms, with an axis for the live states of each variable."""
+
+    scope: Sequence[int]
+    logs: Floats
+
+
+class _Noisy(NamedTuple):
+    """The term ``log(1 - B / A)`` of a node. `log B / A` is the sum of the `ratios`."""
+
+    child: int
+    ratios: list[_Factor]  # each over a parent and the child, but the leak's over the child alone
+    column: int
+
+
+def is_explanation(plan: Plan, chains: Mapping[int, NoisyChain]) -> bool:
+    """Whether a maximum sums over nothing but the helpers of noisy-MAX nodes."""
+    pruned = plan.pruned
+    is_summed = (pruned.role == SUMMED) & (pruned.size > 1)
+    for chain in chains.values():
+        is_summed[chain.helpers] = False
+    return not is_summed.any()
+
+
+def table_entries(plan: Plan) -> float:
+    """About how many unknowns the program for a plan's question has."""
+    model, likelihoods, size = plan.model, plan.evidence.likelihoods, plan.pruned.size
+    sources = plan.pruned.sources[: plan.pruned.counts[SOURCES]]
+    return sum(float(size[source_scope(model, likelihoods, each)].prod()) for each in sources)
+
+
+class Program:
+    """The program for a pruned question. Its columns are the unknowns, and it maximises."""
+
+    def __init__(self, plan: Plan, chains: Mapping[int, NoisyChain]) -> None:
+        self._plan = plan
+        self._gains: list[Floats] = []
+        self._bounds: list[tuple[Floats, Floats]] = []
+        self._terms: list[tuple[Any, Any, Any]] = []  # rows, columns and coefficients
+        self._sides: list[tuple[float, float]] = []
+        self._width = 0
+
+        pruned, helpers = plan.pruned, {each for c in chains.values() for each in c.helpers}
+        variables = sorted({*pruned.variables[: pruned.counts[VARIABLES]].tolist()} - helpers)
+        self._states = {v: self._add_columns(np.zeros(pruned.size[v])) for v in variables}
+        self._choices = self._width
+        for columns in self._states.values():
+            self._add_row(columns, 1.0, 1, 1)
+
+        self._factors: list[_Factor] = []
+        self._noisy: list[_Noisy] = []
+        for source in pruned.sources[: pruned.counts[SOURCES]].tolist():
+            if source in chains:
+                self._add_noisy(source, chains[source])
+            elif source not in helpers:
+                self._add_factor(self._source(source))
+
+    def next_best(self, deadline: float, nodes: float) -> Maximum | None:
+        """The best assignment not yet returned, if one is possible. Raises `Unproved`."""
+        best = None
+        while True:
+            result = self._solve(deadline, nodes)
+            if result.status == _INFEASIBLE:
+                return None
+            if result.x is not None:
+                choice = {v: int(result.x[columns].argmax()) for v, columns in self._states.items()}
+                found = Maximum(self._asked_states(choice), self._score(choice))
+                if found.log_joint > (best.log_joint if best else -inf):
+                    best, chosen = found, choice
+            dual = result.get("mip_dual_bound")
+            bound = 0.0 if dual is None else min(-dual / _SCALE, 0.0)
+            if not result.success:
+                raise Unproved(best, bound)
+            tightened = [self._add_tangent(noisy, choice, result.x) for noisy in self._noisy]
+            if best and (not any(tightened) or best.log_joint >= bound - _TIGHT):
+                taken = [columns[chosen[variable]] for variable, columns in self._states.items()]
+                self._add_row(np.array(taken), 1.0, -inf, len(taken) - 1)
+                return best
+
+    def _live(self, variable: int) -> Ints:
+        first = self._plan.model.first_state[variable]
+        return self._plan.pruned.live[first : first + self._plan.pruned.size[variable]]
+
+    def _restricted(self, scope: Sequence[int], logs: Floats) -> _Factor:
+        """A flat table of logarithms over all states, cut down to the live ones."""
+        first_state = self._plan.model.first_state
+        for variable in scope:  # One axis at a time, as there may be more than NumPy allows.
+            states = first_state[variable + 1] - first_state[variable]
+            logs = logs.reshape(states, -1)[self._live(variable)].T
+        free = [variable for variable in scope if self._plan.pruned.size[variable] > 1]
+        return _Factor(free, logs.reshape(self._plan.pruned.size[free]))
+
+    def _source(self, source: int) -> _Factor:
+        model, likelihoods = self._plan.model, self._plan.evidence.likelihoods
+        values = source_values(model, likelihoods, source)
+        with np.errstate(divide="ignore"):
+            logs = np.log(values) if source < len(self._plan.pruned.role) else values
+        return self._restricted(source_scope(model, likelihoods, source).tolist(), logs)
+
+    def _add_factor(self, factor: _Factor) -> None:
+        self._factors.append(factor)
+        is_possible = factor.logs > -inf
+        entries = self._add_columns(factor.logs[is_possible])
+        if not factor.scope:
+            self._add_row(entries, 1.0, 1, 1)
+        for variable, states in zip(
+            factor.scope, np.atleast_1d(is_possible).nonzero(), strict=False
+        ):
+            # For each state, its entries add up to its own unknown.
+            own, first = self._states[variable], len(self._sides)
+            self._terms.append((first + states, entries, np.ones(len(entries))))
+            self._terms.append((first + np.arange(len(own)), own, -np.ones(len(own))))
+            self._sides += [(0, 0)] * len(own)
+
+    def _add_noisy(self, child: int, chain: NoisyChain) -> None:
+        ratios = []
+        scopes = [[child], *([parent, child] for parent in chain.parents)]
+        for scope, effect, at_most in zip(scopes, chain.effects, chain.at_most, strict=True):
+            with np.errstate(divide="ignore", invalid="ignore"):
+                self._add_factor(self._restricted(scope, np.log(at_most)))
+                shares = np.where(at_most > 0, np.minimum(effect / at_most, 1), 0)
+                ratios.append(self._restricted(scope, np.log1p(-shares)))
+        (column,) = self._add_columns(np.ones(1), -inf, 0)
+        self._noisy.append(_Noisy(child, ratios, column))
+
+    def _add_tangent(self, noisy: _Noisy, choice: dict[int, int], solution: Floats) -> bool:
+        """Bound a node's term by its tangent at this choice, unless it is right there already."""
+        ratio = fsum(_entry(each, choice) for each in noisy.ratios)
+        if solution[noisy.column] <= _log_complement(ratio) + _TIGHT:
+            return False
+        slope = 1 / expm1(min(-ratio, 700)) if ratio else 0.0
+        columns, falls, fixed = [], [], 0.0  # What each parent's states take off the ratio
+        for scope, logs in noisy.ratios:
+            row = logs[..., choice[noisy.child]] if noisy.child in scope else logs
+            if row.ndim:
+                columns.append(self._states[scope[0]])
+                falls.append(-row)
+            else:
+                fixed += float(row)
+        fall = np.concatenate([[], *falls])
+        state = self._states[noisy.child][choice[noisy.child]]
+        unknowns = np.concatenate([[noisy.column, state], *columns])
+        if not ratio:  # Nothing here can cause this state, so some parent must change.
+            self._add_row(unknowns, np.r_[0, 1, -1.0 * (fall > 0)], -inf, 0)
+        else:
+            # The term is never above 0, so no parent need make up for more than the whole depth.
+            depth = -_log_complement(ratio) + slope * (fixed - ratio)
+            self._add_row(unknowns, np.r_[1, depth, -np.minimum(slope * fall, depth)], -inf, 0)
+        return True
+
+    def _score(self, choice: dict[int, int]) -> float:
+        """The logarithm of an assignment's joint, from the tables and not from the solver."""
+        ratios = (fsum(_entry(each, choice) for each in noisy.ratios) for noisy in self._noisy)
+        logs = [*(_entry(each, choice) for each in self._factors), *map(_log_complement, ratios)]
+        return fsum(logs)
+
+    def _asked_states(self, choice: dict[int, int]) -> Ints:
+        return np.array([self._live(v)[choice[v]] for v in self._plan.asked.tolist()], np.int64)
+
+    def _add_columns(self, gains: Floats, low: float = 0, high: float = 1) -> Ints:
+        self._gains.append(gains)
+        self._bounds.append((np.full(len(gains), low), np.full(len(gains), high)))
+        self._width += len(gains)
+        return np.arange(self._width - len(gains), self._width)
+
+    def _add_row(self, columns: Ints, coefficients: Any, low: float, high: float) -> None:
+        rows = np.full(len(columns), len(self._sides))
+        self._terms.append((rows, columns, np.broadcast_to(coefficients, len(columns))))
+        self._sides.append((low, high))
+
+    def _solve(self, deadline: float, nodes: float) -> Any:
+        rows, columns, coefficients = map(np.concatenate, zip(*self._terms, strict=True))
+        shape = len(self._sides), self._width
+        matrix = library("scipy.sparse").csc_array((coefficients, (rows, columns)), shape)
+        options = {"mip_rel_gap": 0, "time_limit": max(deadline - time.monotonic(), 0)}
+        solve = partial(
+            library("scipy.optimize").milp,
+            -_SCALE * np.concatenate(self._gains),
+            integrality=np.arange(self._width) < self._choices,
+            bounds=tuple(map(np.concatenate, zip(*self._bounds, strict=True))),
+            constraints=(matrix, *np.array(self._sides, float).T),
+            options=options | ({"node_limit": int(nodes)} if nodes < inf else {}),
+        )
+        with Workers() as workers:
+            return workers.call(solve)
+
+
+def _entry(factor: _Factor, choice: dict[int, int]) -> float:
+    return float(factor.logs[tuple(choice[variable] for variable in factor.scope)])
+
+
+def _log_complement(log_probability: float) -> float:
+    return log(-expm1(log_probability)) if log_probability else -inf
