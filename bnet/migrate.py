@@ -190,7 +190,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(f"{new} exists already. Name a new file, so that nothing is lost.")
     try:
         write_bytes(new, migrated(old.read_bytes()))
-    except OSError as error:
+    except (OSError, pickle.PicklingError) as error:
         sys.exit(f"{old} was not migrated: {error}")
     except (ImportError, AttributeError) as error:
         sys.exit(

@@ -12,7 +12,7 @@ from bnet.arrays import Floats
 from bnet.data.schema import Missing
 from bnet.data.spelling import as_label
 from bnet.diagnosis.decision import Loss, LossTable
-from bnet.errors import DataError
+from bnet.errors import DataError, FormatError
 from bnet.labels import Name
 from bnet.model.inference.rows.scorer import most_probable
 from bnet.model.network import BayesianNetwork
@@ -23,6 +23,8 @@ from bnet.naive_bayes.settings import Settings
 from bnet.naive_bayes.star import Star
 from bnet.naive_bayes.table import as_table, one_row
 from bnet.naive_bayes.tally import Tally, tallied
+
+_PICKLE_VERSION = 1
 
 
 class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -252,7 +254,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         }
         if star := state.get("_fitted"):
             state["_fitted"] = {
-                "version": 1,
+                "version": _PICKLE_VERSION,
                 "settings": star.settings._asdict(),
                 **star.tally.stored(),
             }
@@ -261,6 +263,10 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if stored := state.get("_fitted"):
+            if stored["version"] != _PICKLE_VERSION:
+                raise FormatError(
+                    "This classifier was pickled by a later bnet. Upgrade to open it."
+                )
             self._adopt(Tally.restored(stored), Settings(**stored["settings"]))
 
     def __sklearn_tags__(self) -> Any:

@@ -160,3 +160,10 @@ def test_a_classifiers_pickle_names_no_other_class_of_ours(name):
     copy = Watchful(io.BytesIO(pickle.dumps(classifier))).load()
     assert {each for package, each in named if package == "bnet"} == {type(classifier).__name__}
     assert_alike(classifier_answers(name, copy), EXPECTED[name])
+
+
+def test_a_classifier_from_a_later_version_is_refused():
+    state = bnet.GaussianNB().fit([[1], [2]], [0, 0]).__getstate__()
+    state["_fitted"]["version"] += 1
+    with pytest.raises(bnet.FormatError, match="later bnet"):
+        bnet.GaussianNB().__setstate__(state)
