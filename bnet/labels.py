@@ -37,8 +37,8 @@ class Lookup(Mapping[Any, _Value]):
         return len(self._rows)
 
 
-class _ManyStates(tuple[Label, ...]):
-    """States that are looked up in constant time, so that naming them all is not quadratic."""
+class IndexedStates(tuple[Label, ...]):
+    """Checked states, looked up in constant time, so that naming them all is not quadratic."""
 
     @cached_property
     def _positions(self) -> dict[object, int]:
@@ -56,7 +56,7 @@ class _ManyStates(tuple[Label, ...]):
 
 def indexed(states: States) -> States:
     """The same states, quick to look up however many there are."""
-    return _ManyStates(states) if len(states) > _FEW_STATES else states
+    return IndexedStates(states) if len(states) > _FEW_STATES else states
 
 
 def plain(value: Any) -> Any:
@@ -79,6 +79,8 @@ def checked_states(variable: Name, states: Iterable[Any]) -> States:
     is_text = type(states) in (tuple, list) and set(map(type, states)) == {str}
     if is_text and len(checked := tuple(states)) == len(set(checked)):
         return indexed(checked)
+    if isinstance(states, IndexedStates):
+        return states
     if isinstance(states, str | set | frozenset) or not isinstance(states, Iterable):
         raise ModelError(f"The states of {variable!r} must be a list of labels, not {states!r}.")
     checked = tuple(map(plain, states))

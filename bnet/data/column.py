@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from bnet.arrays import Codes as Codes
 from bnet.arrays import code_type as code_type
+from bnet.bins import Bins
 from bnet.labels import Name, States
 
-Kind = Literal["categorical", "gaussian"]
+Kind = Literal["categorical", "gaussian", "binned"]
 
 MISSING = -1
 """The code of a missing cell. As an index it picks the last entry of a table with one to spare."""
@@ -38,7 +39,9 @@ class Column:
 
     @property
     def kind(self) -> Kind:
-        """Either "categorical" or "gaussian"."""
+        """Either "categorical", "gaussian" or, if its states are `Bins`, "binned"."""
+        if isinstance(self.states, Bins):
+            return "binned"
         return "categorical" if self.is_discrete else "gaussian"
 
     @cached_property

@@ -18,18 +18,19 @@ from typing import Any
 import numpy as np
 
 from bnet.arrays import Floats, Ints
-from bnet.data.column import MISSING, Column, Kind, recoded
+from bnet.bins import OUTSIDE, Bins
+from bnet.data.column import MISSING, Codes, Column, Kind, recoded
 from bnet.data.distinct import Distinct
 from bnet.data.frame import Frame, SomeRows
 from bnet.data.frames import as_frame
 from bnet.data.kinds import MOST_NUMBERED_STATES, GivenKind, check_order, checked_kind, found_kind
 from bnet.data.matrices import cells_of, computable, with_cells
-from bnet.data.spelling import Spellings, as_label, as_number, found_states
+from bnet.data.spelling import Spellings, as_label, as_number, found_states, is_blank
 from bnet.data.totals import captioned_rows, is_total, rows_of_sums
-from bnet.errors import DataError, UnknownNameError, listing
-from bnet.labels import Name
+from bnet.errors import BnetError, DataError, UnknownNameError, listing
+from bnet.labels import Name, States
 
-Kinds = str | Mapping[Any, str] | None
+Kinds = str | Bins | Mapping[Any, str | Bins] | None
 """One kind for all columns, or a kind for some of them."""
 
 MOST_WEIGHT = 1e200
@@ -48,7 +49,7 @@ class Dataset:
         "categorical", "ordinal" or "gaussian", for all columns or as a mapping for some. Elsewhere
         a column is categorical if it is not numeric, or if it holds at most 10 different whole
         numbers and at least twice as many rows. An ordinal column is a categorical one whose order
-        the tests of independence use.
+        the tests of independence use. `Bins` as a kind cut a column of numbers.
 
     Examples
     --------
@@ -67,6 +68,7 @@ class Dataset:
     def __init__(self, frame: Any, kinds: Kinds = None) -> None:
         self._distinct: dict[int, Distinct] = {}
         self._given: dict[int, GivenKind] = {}
+        self._bins: dict[int, Bins] = {}
         self._found: dict[int, Kind] = {}
         self.coded: dict[tuple[int, Kind], Column] = {}
         if isinstance(frame, Dataset):
@@ -76,11 +78,14 @@ class Dataset:
         if kinds is None:
             return
         if isinstance(kinds, Mapping):
-            given = {self.position(name): checked_kind(kind) for name, kind in kinds.items()}
+            given = {self.position(name): kind for name, kind in kinds.items()}
         else:
-            given = dict.fromkeys(range(len(self.columns)), checked_kind(kinds))
+            given = dict.fromkeys(range(len(self.columns)), kinds)
         were_ordinal = list(map(self.is_ordinal, given))
-        self._given = self._given | given
+        self._given = self._given | {at: checked_kind(kind) for at, kind in given.items()}
+        if bins := {at: kind for at, kind in given.items() if isinstance(kind, Bins)}:
+            self._bins = self._bins | bins
+            self.coded = {key: each for key, each in self.coded.items() if key[1] != "binned"}
         if were_ordinal != list(map(self.is_ordinal, given)):
             self.coded = {}  # Those shared with the first dataset carry the other mark.
 
@@ -124,9 +129,35 @@ class Dataset:
     def at(self, position: int, kind: Kind) -> Column:
         """The `column` at a position."""
         if (position, kind) not in self.coded:
-            code = self._categorical if kind == "categorical" else self._gaussian
-            self.coded[position, kind] = code(position)
+            code = {"categorical": self._categorical, "binned": self._binned}
+            self.coded[position, kind] = code.get(kind, self._gaussian)(position)
         return self.coded[position, kind]
+
+    def bins_at(self, position: int) -> Bins:
+        """The bins of a binned column."""
+        if position not in self._bins:
+            raise DataError(f"Give {self.columns[position]!r} its edges, as a bnet.Bins in kinds=.")
+        return self._bins[position]
+
+    def in_bins(self, position: int, bins: Bins) -> Codes:
+        """The codes of a column of numbers or of the bins' labels, with `OUTSIDE` for others."""
+        if (numbers := self.frame.numbers(position)) is not None:
+            return bins.codes(numbers)
+        codes, values, _ = self.distinct(position)
+        spellings = Spellings(bins)
+        found = ([MISSING] if is_blank(value) else spellings.matches(value) for value in values)
+        lookup = [each[0] if len(each) == 1 else OUTSIDE for each in found]
+        return recoded(codes, [*lookup, MISSING], len(bins))
+
+    def stray(self, position: int, row: int, variable: Name, states: States) -> str:
+        """Sentences for an error, which say why a cell is none of a variable's states."""
+        codes, values, _ = self.distinct(position)
+        where = f"In the column {self.columns[position]!r}, {self.frame.row_name(row)}:"
+        try:
+            Spellings(states).state(variable, values[codes[row]])
+        except BnetError as error:
+            return f"{where} {error}"
+        return f"{where} This is no state of {variable!r}."
 
     def numbers(self, positions: Sequence[int]) -> Any:
         """Some columns as an array or a CSR matrix, with NaN in gaps. Position -1 is all gaps."""
@@ -175,7 +206,7 @@ class Dataset:
         if not values.all():
             kept = np.flatnonzero(values)
             data, values = Dataset(SomeRows(self.frame, kept)), values[kept]
-            data._given, data.kept = self._given, kept
+            data._given, data._bins, data.kept = self._given, self._bins, kept
         data._found, data.weights = {}, np.ascontiguousarray(values)
         return data
 
@@ -273,6 +304,13 @@ class Dataset:
         states, lookup = found_states(name, values, is_declared)
         return Column(name, recoded(codes, [*lookup, MISSING], len(states)), states, is_ordinal)
 
+    def _binned(self, position: int) -> Column:
+        name, bins = self.columns[position], self.bins_at(position)
+        codes = self.in_bins(position, bins)
+        if codes.min(initial=0) == OUTSIDE:
+            raise DataError(self.stray(position, int(codes.argmin()), name, bins))
+        return Column(name, codes, bins, is_ordinal=True)
+
     def _gaussian(self, position: int) -> Column:
         name = self.columns[position]
         numbers = self.frame.numbers(position)
@@ -300,10 +338,16 @@ class Dataset:
     def __getstate__(self) -> dict[str, Any]:
         """The user's frame, and the kinds by position. Columns are coded again when used."""
         weighting = {} if self.weights is None else {"weights": self.weights, "kept": self.kept}
-        return {"frame": self.frame.original(), "kinds": self._given, **weighting}
+        return {
+            "frame": self.frame.original(),
+            "kinds": self._given,
+            "bins": self._bins,
+            **weighting,
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Dataset.__init__(self, state["frame"])
+        self._bins = state.get("bins", {})
         self._given, self.weights, self.kept = (
             state["kinds"],
             state.get("weights"),

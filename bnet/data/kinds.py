@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from bnet.bins import Bins
 from bnet.data.column import Kind
 from bnet.data.spelling import as_label, is_blank, is_number, spoiler
 from bnet.errors import DataError, UnknownNameError
@@ -34,9 +35,21 @@ class Domain(NamedTuple):
     kind: NodeKind
     states: States = ()
 
+    @classmethod
+    def of(cls, states: States) -> "Domain":
+        """The domain of a discrete variable with these states, which may be `Bins`."""
+        return cls("binned" if isinstance(states, Bins) else "categorical", states)
+
+    @property
+    def is_discrete(self) -> bool:
+        """Whether the variable has states, and its column is read as codes."""
+        return self.kind in ("categorical", "binned")
+
 
 def checked_kind(kind: object) -> GivenKind:
     """A kind of column as a user names it."""
+    if isinstance(kind, Bins):
+        return "binned"
     if not isinstance(kind, str) or kind.casefold() not in _KINDS:
         raise UnknownNameError.among(kind, _KINDS, "a kind of column")
     return _KINDS[kind.casefold()]

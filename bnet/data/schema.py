@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 
+from bnet.bins import OUTSIDE, Bins
 from bnet.data.coded import CodedRows
 from bnet.data.column import MISSING, Codes, code_type, recoded
 from bnet.data.dataset import Dataset
@@ -25,13 +26,13 @@ from bnet.data.kinds import Domain
 from bnet.data.pairing import Columns, paired_for_fitting, paired_for_prediction
 from bnet.data.spelling import EXACT_FLOATS, READ_AS_MISSING, Spellings, is_blank
 from bnet.data.texts import Vocabulary, found_words
-from bnet.errors import BnetError, DataError, UnknownNameError, listing
+from bnet.errors import DataError, UnknownNameError, listing
 from bnet.labels import Name, States
 
 Missing = str | Mapping[Name, str] | None
 """What gaps mean where they may be a state such as "None": "unobserved" or "state"."""
 
-_UNKNOWN = -2
+_UNKNOWN = OUTSIDE
 _FEW_ROWS = 16
 _NULL = (type(None), None)
 
@@ -41,9 +42,10 @@ class _Layout:
 
     def __init__(self, key: object, paired: Mapping[Name, int], domains: Mapping[Name, Any]):
         self.key, self.domains = key, {variable: domains[variable] for variable in paired}
-        discrete, continuous, self.texts = (
+        discrete = {name: at for name, at in paired.items() if domains[name].is_discrete}
+        continuous, self.texts = (
             {variable: at for variable, at in paired.items() if domains[variable].kind == kind}
-            for kind in ("categorical", "gaussian", "multinomial")
+            for kind in ("gaussian", "multinomial")
         )
         self.discrete, self.codes_at = tuple(discrete), list(discrete.values())
         self.continuous, at = tuple(continuous), list(continuous.values())
@@ -123,12 +125,15 @@ class Schema:
                 states = states or found_words(data.frame, position)
             elif states:
                 settled._gap_codes[variable] = self._gap_code(data, variable, position)
+            elif kind == "binned":
+                states = data.bins_at(position)
             elif kind == "categorical" and not (states := data.at(position, kind).states):
                 why = "" if len(data) else " The frame has no rows, or none with weight."
                 raise DataError(
                     f"The column of {variable!r} has no values to find its states in.{why}"
                 )
-            settled.domains[variable] = Domain(kind, states)
+            domain = Domain(kind, states)
+            settled.domains[variable] = Domain.of(states) if domain.is_discrete else domain
         return settled
 
     def for_fitting(self, data: Dataset, hidden: Collection[Name] = ()) -> dict[Name, Any]:
@@ -166,21 +171,21 @@ class Schema:
 
     def _codes(self, data: Dataset, variable: Name, position: int) -> Codes:
         states = self.domains[variable].states
-        if (own := data.coded.get((position, "categorical"))) is not None and own.states is states:
+        own = data.coded.get((position, self.domains[variable].kind))
+        if own is not None and own.states is states:
             return own.values
-        codes, values, _ = data.distinct(position)
-        gap = self._gap_code(data, variable, position)
-        lookup = [gap if value is None else self._code(variable, value) for value in values]
-        coded = recoded(codes, [*lookup, gap], len(states))
-        if _UNKNOWN in lookup and coded.min(initial=0) == _UNKNOWN:
-            row = int(coded.argmin())
-            try:
-                self._spellings[variable].state(variable, values[codes[row]])
-            except BnetError as error:
-                raise DataError(
-                    f"In the column {data.columns[position]!r}, {data.frame.row_name(row)}: "
-                    f'{error} Pass unknown="missing" to treat such values as unobserved.'
-                ) from None
+        if isinstance(states, Bins) and (numbers := data.frame.numbers(position)) is not None:
+            coded = states.codes(numbers)
+            may_stray = self._unknown == _UNKNOWN
+            coded = coded if may_stray else np.maximum(coded, MISSING)
+        else:
+            codes, values, _ = data.distinct(position)
+            gap = self._gap_code(data, variable, position)
+            lookup = [gap if value is None else self._code(variable, value) for value in values]
+            coded, may_stray = recoded(codes, [*lookup, gap], len(states)), _UNKNOWN in lookup
+        if may_stray and coded.min(initial=0) == _UNKNOWN:
+            why = data.stray(position, int(coded.argmin()), variable, states)
+            raise DataError(f'{why} Pass unknown="missing" to treat such values as unobserved.')
         return coded
 
     def _code(self, variable: Name, value: Any) -> int:
@@ -197,6 +202,8 @@ class Schema:
         if variable in self._gap_codes or meaning == "unobserved":
             return self._gap_codes.get(variable, MISSING)
         if READ_AS_MISSING.isdisjoint(states):
+            return MISSING
+        if isinstance(states, Bins) and data.frame.numbers(position) is not None:
             return MISSING
         codes, values, _ = data.distinct(position)
         seen = {self._code(variable, value) for value in values}

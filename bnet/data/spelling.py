@@ -17,6 +17,7 @@ from unicodedata import normalize
 
 import numpy as np
 
+from bnet.bins import Bins, bins_of_intervals
 from bnet.data.column import MISSING
 from bnet.errors import DataError, UnknownNameError, listing
 from bnet.labels import Label, Name, States, plain
@@ -111,6 +112,8 @@ def found_states(name: Name, values: Sequence[Any], ordered: bool) -> tuple[Stat
     present = [value for value in values if not is_blank(value)]
     if not ordered:
         present.sort(key=lambda value: (0, value) if is_number(value) else (1, _bare(value)))
+    elif len(present) == len(values) and (bins := bins_of_intervals(present)):
+        return bins, list(range(len(bins)))
     label_of: dict[str, Label] = {}
     for label in map(as_label, present):
         text = _bare(label)
@@ -175,7 +178,7 @@ def places_of(variable: Name, states: States, values: Iterable[Any]) -> Iterator
 
 
 class Spellings:
-    """Finds values among a list of labels."""
+    """Finds values among a list of labels. Among `Bins`, a number finds the bin that holds it."""
 
     def __init__(self, labels: Sequence[Any]) -> None:
         self.labels = labels
@@ -189,6 +192,8 @@ class Spellings:
 
     def matches(self, value: Any) -> list[int]:
         """The positions of the closest matches: more than one if the value is ambiguous."""
+        if isinstance(self.labels, Bins) and (number := self._measurement(value)) is not None:
+            return [] if (code := int(self.labels.codes(number))) < 0 else [code]
         label = as_label(value)
         is_float = isinstance(value, float | np.floating)
         if is_float and isinstance(label, int) and abs(label) >= EXACT_FLOATS:
@@ -211,6 +216,13 @@ class Spellings:
     def state(self, variable: Name, value: Any) -> int:
         """The position of the one state of a variable that a value stands for."""
         found = self.matches(value)
+        if not found and isinstance(self.labels, Bins) and self._measurement(value) is not None:
+            edges = self.labels.edges
+            raise DataError(
+                f"{as_label(value)} is outside the bins of {variable!r}, which hold the finite "
+                f"numbers from {min(edges):.12g} to {max(edges):.12g}. Check its unit, or give the "
+                'Bins wider edges or outside="nearest".'
+            )
         if not found:
             raise UnknownNameError.among(as_label(value), self.labels, f"a state of {variable!r}")
         if len(found) > 1:
@@ -220,6 +232,12 @@ class Spellings:
                 "declared, and read a file with dtype=str."
             )
         return found[0]
+
+    def _measurement(self, value: Any) -> Any:
+        """The number that a value is or spells, unless it is a label or a boolean."""
+        if isinstance(value, bool | np.bool_) or (isinstance(value, str) and self.exact(value)):
+            return None
+        return value if isinstance(value, np.float32) else as_number(value)
 
     @cached_property
     def _rounded(self) -> dict[float | None, list[int]]:

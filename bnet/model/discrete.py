@@ -33,7 +33,7 @@ class DiscreteNode(Node):
 
     @property
     def domain(self) -> Domain:
-        return Domain("categorical", self._states)
+        return Domain.of(self._states)
 
     @property
     def cell_type(self) -> type:

@@ -68,7 +68,7 @@ def places_in(known: Sequence[Hashable], wanted: Sequence[Hashable]) -> Ints:
 def family_of(variable: Name, parents: Sequence[Name], domains: Mapping[Name, Domain]) -> Family:
     """The family of a variable, if its kind can have these parents and its table fits in memory."""
     kind, states = domains[variable]
-    discrete = {p: domains[p].states for p in parents if domains[p].kind == "categorical"}
+    discrete = {p: domains[p].states for p in parents if domains[p].is_discrete}
     continuous = tuple(parent for parent in parents if parent not in discrete)
     for parent in continuous:
         if not kind == domains[parent].kind == "gaussian":
@@ -77,6 +77,7 @@ def family_of(variable: Name, parents: Sequence[Name], domains: Mapping[Name, Do
                 f"{parent!r}. Cut {parent!r} into bins, or reverse the edge. If its numbers are "
                 f'labels, pass kinds={{{parent!r}: "categorical"}}.'
             )
+    kind = "categorical" if kind == "binned" else kind  # Bins are counted as any states are.
     family = Family([variable], kind, [states], discrete, continuous)
     needed = _BYTES_PER_CELL * family.combinations * (len(states) or (len(continuous) + 2) ** 2)
     if needed > current_limits().memory:

@@ -199,7 +199,7 @@ def _hidden_domain(name: Name, wanted: Any) -> Domain:
             f"A hidden variable may have {_MOST_HIDDEN_STATES:,} states, and {name!r} has more. "
             'For a quantity, use "gaussian".'
         )
-    return Domain("categorical", checked_states(name, states))
+    return Domain.of(checked_states(name, states))
 
 
 def _known(names: Names, variables: Mapping[Name, Any]) -> frozenset[Name]:

@@ -1,0 +1,294 @@
+"""`Bins`: the states of a variable that is a number to its user and discrete to the engine.
+
+::
+
+    bins = Bins([0, 10, 100], points=[0], outside="nearest")    # "0", "0 to 10", "10 to 100"
+    bins.codes(numbers)                 # the position of each number's bin
+    bins.measured(numbers, weights)     # the same bins, with the mean, spread and range in each
+    Domain.of(bins)                     # Domain("binned", bins), by which a Schema reads a column
+
+It is a tuple of labels, so it passes wherever states do.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bnet.arrays import Codes, Floats, code_type
+from bnet.errors import ModelError, UnknownNameError, listing
+from bnet.labels import IndexedStates, plain
+
+OUTSIDE = -2
+"""The code of a number that no bin holds. That of NaN is -1, as for any gap."""
+
+_FEW_EDGES, _MANY_NUMBERS = 40, 2000  # Then a pass for each edge is quicker than bisection.
+_DEFAULTS = {"closed": "left", "outside": "error", "means": None, "stds": None, "ranges": None}
+
+
+class Bins(IndexedStates):
+    """Intervals as a variable's states, so that numbers are evidence and posteriors have a mean.
+
+    Parameters
+    ----------
+    edges
+        Rising or falling numbers, of which the first and last may be infinite. An edge given twice
+        is a bin that holds just that value.
+    labels
+        A string for each bin. By default they are like "0 to 18", or "0" for a single value.
+    points
+        Values that get a bin of their own, as if they were among the edges twice.
+    closed
+        Which end a bin holds: "left", its lower one, or "right". The outermost edges are both held.
+    outside
+        What a number beyond the edges is: an "error", or in the "nearest" bin.
+    means, stds, ranges
+        Of the values in each bin, with NaN where unknown. A range is the least and the greatest.
+        Without them, values are spread evenly between a bin's edges.
+
+    Examples
+    --------
+    >>> tuple(Bins([0, 18, 65, 120]))
+    ('0 to 18', '18 to 65', '65 to 120')
+    >>> claim = Bins([0, 500, float("inf")], points=[0])
+    >>> tuple(claim), claim.codes([0, 20, 500]).tolist()
+    (('0', '0 to 500', '500 to inf'), [0, 1, 2])
+    """
+
+    edges: tuple[float, ...]
+    closed: str
+    outside: str
+    means: Floats
+    stds: Floats
+    ranges: Floats
+
+    def __new__(
+        cls,
+        edges: Iterable[float],
+        labels: Iterable[str] | None = None,
+        *,
+        points: Iterable[float] = (),
+        closed: str = "left",
+        outside: str = "error",
+        means: ArrayLike | None = None,
+        stds: ArrayLike | None = None,
+        ranges: ArrayLike | None = None,
+    ) -> Self:
+        cuts = _checked_edges(edges, points)
+        if closed not in ("left", "right"):
+            raise UnknownNameError.among(closed, ["left", "right"], "a choice for closed=")
+        if outside not in ("error", "nearest"):
+            raise UnknownNameError.among(outside, ["error", "nearest"], "a choice for outside=")
+        count = len(cuts) - 1
+        self = super().__new__(cls, _names(cuts) if labels is None else _checked(labels, count))
+        vars(self).update(
+            edges=cuts,
+            closed=closed,
+            outside=outside,
+            means=_statistic("means", means, (count,)),
+            stds=_statistic("stds", stds, (count,)),
+            ranges=_statistic("ranges", ranges, (count, 2)),
+        )
+        self._check_statistics()
+        self._check_labels()
+        return self
+
+    @cached_property
+    def bounds(self) -> Floats:
+        """The lower and the upper edge of each bin."""
+        bounds = np.sort(np.column_stack([self.edges[:-1], self.edges[1:]]))
+        bounds.flags.writeable = False
+        return bounds
+
+    def codes(self, numbers: ArrayLike) -> Codes:
+        """The position of each number's bin: -1 for NaN, and -2 if it is infinite or in no bin."""
+        values = np.asarray(numbers)
+        if values.dtype != np.float32:
+            values = values.astype(np.float64, copy=False)
+        # A float32 typed as 0.7 is below the float64 0.7, so it meets edges of its own type.
+        least, *starts, greatest = self._narrow_limits if values.itemsize == 4 else self._limits
+        if len(starts) < _FEW_EDGES and values.size > _MANY_NUMBERS:
+            values, codes = np.ascontiguousarray(values), np.zeros(values.shape, np.int8)
+            for start in starts:
+                codes += (values >= start).view(np.int8)
+        else:
+            codes = np.asarray(np.searchsorted(starts, values, "right"), code_type(len(self)))
+        if self.edges[0] > self.edges[-1]:
+            np.subtract(len(self) - 1, codes, out=codes)
+        if values.size and not least <= values.min() <= values.max() <= greatest:
+            codes[(values < least) | (values > greatest)] = OUTSIDE
+            codes[np.isnan(values)] = -1
+        return codes
+
+    def measured(self, numbers: ArrayLike, weights: Floats | None = None) -> "Bins":
+        """These bins with the `means`, `stds` and `ranges` of some numbers, which may have gaps."""
+        codes = self.codes(numbers)
+        is_held = codes >= 0
+        codes = codes[is_held].astype(np.intp)
+        values = np.asarray(numbers, np.float64)[is_held].clip(*self.bounds[codes].T)
+        shares = np.ones(len(codes)) if weights is None else weights[is_held]
+        shares = shares / np.bincount(codes, shares)[codes]
+        least, greatest = np.full((2, len(self)), [[np.inf], [-np.inf]])
+        np.minimum.at(least, codes, values)
+        np.maximum.at(greatest, codes, values)
+        ranges = np.where(least <= greatest, [least, greatest], np.nan)
+        means = np.bincount(codes, shares * values, len(self)).clip(*ranges)
+        units = np.where(least < greatest, greatest - least, 1)  # Squares must not overflow.
+        squares = ((values - means[codes]) / units[codes]) ** 2
+        stds = units * np.sqrt(np.bincount(codes, shares * squares, len(self)))
+        stds[np.isnan(means)] = np.nan
+        return _restored(self.arguments() | {"means": means, "stds": stds, "ranges": ranges.T})
+
+    def arguments(self) -> dict[str, Any]:
+        """What the constructor needs to make these bins again, as plain values."""
+        found: dict[str, Any] = {"edges": list(self.edges), "labels": list(self)}
+        for name, default in _DEFAULTS.items():
+            value = getattr(self, name)
+            if isinstance(value, np.ndarray):
+                value = None if np.isnan(value).all() else value.tolist()
+            if value != default:
+                found[name] = value
+        return found
+
+    def __eq__(self, other: object) -> bool:
+        """Bins equal the tuple of their labels, and other bins that hold the same numbers too."""
+        return tuple.__eq__(self, other) is True and (
+            not isinstance(other, Bins)
+            or (self.edges, self.closed, self.outside) == (other.edges, other.closed, other.outside)
+        )
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = tuple.__hash__
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("Bins cannot be changed. Make new ones.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (self.arguments(),)
+
+    def __repr__(self) -> str:
+        options = self.arguments()
+        edges = ", ".join(map(_spelled, options.pop("edges")))
+        if tuple(self) == _names(self.edges):
+            del options["labels"]
+        return f"Bins([{edges}]{''.join(f', {k}={v!r}' for k, v in options.items())})"
+
+    @cached_property
+    def _limits(self) -> NDArray[Any]:
+        return self._limits_as(np.float64)
+
+    @cached_property
+    def _narrow_limits(self) -> NDArray[Any]:
+        return self._limits_as(np.float32)
+
+    def _limits_as(self, kind: type[np.floating[Any]]) -> NDArray[Any]:
+        """The least number in each bin, from the lowest bin up, and then the greatest of all."""
+        edges, largest = np.sort(self.edges), np.finfo(kind).max
+        is_point = edges[:-1] == edges[1:]
+        is_open = ~is_point[1:] & (is_point[:-1] | (self.closed == "right"))
+        limits = edges.clip(-largest, largest).astype(kind)
+        limits[1:-1][is_open] = np.nextafter(limits[1:-1][is_open], largest)
+        if self.outside == "nearest":
+            limits[[0, -1]] = -largest, largest
+        return limits
+
+    def _check_statistics(self) -> None:
+        (low, high), (least, greatest) = self.bounds.T, self.ranges.T
+        rising = np.array([low, least, self.means, greatest, high])
+        is_wrong = (rising < np.fmax.accumulate(rising)).any(axis=0) | (self.stds < 0)
+        if is_wrong.any():
+            raise ModelError(
+                f"In the bin {self[is_wrong.argmax()]!r}, the mean must lie within the range, both "
+                "must lie within the edges, and the std cannot be negative."
+            )
+
+    def _check_labels(self) -> None:
+        """A label that is a number comes back from a CSV file as that number."""
+        for code, label in enumerate(self):
+            try:
+                number = float(label)
+            except ValueError:
+                continue
+            if self.codes(number) not in (code, -1):
+                raise ModelError(
+                    f"The label {label!r} reads as a number that is not in its bin. Use words."
+                )
+
+
+def bins_of_intervals(intervals: Iterable[Any]) -> Bins | None:
+    """The bins that `pandas.cut` made, or None unless these are adjoining intervals of numbers."""
+    listed = list(intervals)
+    with suppress(AttributeError, ModelError):
+        edges = [listed[0].left, *(each.right for each in listed)] if listed else []
+        ends = {each.closed if each.length else "both" for each in listed}
+        if [each.left for each in listed] == edges[:-1] and ends in ({"left"}, {"right"}):
+            return Bins(edges, map(str, listed), closed=ends.pop())
+    return None
+
+
+def _restored(arguments: dict[str, Any]) -> Bins:
+    return Bins(**arguments)
+
+
+def _checked_edges(edges: Iterable[float], points: Iterable[float]) -> tuple[float, ...]:
+    cuts, singles = _numbers("edges", edges), set(_numbers("points", points))
+    is_falling = len(cuts) > 1 and cuts[0] > cuts[-1]
+    if cuts != sorted(cuts, reverse=is_falling):
+        raise ModelError(f"The edges of bins must rise or fall throughout: {listing(cuts)}.")
+    if cuts and (stray := [point for point in singles if not min(cuts) <= point <= max(cuts)]):
+        raise ModelError(f"The points {listing(stray)} lie outside the edges {listing(cuts)}.")
+    cuts = sorted([*(c for c in cuts if c not in singles), *singles, *singles], reverse=is_falling)
+    if len(cuts) < 2:
+        raise ModelError(f"Bins need at least two edges, such as [0, 18, 65], not {cuts}.")
+    for at, (edge, following) in enumerate(pairwise(cuts)):
+        if edge == following and (np.isinf(edge) or edge in cuts[at + 2 : at + 3]):
+            raise ModelError(f"The edge {edge} is repeated, which leaves a bin with nothing in it.")
+    return tuple(cuts)
+
+
+def _numbers(what: str, values: Iterable[float]) -> list[float]:
+    with suppress(TypeError, ValueError, OverflowError):
+        listed = list(values)
+        if not any(isinstance(v, str | np.datetime64 | np.timedelta64) or v != v for v in listed):
+            # A float32 counts as it was typed, and -0.0 as 0.
+            return [float(str(v) if isinstance(v, np.float32) else v) + 0.0 for v in listed]
+    raise ModelError(f"The {what} of bins must be a list of numbers, not {values!r}.")
+
+
+def _checked(labels: Iterable[str], count: int) -> tuple[str, ...]:
+    is_list = isinstance(labels, Iterable) and not isinstance(labels, str | set | frozenset)
+    listed = tuple(map(plain, labels)) if is_list else ()
+    is_text = all(isinstance(label, str) for label in listed)
+    if not (is_text and len(listed) == len(set(listed)) == count):
+        shown = list(listed) if is_list else labels
+        raise ModelError(f"{count} bins need {count} different strings as labels, not {shown!r}.")
+    return listed
+
+
+def _statistic(what: str, values: ArrayLike | None, shape: tuple[int, ...]) -> Floats:
+    with suppress(TypeError, ValueError, OverflowError):
+        array = np.full(shape, np.nan) if values is None else np.array(values, np.float64)
+        if array.shape == shape and not np.isinf(array).any():
+            array.flags.writeable = False
+            return array
+    raise ModelError(f"The {what} of bins must be finite, in the shape {shape}, not {values!r}.")
+
+
+def _names(edges: tuple[float, ...]) -> tuple[str, ...]:
+    texts = [f"{edge:.12g}" for edge in edges]
+    if len(set(texts)) < len(set(edges)):
+        texts = list(map(_spelled, edges))
+    return tuple(
+        _spelled(edge) if low == high else f"{low} to {high}"
+        for edge, (low, high) in zip(edges, pairwise(texts), strict=False)
+    )
+
+
+def _spelled(number: float) -> str:
+    return repr(number).removesuffix(".0")
