@@ -3,6 +3,10 @@
 Every criterion is a sum over families, a child with its parents: a measure of fit, less a penalty
 for each free parameter. The fit of a categorical family is itself a sum over its table's cells
 less the same sum over the table's rows, so empty cells and rows never need to be held.
+
+"mdl" also pays for saying which edges there are: the logarithm of the number of ways to choose so
+many among all ordered pairs of nodes. So the first edge among many columns is dear, which keeps out
+those that chance offers, and each further one is cheaper. Equivalent DAGs pay the same.
 """
 
 from math import inf, lgamma, log
@@ -17,7 +21,7 @@ from bnet.errors import ModelError, check_option
 from bnet.labels import plain
 
 _BAYESIAN = ("bdeu", "k2")
-_METHODS = ("bic", "aic", *_BAYESIAN, "log_likelihood")
+_METHODS = ("mdl", "bic", "aic", *_BAYESIAN, "log_likelihood")
 _N_LOG_N = np.arange(2**12) * np.log(np.arange(2**12).clip(1))
 
 
@@ -42,9 +46,11 @@ class Dirichlet(NamedTuple):
 
 
 class Criterion:
-    """A method of scoring, for a frame of so many rows."""
+    """A method of scoring, for a frame of so many rows. `penalty` multiplies the edges' cost."""
 
-    def __init__(self, method: str, rows: int, prior_rows: float = 10) -> None:
+    def __init__(
+        self, method: str, rows: int, prior_rows: float = 10, penalty: float | None = None
+    ) -> None:
         check_option(method, _METHODS, "a score")
         if not isinstance(plain(prior_rows), int | float) or not 1e-100 <= prior_rows <= 1e9:
             # Above this, the differences of log gammas lose the digits that tell structures apart.
@@ -52,12 +58,28 @@ class Criterion:
                 "equivalent_sample_size must be a positive number, from 1e-100 to 1e9, not "
                 f"{prior_rows!r}."
             )
+        if penalty is not None and method != "mdl":
+            raise ModelError(f'penalty= is for the score "mdl", not for {method!r}.')
+        if penalty is None:
+            penalty = float(method == "mdl")
+        if not isinstance(plain(penalty), int | float) or not 0 <= penalty <= 1e9:
+            raise ModelError(f"penalty must be a number from 0 to 1e9, not {penalty!r}.")
         self.method = method
         self.rows = rows
         self.prior_rows = prior_rows
         self.is_bayesian = method in _BAYESIAN
-        self.penalty = {"bic": log(rows) / 2, "aic": 1.0}.get(method, 0.0)
+        self.penalty = float(penalty)
+        self.parameter_price = log(rows) / 2 if method in ("mdl", "bic") else float(method == "aic")
         self.prior = Dirichlet(float(method == "k2"), float(prior_rows) * (method == "bdeu"))
+
+    def edges_cost(self, edges: int, nodes: int) -> float:
+        """What a graph pays for saying which edges it has."""
+        pairs = nodes * (nodes - 1)
+        return self.penalty * (lgamma(pairs + 1) - lgamma(pairs - edges + 1) - lgamma(edges + 1))
+
+    def edge_price(self, edges: int, nodes: int) -> float:
+        """What one more edge adds to the `edges_cost` of so many."""
+        return self.penalty * log(max((nodes * (nodes - 1) - edges) / max(edges + 1, 1), 1))
 
 
 def table_fit(

@@ -16,10 +16,10 @@ from bnet.learn.structure.criteria import Criterion
 from bnet.learn.structure.scorer import Parents, Scorer, check_columns
 
 _OPTIONS = {
-    "tabu": ("score", "equivalent_sample_size"),
-    "hill_climb": ("score", "equivalent_sample_size"),
-    "chow_liu": ("score", "equivalent_sample_size", "root"),
-    "tan": ("score", "equivalent_sample_size", "root", "target"),
+    "tabu": ("score", "penalty", "equivalent_sample_size"),
+    "hill_climb": ("score", "penalty", "equivalent_sample_size"),
+    "chow_liu": ("score", "penalty", "equivalent_sample_size", "root"),
+    "tan": ("score", "penalty", "equivalent_sample_size", "root", "target"),
     "pc": ("alpha", "test"),
 }
 
@@ -33,6 +33,7 @@ def learn_structure(
     tiers: Iterable[Names] = (),
     max_parents: int | None = None,
     score: str | None = None,
+    penalty: float | None = None,
     equivalent_sample_size: float | None = None,
     target: Name | None = None,
     root: Name | None = None,
@@ -60,8 +61,9 @@ def learn_structure(
         Groups of columns in order of time. No edge leads from a group to an earlier one.
     max_parents
         The most parents of any node. For "pc", also the most columns given in a test.
-    score, equivalent_sample_size
-        As in `bnet.score`. The score is by default "bic", and for the trees "log_likelihood".
+    score, penalty, equivalent_sample_size
+        As in `bnet.score`. The score is by default "mdl", which seeks the least
+        `description_length`, and for the trees "log_likelihood".
     target, root
         The class, for "tan", and the column from which a tree's edges lead away.
     alpha, test
@@ -81,6 +83,7 @@ def learn_structure(
     _check_options(
         method,
         score=score,
+        penalty=penalty,
         equivalent_sample_size=equivalent_sample_size,
         target=target,
         root=root,
@@ -106,14 +109,14 @@ def learn_structure(
     else:
         is_tree = method in ("chow_liu", "tan")
         if score is None:
-            score = "log_likelihood" if is_tree else "bic"
+            score = "log_likelihood" if is_tree else "mdl"
         prior_rows = 10 if equivalent_sample_size is None else equivalent_sample_size
-        scorer = Scorer(ordered, Criterion(score, len(data), prior_rows))
+        scorer = Scorer(ordered, Criterion(score, len(data), prior_rows, penalty))
         if is_tree:
             parents = _as_tree(scorer, constraints, target, root)
         elif score == "log_likelihood" and max_parents is None:
             raise ModelError(
-                'Every edge raises the log-likelihood. Use score="bic", or set max_parents.'
+                'Every edge raises the log-likelihood. Use score="mdl", or set max_parents.'
             )
         else:
             parents = search(scorer, constraints, tabu=method == "tabu")

@@ -70,7 +70,7 @@ class Candidate:
         self.nodes, self.all_nodes = range(size), np.arange(size, dtype=np.int64)
         self.tolerance = scorer.tolerance
         self.parents: list[Parents] = [()] * size
-        self.score = 0.0
+        self._edges = 0
         self._scores = [0.0] * size
         self._children: list[set[int]] = [set() for _ in self.nodes]
         most_kept = _MOST_KEPT_GAINS // max(len(scorer.columns), 1)
@@ -90,10 +90,17 @@ class Candidate:
                 scorer.check(child, parents)
             self.set_parents(child, parents)
 
+    @property
+    def score(self) -> float:
+        """The score of the whole graph."""
+        return sum(self._scores) - self._scorer.criterion.edges_cost(self._edges, len(self.nodes))
+
     def best_move(self, nodes: Ints, least: float) -> Move | None:
         """The first move into one of `nodes` that gains most, if that is more than `least`."""
         choose = _BEST_MOVE.for_work(len(nodes) * len(self.nodes))
-        parent, child, reverses = choose(self._table, nodes, least, self.tolerance, self._time)
+        parent, child, reverses = choose(
+            self._table, nodes, least, self.tolerance, self._time, self._price(0), self._price(-1)
+        )
         return None if child == _NONE else Move(int(parent), int(child), reverses)
 
     def make(self, move: Move) -> None:
@@ -125,12 +132,13 @@ class Candidate:
         """Remove the edges that add nothing to the score, or only by the rows that they lose."""
         for child in self.nodes:
             for parent in self.parents[child]:
-                if self._table.gains[child, parent] > -self.tolerance:
+                if self._table.gains[child, parent] + self._price(-1) > -self.tolerance:
                     self.toggle(parent, child)
             while any(self._scorer.columns[parent].has_gaps for parent in self.parents[child]):
                 parents, required = self.parents[child], self._constraints.required[child]
                 gains = zip(self._scorer.parent_gains(child, parents), parents, strict=True)
-                useless = [(w, p) for w, p in gains if w < self.tolerance and p not in required]
+                least = self._price(-1) + self.tolerance
+                useless = [(w, p) for w, p in gains if w < least and p not in required]
                 if not useless:
                     break
                 self.toggle(min(useless)[1], child)
@@ -156,12 +164,16 @@ class Candidate:
         for parent in parents:
             self._children[parent].add(child)
         family = self._known.get((child, parents)) or self._score_family(child, parents)
-        self.score += family.score - self._scores[child]
+        self._edges += len(parents) - len(self.parents[child])
         self.parents[child], self._scores[child] = parents, family.score
         table = self._table
         table.gains[child], table.best_gains[child] = family.gains, family.best_gain
         for place, parent in enumerate((*parents, _NONE)):
             table.parents[child, place] = parent
+
+    def _price(self, offset: int) -> float:
+        """The price of the next edge, or at an offset of -1, that of the last."""
+        return self._scorer.criterion.edge_price(self._edges + offset, len(self.nodes))
 
     def _score_family(self, child: int, parents: Parents) -> _Family:
         constraints = self._constraints
@@ -179,15 +191,27 @@ class Candidate:
 
 
 def _best_move(
-    table: _MoveTable, nodes: Ints, least: float, tolerance: float, time: int
+    table: _MoveTable,
+    nodes: Ints,
+    least: float,
+    tolerance: float,
+    time: int,
+    price: float,
+    refund: float,
 ) -> tuple[Any, Any, bool]:
     best, to_beat = (_NONE, _NONE, False), least + tolerance
     for child in nodes:
         gains, bans = table.gains[child], table.bans[child]
-        for parent in range(len(gains) if table.best_gains[child] > to_beat else 0):
-            is_better = gains[parent] > to_beat and bans[parent] <= time
+        for parent in table.parents[child]:
+            if parent == _NONE:
+                break
+            if gains[parent] + refund > to_beat and bans[parent] <= time:
+                best, to_beat = (parent, child, False), gains[parent] + refund + tolerance
+        # A removal that gains enough to pass for an addition here has been taken above.
+        for parent in range(len(gains) if table.best_gains[child] - price > to_beat else 0):
+            is_better = gains[parent] - price > to_beat and bans[parent] <= time
             if is_better and not _has_path(table, child, parent, _NONE):
-                best, to_beat = (parent, child, False), gains[parent] + tolerance
+                best, to_beat = (parent, child, False), gains[parent] - price + tolerance
         for parent in table.parents[child]:
             if parent == _NONE:
                 break

@@ -4,7 +4,7 @@ With missing cells, each family is fitted to the rows in which it is complete. P
 then favour the families that lose the most rows. So the parents' gain in log-likelihood is taken
 per row and scaled to the whole frame: Balov's node-average likelihood. Scaled averages over
 different rows differ by chance by the order of sqrt(rows), which BIC's log(rows) cannot outweigh.
-So a family that loses rows also is_penalised a margin of the order of sqrt(rows log(rows)). This is
+So a family that loses rows also pays a margin of the order of sqrt(rows log(rows)). This is
 consistent if cells are missing completely at random, and changes nothing if none is missing.
 
 Among many columns some will still beat the margin by luck, so a search ends by checking each edge
@@ -13,7 +13,7 @@ with and without it on the same rows.
 
 from collections.abc import Sequence
 from functools import cached_property
-from math import inf, log, prod
+from math import fsum, inf, log, prod
 from typing import Any
 
 import numpy as np
@@ -62,6 +62,11 @@ class Scorer:
             fit = self.fit(child, parents)
             self._scores[child, parents] = float(self._scored(child, len(parents), fit))
         return self._scores[child, parents]
+
+    def total(self, graph: Sequence[Parents]) -> float:
+        """The score of a whole graph, given as the parents of each node."""
+        cost = self.criterion.edges_cost(sum(map(len, graph)), len(graph))
+        return fsum(self.score(*family) for family in enumerate(graph)) - cost
 
     def log_likelihood(self, child: int, parents: Parents) -> float:
         """A family's share of the fit alone, with no penalty and no margin."""
@@ -142,12 +147,12 @@ class Scorer:
         if not self.columns[child].is_discrete:
             return False
         parameters = self.fit(child, parents).parameters * len(self.columns[node].states)
-        return bool(-self.criterion.penalty * parameters < self.score(child, parents))
+        return bool(-self.criterion.parameter_price * parameters < self.score(child, parents))
 
     def _scored(self, child: int, parents: Any, fit: Fit, is_penalised: bool = True) -> Any:
         """The score of one fit or of many, each with this number of `parents`."""
         is_penalised = is_penalised and self.criterion.method != "log_likelihood"
-        penalty, rows = self.criterion.penalty * is_penalised, self.criterion.rows
+        penalty, rows = self.criterion.parameter_price * is_penalised, self.criterion.rows
         if fit.alone is None:
             return fit.value - penalty * fit.parameters
         root = self.fit(child, ())

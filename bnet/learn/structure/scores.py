@@ -1,6 +1,8 @@
 """How well a structure suits some data: scores, and the description length in bits."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from math import fsum, log
 from typing import Any
 
@@ -28,13 +30,17 @@ class DescriptionLength:
     ----------
     model
         Half of log2(rows) for each of the free `parameters`: the precision that the rows justify.
+        To that come the bits of the `edges`.
     data
         Minus the log2 of the data's probability under the parameters that fit it best.
+    edges
+        The bits that say which edges there are: log2 of the number of ways to choose so many.
     """
 
     model: float
     data: float
     parameters: int
+    edges: float = 0.0
 
     @property
     def total(self) -> float:
@@ -53,6 +59,7 @@ def score(
     frame: Any,
     method: str = "bic",
     *,
+    penalty: float | None = None,
     equivalent_sample_size: float = 10,
     kinds: Kinds = None,
     columns: Columns = None,
@@ -71,8 +78,11 @@ def score(
         A frame or `Dataset` with a column for each node.
     method
         "log_likelihood" is that of the best parameters. "aic" takes off 1 for each free parameter
-        and "bic" half of ln(rows). "bdeu" and "k2", for categorical data, are the log marginal
-        likelihood under a Dirichlet prior.
+        and "bic" half of ln(rows). "mdl" is "bic" less the cost of saying which edges there are.
+        "bdeu" and "k2", for categorical data, are the log marginal likelihood under a Dirichlet
+        prior.
+    penalty
+        For "mdl": how many times the cost of the edges counts, by default once. 0 gives "bic".
     equivalent_sample_size
         For "bdeu": the prior counts as this many rows, spread evenly over each table. From
         1e-100 to 1e9.
@@ -85,10 +95,9 @@ def score(
     >>> round(score("soil -> crop", frame), 2), round(score("soil; crop", frame), 2)
     (-84.52, -112.76)
     """
-    scorer, families = _prepared(
-        dag, frame, method, equivalent_sample_size, kinds, columns, unknown, missing
-    )
-    return fsum(scorer.score(*family) for family in families)
+    criterion = partial(Criterion, method, prior_rows=equivalent_sample_size, penalty=penalty)
+    scorer, graph = _prepared(dag, frame, criterion, kinds, columns, unknown, missing)
+    return scorer.total(graph)
 
 
 def description_length(
@@ -100,7 +109,7 @@ def description_length(
     unknown: str = "error",
     missing: Missing = None,
 ) -> DescriptionLength:
-    """The bits of the model plus the bits of the data given the model: minus BIC, over ln 2.
+    """The bits of the model plus the bits of the data given the model: minus "mdl", over ln 2.
 
     A Gaussian value is charged for a precision of one unit. Another precision adds the same bits
     to every structure, so the differences hold even where the total is negative. The parameters
@@ -110,26 +119,27 @@ def description_length(
     --------
     >>> frame = {"soil": ["dry"] * 40 + ["wet"] * 40, "crop": ["bad"] * 30 + ["good"] * 50}
     >>> description_length("soil -> crop", frame)
-    121.9 bits: 9.5 for the model (3 parameters) and 112.5 for the data
+    122.9 bits: 10.5 for the model (3 parameters) and 112.5 for the data
     """
-    scorer, families = _prepared(dag, frame, "bic", 1, kinds, columns, unknown, missing)
-    total = fsum(-scorer.score(*family) for family in families) / log(2)
+    criterion = partial(Criterion, "mdl")
+    scorer, graph = _prepared(dag, frame, criterion, kinds, columns, unknown, missing)
+    families, total = list(enumerate(graph)), -scorer.total(graph) / log(2)
     data = fsum(-scorer.log_likelihood(*family) for family in families) / log(2)
     parameters = sum(int(scorer.fit(*family).parameters) for family in families)
-    return DescriptionLength(total - data, data, parameters)
+    edges = scorer.criterion.edges_cost(sum(map(len, graph)), len(graph)) / log(2)
+    return DescriptionLength(total - data, data, parameters, edges)
 
 
 def _prepared(
     dag: Edges | BayesianNetwork,
     frame: Any,
-    method: str,
-    equivalent_sample_size: float,
+    criterion: Callable[[int], Criterion],
     kinds: Kinds,
     columns: Columns,
     unknown: str,
     missing: Missing,
-) -> tuple[Scorer, list[tuple[int, Parents]]]:
-    """A scorer on the nodes' columns, and each node with its parents, checked."""
+) -> tuple[Scorer, list[Parents]]:
+    """A scorer on the nodes' columns, and the parents of each node, checked."""
     graph = dag.dag if isinstance(dag, BayesianNetwork) else DAG(dag)
     refuse_selection(graph)
     if graph.unobserved:
@@ -145,7 +155,7 @@ def _prepared(
     schema = Schema(variables, columns=columns, unknown=unknown, missing=missing).inferred(data)
     coded, domains = schema.read(data).columns, schema.domains
     check_columns(list(coded.values()))
-    scorer = Scorer(list(coded.values()), Criterion(method, len(data), equivalent_sample_size))
+    scorer = Scorer(list(coded.values()), criterion(len(data)))
 
     number = {name: place for place, name in enumerate(coded)}
     families = []
@@ -153,8 +163,8 @@ def _prepared(
         if column.is_discrete:
             gaussian = [parent for parent in graph.parents(name) if not coded[parent].is_discrete]
             family_of(name, gaussian, domains)  # Refuses them, as `fit` does.
-        families.append((number[name], tuple(sorted(map(number.__getitem__, graph.parents(name))))))
-        scorer.check(*families[-1])
+        families.append(tuple(sorted(map(number.__getitem__, graph.parents(name)))))
+        scorer.check(number[name], families[-1])
     return scorer, families
 
 

@@ -1,7 +1,7 @@
 """The best graph in which each node has at most one parent besides a class: a Chow-Liu tree.
 
 The score of a tree is a sum over its edges, so Edmonds's maximum branching is exactly the best. It
-takes time in the square of the columns. Where each edge is start the same both entering, that is a
+takes time in the square of the columns. Where each edge is worth the same both ways, that is a
 maximum spanning tree, whose edges can lead away from any root.
 """
 
@@ -51,7 +51,10 @@ def best_tree(
     gains = np.maximum(np.rint(gains / scorer.tolerance), 0)  # Whole, so that ties are exact.
     gains[is_required] = 1 + gains.max(axis=1).sum()
     parents = list(bases)
-    for parent, child in _heaviest_edges(gains, root):
+    edges = sorted(_heaviest_edges(gains, root), key=lambda edge: -gains[edge[::-1]])
+    prices = [scorer.criterion.edge_price(sum(map(len, bases)) + at, size) for at in range(size)]
+    profits = [gains[e[::-1]] * scorer.tolerance - p for e, p in zip(edges, prices, strict=False)]
+    for parent, child in edges[: max(np.cumsum([0, *profits]).argmax(), is_required.sum())]:
         parents[child] = toggled(parents[child], parent)
     return parents
 

@@ -1,5 +1,5 @@
 from itertools import combinations
-from math import lgamma, log, pi
+from math import comb, lgamma, log, log2, pi
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,7 @@ def test_scores_of_a_small_table_have_their_closed_forms():
         "log_likelihood": fit,
         "aic": fit - 3,
         "bic": fit - 1.5 * log(8),
+        "mdl": fit - 1.5 * log(8) - log(2),  # One of two possible arrows
         "k2": dirichlet([3, 5], 1) + dirichlet([2, 1], 1) + dirichlet([1, 4], 1),
         "bdeu": dirichlet([3, 5], 2) + dirichlet([2, 1], 1) + dirichlet([1, 4], 1),
     }
@@ -34,8 +35,11 @@ def test_scores_of_a_small_table_have_their_closed_forms():
             value
         )
     bits = bnet.description_length("soil -> crop", SOIL)
-    assert (bits.model, bits.data, bits.parameters) == pytest.approx((4.5, 14, 3))
-    assert bits.total == pytest.approx(-expected["bic"] / log(2))
+    assert (bits.model, bits.data, bits.parameters) == pytest.approx((5.5, 14, 3))
+    assert bits.total == pytest.approx(-expected["mdl"] / log(2))
+    assert bnet.score("soil -> crop", SOIL, "mdl", penalty=3) == pytest.approx(
+        expected["bic"] - 3 * log(2)
+    )
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -70,7 +74,7 @@ def test_equivalent_graphs_tie(seed):
     twins = [other for other in frames.changed_by_one_edge(dag) if other.is_equivalent(dag)]
     assert twins
     for twin in twins:
-        for method in "bic", "aic", "bdeu", "log_likelihood":
+        for method in "mdl", "bic", "aic", "bdeu", "log_likelihood":
             assert bnet.score(twin, frame, method) == pytest.approx(bnet.score(dag, frame, method))
         assert bnet.score(twin, numbers) == pytest.approx(bnet.score(dag, numbers))
 
@@ -82,7 +86,8 @@ def test_hybrid_score_is_that_of_the_fitted_network():
     parameters = 2 + 3 + 3 * 2 + 2 + 4 + 2 * 3  # kind, size, x, y, z, w
     bits = bnet.description_length(frames.HYBRID, frame)
     assert bits.parameters == parameters
-    assert bits.total * log(2) == pytest.approx(parameters * log(3000) / 2 - fitted)
+    assert bits.edges == pytest.approx(log2(comb(6 * 5, 6)))
+    assert (bits.total - bits.edges) * log(2) == pytest.approx(parameters * log(3000) / 2 - fitted)
 
 
 def test_gaussian_score_follows_units_and_ignores_offsets():

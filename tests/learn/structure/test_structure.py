@@ -34,7 +34,7 @@ def best_of_all(frame, choices, method):
 
 
 @pytest.mark.parametrize("method", ["tabu", "hill_climb"])
-@pytest.mark.parametrize("score", ["bic", "bdeu", "k2"])
+@pytest.mark.parametrize("score", ["mdl", "bic", "bdeu", "k2"])
 def test_no_single_change_improves_the_result(method, score, tier):
     data = bnet.Dataset(frames.discrete(3)[1])
     dag = learn_structure(data, method, score=score)
@@ -46,8 +46,23 @@ def test_no_single_change_improves_the_result(method, score, tier):
 @pytest.mark.parametrize("seed", range(8))
 def test_tabu_scores_as_well_as_the_truth_and_as_hill_climbing(seed):
     net, frame = frames.discrete(seed, rows=5000, size=10)
-    others = [bnet.score(dag, frame) for dag in (net.dag, learn_structure(frame, "hill_climb"))]
-    assert bnet.score(learn_structure(frame), frame) >= max(others) - 1e-6
+    graphs = learn_structure(frame), learn_structure(frame, "hill_climb"), net.dag
+    own, *others = (bnet.score(dag, frame, "mdl") for dag in graphs)
+    assert own >= max(others) - 1e-6
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(50, 10), (50, 300), (200, 60), (5000, 100)])
+@pytest.mark.parametrize("kind", ["gaussian", "categorical"])
+def test_unrelated_columns_stay_apart(rows, columns, kind):
+    noise = np.random.default_rng(0).normal(size=(rows, columns))
+    assert len(learn_structure(noise if kind == "gaussian" else noise > 0).edges) <= 2
+
+
+def test_the_penalty_sets_the_price_of_edges():
+    noise = np.random.default_rng(0).normal(size=(100, 20))
+    assert learn_structure(noise, penalty=0) == learn_structure(noise, score="bic")
+    assert len(learn_structure(noise, penalty=0).edges) > 2
+    assert not learn_structure(frames.hybrid(rows=100), penalty=100).edges
 
 
 def test_a_long_chain_is_found_whichever_way_its_first_edges_point():
@@ -56,7 +71,8 @@ def test_a_long_chain_is_found_whichever_way_its_first_edges_point():
     flips = rng.random((3000, 40)) < [0.5, *rng.uniform(0.1, 0.3, 39)]
     frame = pd.DataFrame(flips.cumsum(axis=1) % 2, columns=names)
     chain = DAG(list(pairwise(names)))
-    assert bnet.score(learn_structure(frame), frame) >= bnet.score(chain, frame) - 1e-6
+    found, true = (bnet.score(dag, frame, "mdl") for dag in (learn_structure(frame), chain))
+    assert found >= true - 1e-6
 
 
 @pytest.mark.parametrize("method", ["tabu", "hill_climb", "pc"])
@@ -111,7 +127,7 @@ def test_the_heaviest_forest_weighs_as_much_as_that_of_networkx():
         assert weight == nx.maximum_branching(graph).size("weight")
 
 
-@pytest.mark.parametrize("score", ["log_likelihood", "bic"])
+@pytest.mark.parametrize("score", ["log_likelihood", "bic", "mdl"])
 @pytest.mark.parametrize("seed", range(3))
 def test_chow_liu_is_the_best_of_all_trees(seed, score):
     frame = frames.discrete(seed, size=4)[1] if seed else frames.hybrid().iloc[:300, [0, 1, 2, 5]]
@@ -259,6 +275,8 @@ def test_the_result_is_the_same_in_every_process():
         ({"method": "pc", "test": "g"}, DataError, "categorical columns"),
         ({"score": "log_likelihood"}, ModelError, "max_parents"),
         ({"equivalent_sample_size": 3}, ModelError, "bdeu"),
+        ({"penalty": -1}, ModelError, "penalty must be"),
+        ({"penalty": 2, "score": "bic"}, ModelError, 'for the score "mdl"'),
         ({"max_parents": -1}, ModelError, "max_parents"),
         ({"max_parents": 1.5}, ModelError, "max_parents"),
         ({"columns": []}, DataError, "no columns"),
