@@ -5,7 +5,7 @@ import runpy
 import sys
 from collections import Counter
 from itertools import product
-from math import log2, prod
+from math import comb, log2, prod
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -85,7 +85,8 @@ def test_description_length(example):
     data = len(rows) * sum(entropy(*rows[name].value_counts(normalize=True)) for name in rows)
     assert f"no edges 0 {8 * per_parameter:.0f} {data:.0f} " in printed
     whole = len(rows) * entropy(*(n / len(rows) for n in Counter(map(tuple, rows.values)).values()))
-    assert f"every edge 28 {255 * per_parameter:.0f} {whole:.0f} " in printed
+    model = 255 * per_parameter + log2(comb(8 * 7, 28))
+    assert f"every edge 28 {model:.0f} {whole:.0f} " in printed
     assert "sample best: every edge Shortest description: the shortest found" in printed
 
 
