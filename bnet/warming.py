@@ -95,6 +95,7 @@ def _learn_hybrid() -> None:
     pd = library("pandas")
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.random((_ROWS, 3)), columns=["x", "y", "z"])
+    learn_structure(frame)
     frame["kind"] = random.choice(["a", "b"], _ROWS)
     learn_structure(frame)
     frame["text"] = [{"word": 1}] * _ROWS

@@ -13,7 +13,7 @@ high degree, where a wrong direction leaves its extra edges. "tabu" then walks d
 every edge, and in the same way tries rebuilding the neighbourhood of each node.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from math import inf
@@ -31,16 +31,24 @@ _HIGH_DEGREE = 4
 _PATIENCE = 30  # The moves that a walk makes without finding a better graph
 
 
-def search(scorer: Scorer, constraints: Constraints, tabu: bool) -> list[Parents]:
-    """The parents of each node in the best graph found."""
-    with progress("scoring families", None, " families") as bar:
-        graph = Candidate(scorer, constraints, bar.update)
-        _climb(graph, graph.all_nodes)
-        _improve(graph, is_thorough=False)
-        if tabu:
-            _improve(graph, is_thorough=True)
-        graph.prune()
-    return graph.parents
+class Climb:
+    """Searches on the columns of one scorer, which share the families that they have scored."""
+
+    def __init__(self, scorer: Scorer, is_tabu: bool) -> None:
+        self._graph = Candidate(scorer)
+        self._is_tabu = is_tabu
+
+    def __call__(self, constraints: Constraints, start: Sequence[Parents] | None) -> list[Parents]:
+        """The parents of each node in the best graph found. `start` keeps to the constraints."""
+        graph = self._graph
+        with progress("scoring families", None, " families") as bar:
+            graph.begin(constraints, start or constraints.required, bar.update)
+            _climb(graph, graph.all_nodes)
+            _improve(graph, is_thorough=False)
+            if self._is_tabu:
+                _improve(graph, is_thorough=True)
+            graph.prune()
+        return list(graph.parents)
 
 
 def _improve(graph: Candidate, is_thorough: bool) -> None:

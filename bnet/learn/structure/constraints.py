@@ -1,17 +1,21 @@
 """What the user knows of a structure beforehand, checked and put into numbers."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
+from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bnet.arrays import Floats
 from bnet.data.column import Column
 from bnet.data.spelling import Spellings
 from bnet.errors import ModelError, UnknownNameError, checked_count
 from bnet.graph import conversion
-from bnet.graph.dag import DAG
-from bnet.graph.structure import Edge, Names, checked_edges
+from bnet.graph.dag import DAG, PDAG
+from bnet.graph.structure import Edge, Names, checked_edges, nearest
 from bnet.labels import Name, as_names
+from bnet.learn.structure.scorer import Parents
 
 Edges = str | Iterable[Edge] | DAG
 """Arrow chains as text, (parent, child) pairs, or a DAG."""
@@ -37,6 +41,7 @@ class Constraints:
         forbidden: Edges = (),
         tiers: Iterable[Names] = (),
         max_parents: int | None = None,
+        allowed: Edges | None = None,
     ) -> None:
         if max_parents is not None:
             max_parents = checked_count(max_parents, "max_parents", 0)
@@ -45,25 +50,21 @@ class Constraints:
         self.max_parents = len(columns) if max_parents is None else max_parents
 
         is_discrete = np.array([column.is_discrete for column in columns], bool)
-        is_forbidden = np.zeros((len(columns), len(columns)), bool)
-        for parent, child in self.numbered(forbidden):
-            is_forbidden[child, parent] = True
+        is_unfit = is_discrete[:, None] & ~is_discrete
+        self.required = self.graph(required)
+        needed = [(parent, child) for child, own in enumerate(self.required) for parent in own]
         ranks = self._ranks(tiers)
         obstacles = {
-            "it is also forbidden": is_forbidden,
+            "it is also forbidden": self._marked(self.numbered(forbidden)),
             "it leads from a later tier to an earlier one": ranks[:, None] < ranks,
-            "a categorical variable cannot have a Gaussian parent": is_discrete[:, None]
-            & ~is_discrete,
+            "a categorical variable cannot have a Gaussian parent": is_unfit,
         }
-        self.allowed = ~np.logical_or.reduce(
-            [*obstacles.values(), np.eye(len(columns), dtype=bool)]
-        )
+        self._possible = ~is_unfit & ~np.eye(len(columns), dtype=bool)
+        self.allowed = self._possible & ~np.logical_or.reduce(list(obstacles.values()))
+        if allowed is not None:
+            self.allowed &= self._marked([*self.numbered(allowed), *needed])
 
-        needed = self.numbered(required)
-        DAG([(self.names[parent], self.names[child]) for parent, child in needed])  # No cycle
-        self.required: list[tuple[int, ...]] = [()] * len(columns)
-        for parent, child in sorted(set(needed)):
-            self.required[child] += (parent,)
+        for parent, child in needed:
             reasons = [reason for reason, blocks in obstacles.items() if blocks[child, parent]]
             if len(self.required[child]) > self.max_parents:
                 reasons.append(f"max_parents is {max_parents}")
@@ -72,6 +73,45 @@ class Constraints:
                     f"The edge {self.names[parent]!r} -> {self.names[child]!r} is required, but "
                     f"{reasons[0]}."
                 )
+
+    def relaxed(self) -> "Constraints":
+        """Only `max_parents` and what the kinds of column demand. This object, if that is all."""
+        if not any(self.required) and (self.allowed == self._possible).all():
+            return self
+        free = copy(self)
+        free.allowed, free.required = self._possible, [()] * len(self.names)
+        return free
+
+    def directing(self, graph: Sequence[Parents]) -> PDAG:
+        """A graph's CPDAG, with the open edges directed as the constraints demand."""
+        own = as_dag(graph).cpdag()
+        directed, undirected = list(own.directed), []
+        for edge in own.undirected:
+            ways = [(a, b) for a, b in (edge, edge[::-1]) if self.allowed[b, a]]
+            ways = [(a, b) for a, b in ways if a in self.required[cast(int, b)]] or ways
+            if len(ways) == 1:
+                directed += ways
+            else:
+                undirected.append(edge)
+        if len(undirected) == len(own.undirected):
+            return own
+        return PDAG(directed, undirected, own.nodes).completed()
+
+    def imposed_on(self, graph: Sequence[Parents]) -> list[Parents]:
+        """A graph that obeys the constraints: an equivalent one if possible, or else a like one."""
+        oriented = Orientation(self)
+        edges: Sequence[Any] = as_dag(graph).edges
+        if not all(self.allowed[b, a] and b not in self.required[a] for a, b in edges):
+            edges = self.directing(graph).to_dag(force=True).edges
+        reversible = []
+        for parent, child in edges:
+            if oriented.can_have(child, [parent]):
+                oriented.add(child, [parent])
+            else:
+                reversible.append((child, parent))
+        for parent, child in reversible:
+            oriented.add_either(parent, child)
+        return list(oriented.parents.values())
 
     def node(self, name: Name) -> int:
         """The position of a column."""
@@ -91,6 +131,21 @@ class Constraints:
         pairs = checked_edges(described.edges)
         return [(self.node(parent), self.node(child)) for parent, child in pairs]
 
+    def graph(self, edges: Edges) -> list[Parents]:
+        """Edges as the parents of each node. They must form no cycle."""
+        pairs = self.numbered(edges)
+        DAG([(self.names[parent], self.names[child]) for parent, child in pairs])
+        graph: list[Parents] = [()] * len(self.names)
+        for parent, child in sorted(set(pairs)):
+            graph[child] += (parent,)
+        return graph
+
+    def _marked(self, edges: Iterable[tuple[int, int]]) -> NDArray[np.bool_]:
+        is_edge = np.zeros((len(self.names), len(self.names)), bool)
+        for parent, child in edges:
+            is_edge[child, parent] = True
+        return is_edge
+
     def _ranks(self, tiers: Iterable[Names]) -> Floats:
         """Each column's tier, or NaN, which comes neither before nor after any."""
         if isinstance(tiers, str | set | frozenset | dict) or not isinstance(tiers, Iterable):
@@ -104,3 +159,37 @@ class Constraints:
                     raise ModelError(f"{self.names[node]!r} is in two tiers. Keep it in one.")
                 ranks[node] = rank
         return ranks
+
+
+class Orientation:
+    """Directed edges that keep to the constraints and make no cycle."""
+
+    def __init__(self, constraints: Constraints) -> None:
+        self._constraints = constraints
+        self.parents: dict[Any, Parents] = dict(enumerate(constraints.required))
+
+    def are_adjacent(self, x: int, y: int) -> bool:
+        return x in self.parents[y] or y in self.parents[x]
+
+    def can_have(self, child: int, parents: list[int]) -> bool:
+        return (
+            all(self._constraints.allowed[child, parent] for parent in parents)
+            and len({*self.parents[child], *parents}) <= self._constraints.max_parents
+            and child not in nearest(self.parents, parents)
+        )
+
+    def add(self, child: int, parents: list[int]) -> None:
+        self.parents[child] = tuple(sorted({*self.parents[child], *parents}))
+
+    def add_either(self, parent: int, child: int) -> None:
+        """Add the edge, or else its reverse, or else neither."""
+        for tail, head in (parent, child), (child, parent):
+            if self.can_have(head, [tail]):
+                self.add(head, [tail])
+                return
+
+
+def as_dag(graph: Sequence[Parents]) -> DAG:
+    """The DAG over 0, 1, ... in which each node has these parents."""
+    edges = [(parent, child) for child, parents in enumerate(graph) for parent in parents]
+    return DAG(edges, range(len(graph)))

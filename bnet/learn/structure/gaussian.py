@@ -70,6 +70,12 @@ class GaussianFamilies:
         kernel(self._standardised, np.array([*parents, child], np.int64), is_wanted, fits)
         return Fit(fits[0], fits[1], fits[2], fits[3] if self._has_gaps else None)
 
+    def correlations(self) -> Floats:
+        """Of columns that are all Gaussian and have no gaps. A constant's are 0."""
+        correlations = self._standardised.products / len(self._columns[0])
+        np.fill_diagonal(correlations, 1)
+        return correlations
+
     def _log_likelihood(self, child: int, moments: Moments) -> float:
         rows, own = moments.weights, self._marginal(child)
         # A line through as few points as it has coefficients is perfect, and proves nothing.

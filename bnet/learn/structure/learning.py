@@ -10,28 +10,33 @@ from bnet.graph.dag import DAG
 from bnet.graph.structure import Names
 from bnet.imports import library
 from bnet.labels import Name, as_names, checked_name
-from bnet.learn.structure.climbing import search
 from bnet.learn.structure.constraints import Constraints, Edges
 from bnet.learn.structure.criteria import Criterion
 from bnet.learn.structure.scorer import Parents, Scorer, check_columns
+from bnet.learn.structure.searching import best_graph
 
+_TREES = ("chow_liu", "tan")
+_OF_SCORES = ("score", "penalty", "equivalent_sample_size")
 _OPTIONS = {
-    "tabu": ("score", "penalty", "equivalent_sample_size"),
-    "hill_climb": ("score", "penalty", "equivalent_sample_size"),
-    "chow_liu": ("score", "penalty", "equivalent_sample_size", "root"),
-    "tan": ("score", "penalty", "equivalent_sample_size", "root", "target"),
+    "auto": (*_OF_SCORES, "start"),
+    "tabu": (*_OF_SCORES, "start"),
+    "hill_climb": (*_OF_SCORES, "start"),
+    "chow_liu": (*_OF_SCORES, "root"),
+    "tan": (*_OF_SCORES, "root", "target"),
     "pc": ("alpha", "test"),
 }
 
 
 def learn_structure(
     frame: Any,
-    method: str = "tabu",
+    method: str = "auto",
     *,
     required: Edges = (),
     forbidden: Edges = (),
+    allowed: Edges | None = None,
     tiers: Iterable[Names] = (),
     max_parents: int | None = None,
+    start: Edges | None = None,
     score: str | None = None,
     penalty: float | None = None,
     equivalent_sample_size: float | None = None,
@@ -52,15 +57,19 @@ def learn_structure(
     frame
         A frame or `Dataset`. Columns may be categorical or Gaussian, and cells may be missing.
     method
-        "tabu" searches for the best score, and "hill_climb" is its quicker first half. "chow_liu"
-        finds the best tree, and "tan" the best tree among the children of a class. "pc" goes by
-        tests of independence.
-    required, forbidden
-        Edges, as (parent, child) pairs or as text such as ``"a -> b; c -> b"``.
+        "auto" searches for the best score: over orders of the columns if all are Gaussian and
+        have no gaps, and otherwise as "tabu" does, over edges. "hill_climb" is the quicker first
+        half of that. "chow_liu" finds the best tree, and "tan" the best tree among the children
+        of a class. "pc" goes by tests of independence.
+    required, forbidden, allowed
+        Edges, as (parent, child) pairs or as text such as ``"a -> b; c -> b"``. With `allowed`,
+        there are no others but the required ones.
     tiers
         Groups of columns in order of time. No edge leads from a group to an earlier one.
     max_parents
         The most parents of any node. For "pc", also the most columns given in a test.
+    start
+        The graph from which a search for the best score sets out, once made to obey the above.
     score, penalty, equivalent_sample_size
         As in `bnet.score`. The score is by default "mdl", which seeks the least
         `description_length`, and for the trees "log_likelihood".
@@ -80,16 +89,68 @@ def learn_structure(
     >>> learn_structure({"rain": rain, "hose": hose, "wet": wet})
     <DAG: rain -> wet; hose -> wet>
     """
-    _check_options(
-        method,
-        score=score,
-        penalty=penalty,
-        equivalent_sample_size=equivalent_sample_size,
-        target=target,
-        root=root,
-        alpha=alpha,
-        test=test,
-    )
+    learner = Learner(**locals())
+    return learner.named(learner.graph(learner.columns))
+
+
+class Learner:
+    """The arguments of `learn_structure`, checked, with the columns read and coded.
+
+    Ties go to the first node, so `columns` are in the order of their names and not the frame's.
+    """
+
+    def __init__(
+        self,
+        frame: Any,
+        method: str = "auto",
+        *,
+        required: Edges = (),
+        forbidden: Edges = (),
+        allowed: Edges | None = None,
+        tiers: Iterable[Names] = (),
+        max_parents: int | None = None,
+        kinds: Kinds = None,
+        columns: Names | None = None,
+        **options: Any,
+    ) -> None:
+        self._method = method
+        self._options = {name: value for name, value in options.items() if value is not None}
+        _check_options(method, self._options)
+        self._coded = _read(frame, kinds, columns, self._options.get("test"))
+        self.columns = [self._coded[name] for name in sorted(self._coded, key=repr)]
+        check_columns(self.columns)
+        self.constraints = Constraints(
+            self.columns, required, forbidden, tiers, max_parents, allowed
+        )
+        start = self._options.get("start")
+        self._start = None if start is None else self.constraints.graph(start)
+        is_unbounded = self._options.get("score") == "log_likelihood" and max_parents is None
+        if is_unbounded and method not in _TREES:
+            raise ModelError(
+                'Every edge raises the log-likelihood. Use score="mdl", or set max_parents.'
+            )
+
+    def graph(self, columns: Sequence[Column]) -> list[Parents]:
+        """The parents of each node, learned from the `columns` or from a resample of them."""
+        option, constraints = self._options.get, self.constraints
+        if self._method == "pc":
+            return _by_tests(columns, constraints, option("test", "auto"), option("alpha", 0.01))
+        score = option("score", "log_likelihood" if self._method in _TREES else "mdl")
+        prior_rows = option("equivalent_sample_size", 10)
+        scorer = Scorer(columns, Criterion(score, len(columns[0]), prior_rows, option("penalty")))
+        if self._method in _TREES:
+            return _as_tree(scorer, constraints, option("target"), option("root"))
+        return best_graph(scorer, constraints, self._method, self._start)
+
+    def named(self, graph: Sequence[Parents]) -> DAG:
+        """A graph as a DAG over the columns' names, in the frame's order."""
+        names, place = self.constraints.names, {name: at for at, name in enumerate(self._coded)}
+        edges = [(names[parent], names[child]) for child, own in enumerate(graph) for parent in own]
+        return DAG(sorted(edges, key=lambda edge: (place[edge[1]], place[edge[0]])), list(place))
+
+
+def _read(frame: Any, kinds: Kinds, columns: Names | None, test: str | None) -> dict[Name, Column]:
+    """The chosen columns, coded."""
     data = as_dataset(frame, kinds)
     if test is not None:
         from bnet.independence.testing import kind_for
@@ -98,43 +159,19 @@ def learn_structure(
     if isinstance(columns, Mapping):
         raise DataError("columns= lists the columns to use. To rename them, rename the frame's.")
     chosen = data.columns if columns is None else as_names(columns)
-    coded = {checked_name(column.name): column for column in map(data.__getitem__, chosen)}
-    # Ties go to the first node, so the nodes are numbered by name and not as the frame has them.
-    ordered = [coded[name] for name in sorted(coded, key=repr)]
-    check_columns(ordered)
-    constraints = Constraints(ordered, required, forbidden, tiers, max_parents)
-
-    if method == "pc":
-        parents = _by_tests(ordered, constraints, test or "auto", 0.01 if alpha is None else alpha)
-    else:
-        is_tree = method in ("chow_liu", "tan")
-        if score is None:
-            score = "log_likelihood" if is_tree else "mdl"
-        prior_rows = 10 if equivalent_sample_size is None else equivalent_sample_size
-        scorer = Scorer(ordered, Criterion(score, len(data), prior_rows, penalty))
-        if is_tree:
-            parents = _as_tree(scorer, constraints, target, root)
-        elif score == "log_likelihood" and max_parents is None:
-            raise ModelError(
-                'Every edge raises the log-likelihood. Use score="mdl", or set max_parents.'
-            )
-        else:
-            parents = search(scorer, constraints, tabu=method == "tabu")
-
-    names, place = constraints.names, {name: at for at, name in enumerate(coded)}
-    edges = [(names[parent], names[child]) for child, own in enumerate(parents) for parent in own]
-    return DAG(sorted(edges, key=lambda edge: (place[edge[1]], place[edge[0]])), list(coded))
+    return {checked_name(column.name): column for column in map(data.__getitem__, chosen)}
 
 
-def _check_options(method: str, **options: object) -> None:
+def _check_options(method: str, options: Mapping[str, object]) -> None:
     check_option(method, _OPTIONS, "a method of learning a structure")
-    for option, value in options.items():
-        if value is not None and option not in _OPTIONS[method]:
+    for option in options:
+        check_option(option, {name for own in _OPTIONS.values() for name in own}, "an option")
+        if option not in _OPTIONS[method]:
             users = " or ".join(repr(name) for name, own in _OPTIONS.items() if option in own)
             raise ModelError(f"{option}= is for the method {users}, not for {method!r}.")
-    if method == "tan" and options["target"] is None:
+    if method == "tan" and "target" not in options:
         raise ModelError('The method "tan" needs the column of the class: pass target=.')
-    if options["equivalent_sample_size"] is not None and options["score"] != "bdeu":
+    if "equivalent_sample_size" in options and options.get("score") != "bdeu":
         raise ModelError('equivalent_sample_size= is for score="bdeu".')
 
 

@@ -5,7 +5,7 @@ family would gain is worked out when the family is first met, and kept. Only a m
 best so far is tested for a cycle.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from bnet.arrays import Floats, Ints
 from bnet.caching import BoundedCache
 from bnet.learn.structure.constraints import Constraints
 from bnet.learn.structure.scorer import Parents, Scorer, toggled
+from bnet.threads import stop_if_abandoned
 
 _MOST_KEPT_GAINS = 10**7
 _NONE = -1
@@ -55,17 +56,10 @@ class _MoveTable(NamedTuple):
 
 
 class Candidate:
-    """A DAG that keeps to the constraints. It starts with the required edges alone.
+    """A DAG that keeps to the constraints with which it was last begun."""
 
-    `tick` is called for each new family.
-    """
-
-    def __init__(
-        self, scorer: Scorer, constraints: Constraints, tick: Callable[[], object]
-    ) -> None:
+    def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
-        self._constraints = constraints
-        self._tick = tick
         size = len(scorer.columns)
         self.nodes, self.all_nodes = range(size), np.arange(size, dtype=np.int64)
         self.tolerance = scorer.tolerance
@@ -85,9 +79,15 @@ class Candidate:
             queue=np.zeros(size, np.int64),
             is_seen=np.zeros(size, bool),
         )
-        for child, parents in enumerate(constraints.required):
-            if parents:
-                scorer.check(child, parents)
+
+    def begin(
+        self, constraints: Constraints, start: Sequence[Parents], tick: Callable[[], object]
+    ) -> None:
+        """Start from a graph. Constraints may only tighten. `tick` is called for new families."""
+        self._constraints, self._tick = constraints, tick
+        self._barred = np.where(constraints.allowed, 0, -inf)
+        for child, parents in enumerate(start):
+            self._barred[child, list(constraints.required[child])] = -inf
             self.set_parents(child, parents)
 
     @property
@@ -167,7 +167,8 @@ class Candidate:
         self._edges += len(parents) - len(self.parents[child])
         self.parents[child], self._scores[child] = parents, family.score
         table = self._table
-        table.gains[child], table.best_gains[child] = family.gains, family.best_gain
+        np.add(family.gains, self._barred[child], table.gains[child])
+        table.best_gains[child] = family.best_gain
         for place, parent in enumerate((*parents, _NONE)):
             table.parents[child, place] = parent
 
@@ -181,12 +182,11 @@ class Candidate:
         is_allowed = constraints.allowed[child] if has_room else self._no_parents
         gains = self._scorer.toggled_scores(child, parents, is_allowed)
         score, gains[child] = gains.item(child), -inf
-        for parent in constraints.required[child]:
-            gains[parent] = -inf
         gains -= score
         family = _Family(score, gains, gains.item(gains.argmax()))
         self._known.keep((child, parents), family)
         self._tick()
+        stop_if_abandoned()
         return family
 
 

@@ -9,7 +9,7 @@ early. Where colliders conflict, the one with more evidence wins.
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -17,8 +17,7 @@ from numpy.typing import NDArray
 
 from bnet.budget import progress
 from bnet.graph.dag import PDAG
-from bnet.graph.structure import nearest
-from bnet.learn.structure.constraints import Constraints
+from bnet.learn.structure.constraints import Constraints, Orientation
 from bnet.learn.structure.scorer import Parents, toggled
 
 Pair = tuple[int, int]
@@ -53,7 +52,7 @@ def pc(ci_test: CITest, constraints: Constraints) -> list[Parents]:
     pairs = [(x, y) for x, y in skeleton.pairs() if allowed[x, y] or allowed[y, x]]
     pairs.sort(key=lambda pair: -skeleton.strengths[pair[0]][pair[1]])
 
-    oriented = _Orientation(constraints)
+    oriented = Orientation(constraints)
     for x, y in pairs:
         if allowed[x, y] != allowed[y, x]:
             oriented.add_either(x, y)
@@ -159,31 +158,3 @@ def _colliders(
                 if not result.is_independent and result.strength > 0:
                     found.append((-result.strength, x, middle, y))
     return [(x, middle, y) for _, x, middle, y in sorted(found)]
-
-
-class _Orientation:
-    """Directed edges that keep to the constraints and make no cycle."""
-
-    def __init__(self, constraints: Constraints) -> None:
-        self._constraints = constraints
-        self.parents: dict[Any, Parents] = dict(enumerate(constraints.required))
-
-    def are_adjacent(self, x: int, y: int) -> bool:
-        return x in self.parents[y] or y in self.parents[x]
-
-    def can_have(self, child: int, parents: list[int]) -> bool:
-        return (
-            all(self._constraints.allowed[child, parent] for parent in parents)
-            and len({*self.parents[child], *parents}) <= self._constraints.max_parents
-            and child not in nearest(self.parents, parents)
-        )
-
-    def add(self, child: int, parents: list[int]) -> None:
-        self.parents[child] = tuple(sorted({*self.parents[child], *parents}))
-
-    def add_either(self, parent: int, child: int) -> None:
-        """Add the edge, or else its reverse, or else neither."""
-        for tail, head in (parent, child), (child, parent):
-            if self.can_have(head, [tail]):
-                self.add(head, [tail])
-                return

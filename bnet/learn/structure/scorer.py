@@ -29,7 +29,7 @@ from bnet.learn.structure.gaussian import GaussianFamilies
 Parents = tuple[int, ...]
 """Numbers of columns, in rising order."""
 
-_ROWS_PER_SLOPE = 5
+ROWS_PER_SLOPE = 5
 _FEW_STATES = 20
 
 
@@ -52,6 +52,7 @@ class Scorer:
         self._gaussian = GaussianFamilies(columns)
         self._sizes = [len(column.states) or 1 for column in columns]
         self._is_gaussian = np.array([not column.is_discrete for column in columns])
+        self._most_cells = 10 * criterion.rows + 10_000
         self._may_join: dict[float, NDArray[np.bool_]] = {}
         self._fits: dict[tuple[int, Parents], Fit] = {}
         self._scores: dict[tuple[int, Parents], float] = {}
@@ -89,6 +90,14 @@ class Scorer:
                 f"{listing(self.columns[node].name for node in parents)}, so they cannot be scored."
             )
 
+    def has_rows_for(self, child: int, parents: Parents) -> bool:
+        """Whether a search could have built this family."""
+        family = [self.columns[node] for node in (*parents, child)]
+        rows = np.logical_and.reduce([column.observed() for column in family]).sum()
+        cells = prod(self._growth.item(node) for node in (*parents, child))
+        slopes = self._is_gaussian[list(parents)].sum()
+        return bool(cells <= self._most_cells and rows >= max(ROWS_PER_SLOPE * slopes, 1))
+
     def toggled_scores(self, child: int, parents: Parents, is_allowed: NDArray[np.bool_]) -> Floats:
         """The score with each parent removed, and with each other allowed column added.
 
@@ -116,6 +125,10 @@ class Scorer:
             scores[self._is_short_of_rows(child, parents, fits.rows)] = -inf
         return scores
 
+    def correlations(self) -> Floats:
+        """Of columns that are all Gaussian and have no gaps. A constant's are 0."""
+        return self._gaussian.correlations()
+
     def parent_gains(self, child: int, parents: Parents) -> list[float]:
         """What each parent adds to the score, all on the rows in which the family is complete."""
         family = complete_rows([self.columns[node] for node in (*parents, child)])
@@ -127,7 +140,7 @@ class Scorer:
     def _has_room(self, cells: float) -> NDArray[np.bool_]:
         """For each column, whether it may join a table of so many cells."""
         if cells not in self._may_join:
-            self._may_join[cells] = self._growth <= (10 * self.criterion.rows + 10_000) / cells
+            self._may_join[cells] = self._growth <= self._most_cells / cells
         return self._may_join[cells]
 
     @cached_property
@@ -138,7 +151,7 @@ class Scorer:
     def _is_short_of_rows(self, child: int, parents: Parents, rows: Floats) -> NDArray[np.bool_]:
         """Additions that leave a regression so few rows that it would fit noise too well."""
         slopes = self._is_gaussian[list(parents)].sum() + self._is_gaussian
-        is_short: NDArray[np.bool_] = rows < _ROWS_PER_SLOPE * np.maximum(slopes, 1)
+        is_short: NDArray[np.bool_] = rows < ROWS_PER_SLOPE * np.maximum(slopes, 1)
         is_short[[*parents, child]] = False
         return is_short
 
