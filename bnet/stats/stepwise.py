@@ -18,7 +18,7 @@ _LEAST_PIVOT = 100 * RIDGE
 
 
 class Stepwise(NamedTuple):
-    """The rows of the swept matrix for some `columns`: the response, then `count[0]` predictors.
+    """The rows of the swept matrix for some `columns`: the response, then `size[0]` predictors.
 
     `variances` are its diagonal: residual variances, and below zero for the predictors.
     """
@@ -26,7 +26,7 @@ class Stepwise(NamedTuple):
     rows: Floats
     variances: Floats
     columns: Ints
-    count: Ints
+    size: Ints
 
 
 def blank_regression(columns: int, most_predictors: int) -> Stepwise:
@@ -38,7 +38,7 @@ def blank_regression(columns: int, most_predictors: int) -> Stepwise:
 
 def restart(fit: Stepwise, correlations: Floats, response: Any) -> None:
     """Begin a regression, with no predictors."""
-    fit.columns[0], fit.count[0] = response, 0
+    fit.columns[0], fit.size[0] = response, 0
     for column in range(len(correlations)):
         fit.rows[0, column] = correlations[response, column]
         fit.variances[column] = 1 + RIDGE
@@ -51,7 +51,7 @@ def is_redundant(fit: Stepwise, column: Any) -> Any:
 
 def sweep(fit: Stepwise, correlations: Floats, column: Any) -> None:
     """Add a predictor, or remove it."""
-    rows, variances, count = fit.rows, fit.variances, fit.count[0]
+    rows, variances, count = fit.rows, fit.variances, fit.size[0]
     row, pivot, sign = rows[count + 1], variances[column], 1.0
     if pivot < 0:
         place = 1
@@ -60,7 +60,7 @@ def sweep(fit: Stepwise, correlations: Floats, column: Any) -> None:
         for other in range(len(row)):
             row[other], rows[place, other] = rows[place, other], rows[count, other]
         fit.columns[place] = fit.columns[count]
-        fit.count[0], count, sign = count - 1, count - 1, -1.0
+        fit.size[0], count, sign = count - 1, count - 1, -1.0
     else:
         for other in range(len(row)):
             row[other] = correlations[column, other]
@@ -68,7 +68,7 @@ def sweep(fit: Stepwise, correlations: Floats, column: Any) -> None:
             _subtract(row, correlations[column, fit.columns[place]], rows[place])
         for place in range(1, count + 1):
             row[fit.columns[place]] = rows[place, column]
-        fit.columns[count + 1], fit.count[0] = column, count + 1
+        fit.columns[count + 1], fit.size[0] = column, count + 1
 
     inverse = 1 / pivot
     for place in range(count + 1):

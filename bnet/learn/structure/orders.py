@@ -225,13 +225,13 @@ def _would_gain(problem: _Problem, fit: Stepwise, child: Any, node: Any) -> Any:
 def _choose_parents(problem: _Problem, graph: _Graph, fit: Stepwise, child: Any) -> float:
     """Add the best parent while one pays, and else drop the worst. Returns the family's cost."""
     variances, covariances, rank = fit.variances, fit.rows[0], graph.ranks[child]
-    for place in range(fit.count[0], 0, -1):
+    for place in range(fit.size[0], 0, -1):
         if graph.ranks[fit.columns[place]] > rank:
             sweep(fit, problem.correlations, fit.columns[place])
     ratio = exp(min(problem.price, 100.0))
     for _ in range(4 * len(variances)):  # Only rounding could make it go round in circles.
         chosen, most = child, variances[child] * (1 - 1 / (ratio + _TOLERANCE / 100))
-        for node in range(len(variances) if fit.count[0] < problem.most_parents else 0):
+        for node in range(len(variances) if fit.size[0] < problem.most_parents else 0):
             if (
                 covariances[node] ** 2 > most * abs(variances[node])
                 and graph.ranks[node] < rank
@@ -240,7 +240,7 @@ def _choose_parents(problem: _Problem, graph: _Graph, fit: Stepwise, child: Any)
             ):
                 chosen, most = node, covariances[node] ** 2 / variances[node] * (1 + 1e-9)
         least = variances[child] * (ratio - 1)
-        for place in range(1, fit.count[0] + 1 if chosen == child else 0):
+        for place in range(1, fit.size[0] + 1 if chosen == child else 0):
             node = fit.columns[place]
             loss = covariances[node] ** 2 / -variances[node]
             if loss < least and not problem.required[child, node]:
@@ -248,7 +248,7 @@ def _choose_parents(problem: _Problem, graph: _Graph, fit: Stepwise, child: Any)
         if chosen == child:
             break
         sweep(fit, problem.correlations, chosen)
-    cost: float = log(variances[child]) + problem.price * fit.count[0]
+    cost: float = log(variances[child]) + problem.price * fit.size[0]
     return cost
 
 
