@@ -17,6 +17,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Literal, ParamSpec, TypeVar
 
@@ -43,7 +44,7 @@ _KERNEL_PATIENCE = 0.03  # and of one kernel, before it is worth loading
 _POLL = 0.004  # seconds
 
 _forced: Tier | None = None
-_ordered: "list[Build] | None" = None
+_awaited_later: ContextVar["list[Build] | None"] = ContextVar("bnet.builds", default=None)
 _plain_seconds = 0.0
 
 
@@ -155,7 +156,8 @@ class Kernel(Generic[_P, _R]):
 
     def _fetch(self, variant: _Variant, seconds: float) -> Callable[..., Any] | None:
         """Start a build if it is due, and wait for it if plain Python would take more `seconds`."""
-        is_due = _forced or _ordered is not None
+        later = _awaited_later.get()
+        is_due = _forced or later is not None
         is_due = is_due or (
             variant.plain_seconds > _KERNEL_PATIENCE
             and (_plain_seconds > _PATIENCE or "numba" in sys.modules)
@@ -171,10 +173,10 @@ class Kernel(Generic[_P, _R]):
             build = variant.build = library("bnet._jit.builds").Build(*kernel)
         if is_due or seconds > build.seconds_left():
             build.start()
-        if _ordered is not None:
-            _ordered.append(build)
-        else:
-            _wait([build], np.inf if _forced else seconds, self._purpose)
+            if later is None:
+                _wait([build], np.inf if _forced else seconds, self._purpose)
+            else:
+                later.append(build)
         if build.error is not None:
             variant.has_failed = True
             _report(build.error, self._purpose)
@@ -195,13 +197,12 @@ def forced(tier: Tier) -> Iterator[None]:
 @contextmanager
 def compiling_all(purpose: str) -> Iterator[None]:
     """Build every kernel that the block calls, side by side, and wait for them at its end."""
-    global _ordered
     builds: list[Build] = []
-    before, _ordered = _ordered, builds
+    token = _awaited_later.set(builds)
     try:
         yield
     finally:
-        _ordered = before
+        _awaited_later.reset(token)
     _wait(list(dict.fromkeys(builds)), np.inf, purpose)
 
 

@@ -33,7 +33,8 @@ _inherited: list[Any] = []
 
 def compile_apart(source: Source) -> tuple[str, bytes]:
     """The machine that a kernel was compiled for, and its code."""
-    if getattr(sys, "frozen", False) or "python" not in os.path.basename(sys.executable).lower():
+    program = os.path.basename(sys.executable or "")
+    if getattr(sys, "frozen", False) or "python" not in program.lower():
         # Python is embedded in another program, so there is none to start.
         return compiler.machine(), compiler.compile_kernel(*source.request())
     with _turns:
@@ -105,7 +106,7 @@ def _end_all() -> None:
 
 
 def _disown_all() -> None:
-    """A forked process must not hold the pipes open. Nor may it finalise them: see above."""
+    """A fork must not hold the pipes open, nor free their buffers, which may be locked."""
     global _turns
     for child in _children:
         _close_pipes(child)

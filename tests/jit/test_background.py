@@ -145,3 +145,43 @@ with _jit.forced("compiled"):
     print(interrupts > 10, round(net.query("lung", {"xray": "yes"})["yes"], 6))
 """
     assert run(code)[0] == "True 0.488711"
+
+
+SUM = """
+import os, sys, threading, time
+from bnet import _jit
+from bnet._jit import builds
+
+def add(a, b):
+    return a + b
+
+kernel = _jit.Kernel(add, "a sum")
+"""
+
+
+def test_a_call_never_waits_for_a_build_that_has_not_started(tmp_path):
+    """Another thread's build can lower the estimate at any moment, by importing numba."""
+    code = """
+estimates = [10.0]
+builds.Build.seconds_left = lambda _: estimates.pop() if estimates else 0.1
+_jit.time = type("Clock", (), {"perf_counter": time.perf_counter, "sleep": None})
+print(kernel.for_work(1 / _jit._TURN)(1, 2))
+"""
+    assert run(SUM + code, NUMBA_CACHE_DIR=tmp_path)[0] == "3"
+
+
+def test_a_long_call_waits_for_its_code_while_another_thread_warms_up(tmp_path):
+    code = """
+has_begun = threading.Event()
+
+def warm_up():
+    with _jit.compiling_all("everything"):
+        has_begun.set()
+        time.sleep(600)
+
+threading.Thread(target=warm_up, daemon=True).start()
+has_begun.wait()
+kernel._run_plain = None
+print(kernel.for_work(1e12)(1, 2))
+"""
+    assert run(SUM + code, NUMBA_CACHE_DIR=tmp_path)[0] == "3"

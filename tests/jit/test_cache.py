@@ -106,8 +106,9 @@ def test_the_limit_on_compiling(folder):
     assert not (folder / "cache").exists()
 
 
-def test_python_embedded_in_another_program(folder):
-    assert ask(folder, before="import sys; sys.executable = ''") == (20, True, True)
+@pytest.mark.parametrize("executable", ["", None, "/usr/bin/uwsgi"])
+def test_python_embedded_in_another_program(folder, executable):
+    assert ask(folder, before=f"import sys; sys.executable = {executable!r}") == (20, True, True)
 
 
 def test_a_compiler_that_cannot_start_leaves_the_plain_tier(folder):
