@@ -85,6 +85,7 @@ def _ask_gaussians() -> None:
 def _learn_categories(net: BayesianNetwork) -> None:
     frame = net.sample(_ROWS, seed=0).astype(str)
     score(net.dag, frame)
+    fit(net, frame)
     learn_structure(frame)
     learn_structure(frame, "pc")
     frame["number"] = np.arange(_ROWS) % 2

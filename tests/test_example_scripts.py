@@ -117,16 +117,16 @@ def test_gallery(example):
 def test_gaussian_naive_bayes(example):
     printed, variables = example
     # The mean petal lengths in Fisher's table.
-    assert re.search(r"setosa 1\.462 \S+ versicolor 4\.26 \S+ virginica 5\.552", printed)
+    assert re.search(r"setosa 1\.462 \S+ 50 versicolor 4\.26 \S+ 50 virginica 5\.552", printed)
     accuracy = cross_val_score(GaussianNB(), variables["X"], variables["y"]).mean()
     assert f"Accuracy in five folds: {accuracy:.3f}" in printed
 
 
 def test_maximum_likelihood(example):
     printed, _ = example
-    assert f"0.25 0.75 coin side=H side=T 1 0.5 0.5 2 {8 / 12:.6g} {4 / 12:.6g}" in printed
+    assert f"0.25 0.75 16 coin side=H side=T n 1 0.5 0.5 4 2 {8 / 12:.6g} {4 / 12:.6g}" in printed
     by_numpy = re.search(r"lstsq: (\S+) \+ (\S+) rain \+ (\S+) sun", printed).groups()
-    assert "std {} {} {} ".format(*by_numpy) in printed
+    assert "std n {} {} {} ".format(*by_numpy) in printed
 
 
 def test_naive_bayes(example):

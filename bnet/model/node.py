@@ -50,6 +50,7 @@ class Node(Tabular, ABC):
     """The type of each field that `stored` gives. See `formats.native`."""
 
     _parameters: Floats
+    _counts: Floats | None = None
 
     def __init__(self, variable: Name, parents: Parents) -> None:
         self._variable = checked_name(variable)
@@ -90,6 +91,15 @@ class Node(Tabular, ABC):
         return ()
 
     @property
+    def counts(self) -> Floats | None:
+        """How many rows of data, or what weight, stand behind each row. None unless fitted."""
+        return self._counts
+
+    def with_counts(self, counts: Floats | None) -> Self:
+        """This node with `counts`, which it prints as the column n."""
+        return self if counts is None else self._changed(_counts=frozen(np.array(counts)))
+
+    @property
     @abstractmethod
     def domain(self) -> Domain:
         """What values the variable takes, and so how its column is read."""
@@ -126,14 +136,15 @@ class Node(Tabular, ABC):
 
         A parent that `states` lacks is not discrete.
         """
-        declared, rows = self._declared_parent_states(states), self._parameters
+        declared, rows, counts = self._declared_parent_states(states), self._parameters, self.counts
         if not self._parent_states:
             rows = self._rows_for(declared)
         elif all(map(is_, declared.values(), self._parent_states.values())):
             return self
         elif repr(declared) != repr(self._parent_states):  # == would take True for 1
-            rows = frozen(rows[row_order(self._variable, self._parent_states, declared)])
-        return self._changed(_parent_states=declared, _parameters=rows)
+            order = row_order(self._variable, self._parent_states, declared)
+            rows, counts = frozen(rows[order]), None if counts is None else frozen(counts[order])
+        return self._changed(_parent_states=declared, _parameters=rows, _counts=counts)
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -173,6 +184,10 @@ class Node(Tabular, ABC):
         labels = self._parent_states if self._knows_parent_states() else numbered
         shown = zip(islice(product(*labels.values()), TextTable.MOST_ROWS), rows, strict=False)
         lines = [[*combination, *row] for combination, row in shown]
+        if self._counts is not None:
+            header = [*header, "n"]
+            for line, count in zip(lines, self._counts.flat, strict=False):
+                line.append(int(count) if count.is_integer() and count < 1e15 else float(count))
         return TextTable([*labels, *header], lines, len(self._parameters))
 
     def _rows_by_label(
@@ -208,11 +223,15 @@ class Node(Tabular, ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         # A subclass's constructor may take other arguments than its base's.
-        return self._arguments() if "_arguments" in vars(type(self)) else vars(self._changed())
+        if "_arguments" not in vars(type(self)):
+            return vars(self._changed())
+        return self._arguments() | ({} if self._counts is None else {"counts": self._counts})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_variable" not in state:
+            counts = state.pop("counts", None)
             type(self).__init__(self, **state)
+            self._counts = None if counts is None else frozen(counts)
             return
         # Attributes, as version 0.1 wrote them for every kind. Arrays come back writable.
         for name, value in state.items():

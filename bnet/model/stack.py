@@ -40,7 +40,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,6 +57,8 @@ from bnet.model.node import Node, frozen, listed_states
 
 ParentStates = Mapping[Name, Sequence[Label]]
 
+_Node = TypeVar("_Node", bound=Node)
+
 _SUM_SLACK = 1e-9
 _MOST_LOOKED_UP = 2**22
 _CACHED_CELLS = 2**16
@@ -64,6 +66,9 @@ _CACHED_CELLS = 2**16
 
 class Stack(ABC):
     """Leaves with the same discrete parents. It cannot be changed, and equals only itself."""
+
+    counts: Floats | None = None
+    """The `Node.counts` of each variable, if the stack was fitted."""
 
     def __init__(self, variables: Sequence[Name], parents: ParentStates) -> None:
         if not isinstance(variables, range):
@@ -92,6 +97,9 @@ class Stack(ABC):
 
     def __iter__(self) -> Iterator[Node]:
         return map(self.node, range(len(self.variables)))
+
+    def _counted(self, node: _Node, at: int) -> _Node:
+        return node.with_counts(None if self.counts is None else self.counts[at])
 
     def _checked(self, parameters: ArrayLike, *shape: int) -> Floats:
         array = np.array(parameters, np.float64)
@@ -127,7 +135,7 @@ class CategoricalStack(Stack):
 
     def node(self, at: int) -> CPT:
         rows = self.table[:, self._starts[at] : self._starts[at + 1]]
-        return CPT(self.variables[at], self.states[at], rows, self.parent_states)
+        return self._counted(CPT(self.variables[at], self.states[at], rows, self.parent_states), at)
 
     def log_table(self, block: Codes, rows: Selection) -> Floats:
         logs, firsts = self._words
@@ -175,7 +183,8 @@ class CategoricalStack(Stack):
         return lookup
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.variables, self.states, self.table, self.parent_states)
+        arguments = self.variables, self.states, self.table, self.parent_states
+        return type(self), arguments, {"counts": self.counts}
 
 
 class GaussianStack(Stack):
@@ -190,7 +199,7 @@ class GaussianStack(Stack):
 
     def node(self, at: int) -> GaussianCPD:
         means, stds = self.parameters[at].T
-        return GaussianCPD(self.variables[at], means, stds, self.parent_states)
+        return self._counted(GaussianCPD(self.variables[at], means, stds, self.parent_states), at)
 
     def log_table(self, block: Floats, rows: Selection) -> Floats:
         return self._densities.log_likelihood(block[rows]).T
@@ -203,7 +212,8 @@ class GaussianStack(Stack):
         return Densities(self.parameters)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.variables, self.parameters, self.parent_states)
+        arguments = self.variables, self.parameters, self.parent_states
+        return type(self), arguments, {"counts": self.counts}
 
 
 class Flags(NamedTuple):

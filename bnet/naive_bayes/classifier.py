@@ -200,9 +200,8 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._fitted
 
     def _settings(self) -> Settings:
-        return Settings(
-            **{name: getattr(self, name) for name in Settings._fields if name in vars(self)}
-        )
+        own = {name: getattr(self, name) for name in Settings._fields if name in vars(self)}
+        return Settings(**own, doubts_few_rows=True)
 
     def _learn(
         self, before: Tally | None, X: Any, y: Any, weights: Any, classes: Any, names: Any

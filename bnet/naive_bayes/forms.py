@@ -38,7 +38,7 @@ class GaussianNB(NaiveBayes):
         return np.array(self._star.leaves["gaussian"].parameters[..., 1].T ** 2)
 
     def _settings(self) -> Settings:
-        return super()._settings()._replace(kinds="gaussian")
+        return super()._settings()._replace(kinds="gaussian", doubts_few_rows=False)
 
 
 class _Counting(NaiveBayes):

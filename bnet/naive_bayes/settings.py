@@ -31,6 +31,7 @@ class Settings(NamedTuple):
     min_categories: Any = None
     loss: Any = None
     missing: Missing = None
+    doubts_few_rows: bool = False
 
     def checked(self, names: Sequence[Name]) -> "Settings":
         """The same, with any `min_categories` as one number for each feature."""

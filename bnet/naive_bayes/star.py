@@ -77,7 +77,9 @@ class Star:
     def _leaf(self, key: str | int) -> Any:
         statistics, alpha = self.tally.statistics[key], self.settings.alpha
         own_alpha = alpha[self._positions[key]] if np.ndim(alpha) else alpha
-        smoothing = Smoothing(own_alpha, self.settings.var_smoothing)
+        smoothing = Smoothing(
+            own_alpha, self.settings.var_smoothing, doubts_few_rows=self.settings.doubts_few_rows
+        )
         if key == "bernoulli":
             return statistics.stack(smoothing, self.features.booleans)
         is_text = statistics.family.kind == "multinomial"

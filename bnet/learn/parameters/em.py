@@ -4,6 +4,9 @@ A family is *settled* if its parents are always observed, and so is its variable
 no children. Its estimate then depends on no other. For the rest, each iteration takes the
 statistics that the current network expects and estimates again, which cannot lower the objective:
 the log likelihood of the observed cells plus the prior's log density.
+
+The default prior depends on the counts, which gaps would bias. So EM first climbs under a weak
+prior, chooses the default one from the counts that it then expects, and finishes under that.
 """
 
 import warnings
@@ -113,6 +116,7 @@ def _in_closed_form(problem: Problem) -> FittedNetwork:
         families = with_siblings_joined(families, lambda v: (prior.alphas[v], v in parents))
     found, weight, _ = problem.source.observed(families)
     _check_observed(problem, found, weight)
+    prior = prior.chosen(found)
     parts: list[Node | Stack] = []
     log_likelihood = density = 0.0
     for each in found.values():
@@ -163,11 +167,11 @@ class _Em:
         visible = [family for family in problem.families if hidden.isdisjoint(family.members)]
         self._complete = source.observed(visible).statistics
         changing = {family.variable for family in unsettled}
-        self._settled = {
-            name: problem.prior.node(each)
-            for name, each in self._complete.items()
-            if name not in changing
-        }
+        known = {name: each for name, each in self._complete.items() if name not in changing}
+        self._open = problem.prior.left_open(f.variable for f in unsettled)
+        weak = {f.variable: 1 / (f.width or 1) for f in unsettled if f.variable in self._open}
+        self._prior = problem.prior.chosen(known).with_alphas(weak)
+        self._settled = {name: self._prior.node(each) for name, each in known.items()}
         settled = [family for family in problem.families if family.variable not in changing]
         self._settled_density = self._density(settled, self._settled)
         gaussian = (family for family in unsettled if ESTIMATORS[family.kind] is GaussianMoments)
@@ -177,21 +181,33 @@ class _Em:
         """The finished run from the best start."""
         effort, problem = self._effort, self._problem
         count = effort.restarts if problem.hidden else 1
+        tables = [name for name in self._open if name not in self._floors]
         with progress("EM", None, " iterations") as self._bar:
             best = self._start(near_given=problem.given is not None)
             if count > 1:
                 loose = max(effort.tolerance, _TRIAL_TOLERANCE)
-                to_beat = self._rank(
-                    self._climb(best, loose), _CLEAR_LEAD * (problem.given is not None)
-                )
+                most = effort.max_iterations - bool(tables)
+                lead = _CLEAR_LEAD * (problem.given is not None)
+                to_beat = self._rank(self._climb(best, loose, most), lead)
                 for _ in range(count - 1):
-                    run = self._climb(self._start(near_given=False), loose)
+                    run = self._climb(self._start(near_given=False), loose, most)
                     if self._rank(run) > to_beat:
                         best, to_beat = run, self._rank(run)
-            self._climb(best, effort.tolerance)
+            if tables:
+                self._climb(best, effort.tolerance, effort.max_iterations - 1)
+                self._choose_prior(best, tables)
+            self._climb(best, effort.tolerance, effort.max_iterations)
         converged = bool(best.last_gain <= effort.tolerance)
         report = Report(tuple(best.log_likelihoods), tuple(best.objectives), converged)
         return problem.network((best.net[family.variable] for family in problem.families), report)
+
+    def _choose_prior(self, run: _Run, names: list[Name]) -> None:
+        """Change to the default prior. The objectives so far shift, so as to join those to come."""
+        nodes = {family.variable: run.net[family.variable] for family in self._unsettled}
+        before = self._density(self._unsettled, nodes)
+        self._prior = self._prior.with_alphas({v: run.expected[v].default_alpha() for v in names})
+        shift = self._density(self._unsettled, nodes) - before
+        run.objectives, run.last_gain = [each + shift for each in run.objectives], np.inf
 
     def _start(self, near_given: bool) -> _Run:
         """No start has a zero, which EM could never leave, or a perfect fit."""
@@ -202,7 +218,7 @@ class _Em:
             if name in self._complete and problem.prior.old is None:
                 weight = NUDGE * marginals[name].totals.item() / family.combinations
                 padded = self._complete[name] + estimator.vague(family, marginals, weight)
-                nodes[name] = padded.node(Smoothing())
+                nodes[name] = padded.node(Smoothing(floor=self._floors.get(name)))
             elif near_given and problem.given is not None:
                 nodes[name] = estimator.near(problem.given[name], family, random)
             else:
@@ -219,11 +235,11 @@ class _Em:
         return _Run(net, expected, [log_likelihood], [log_likelihood + density])
 
     def _density(self, families: list[Family], nodes: Mapping[Name, Node]) -> float:
-        return sum(self._problem.prior.log_density(f, nodes[f.variable]) for f in families)
+        return sum(self._prior.log_density(f, nodes[f.variable]) for f in families)
 
-    def _climb(self, run: _Run, tolerance: float) -> _Run:
-        prior, floors = self._problem.prior, self._floors
-        while run.last_gain > tolerance and len(run.objectives) <= self._effort.max_iterations:
+    def _climb(self, run: _Run, tolerance: float, max_iterations: int) -> _Run:
+        prior, floors = self._prior, self._floors
+        while run.last_gain > tolerance and len(run.objectives) <= max_iterations:
             step = self._evaluated(
                 {v: prior.node(s, floors.get(v)) for v, s in run.expected.items()}
             )
@@ -250,20 +266,25 @@ class _Em:
 
     def _rank(self, run: _Run, bonus: float = 0.0) -> tuple[bool, float]:
         """A Gaussian that has shrunk onto one point has a huge density and no meaning."""
-        is_sound = all(
-            (_stds(run.net, v) ** 2 > 2 * floor).all() for v, floor in self._floors.items()
-        )
+        floors = [(v, floor) for v, floor in self._floors.items() if not np.ndim(floor)]
+        is_sound = all((_stds(run.net, v) ** 2 > 2 * floor).all() for v, floor in floors)
         return is_sound, run.objectives[-1] / self._weight + bonus
 
-    def _floor(self, family: Family) -> float:
-        """One floor for all iterations, since one that moved could lower the objective."""
+    def _floor(self, family: Family) -> float | Floats:
+        """One floor for all iterations, since one that moved could lower the objective.
+
+        Where the family has complete rows, the rule against spikes goes by those.
+        """
         name, problem = family.variable, self._problem
         known: list[Any] = [self._marginals, self._complete, problem.prior.statistics]
         floors = [each[name].floor() for each in known if name in each and each[name].total]
         if name in problem.hidden and problem.given is not None:
             least = float(_stds(problem.given, name).min()) ** 2
             floors.append(least * RELATIVE_FLOOR or RELATIVE_FLOOR)
-        return _FLOOR_MARGIN * min(floors, default=RELATIVE_FLOOR)
+        floor: float = _FLOOR_MARGIN * min(floors, default=RELATIVE_FLOOR)
+        if name in self._complete and self._prior.alphas.get(name):
+            return np.maximum(floor, cast(GaussianMoments, self._complete[name]).least())
+        return floor
 
 
 def _stds(net: BayesianNetwork, variable: Name) -> Floats:

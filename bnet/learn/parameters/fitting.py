@@ -28,7 +28,7 @@ _MOST_HIDDEN_STATES = _MOST_RESTARTS = 100_000
 def fit(
     model: DAG | BayesianNetwork | str,
     frame: Any,
-    alpha: Alpha = 1,
+    alpha: Alpha = None,
     *,
     equivalent_sample_size: float | None = None,
     weights: Name | Iterable[float] | None = None,
@@ -53,8 +53,9 @@ def fit(
         A pandas, Polars, Arrow or Dask frame, or a `Dataset`.
     alpha
         Added to every count: 1 is Laplace smoothing, 0 maximum likelihood. A mapping sets it for
-        some variables. Above 0 it also keeps a Gaussian node from a spike where rows are too few
-        or too alike to give a variance.
+        some variables, and the others get 1. With None, a table's rows lean towards what each
+        parent does on its own, by as much as the data supports. Unless it is 0, a Gaussian node is
+        kept from a spike where rows are too few or too alike to give a variance.
     equivalent_sample_size
         The BDeu prior instead: this many rows, spread evenly over each table.
     weights
@@ -83,10 +84,10 @@ def fit(
     --------
     >>> import bnet
     >>> rows = {"soil": ["dry", "dry", "dry", "wet"], "crop": ["bad", "bad", "good", "good"]}
-    >>> print(bnet.fit("soil -> crop", rows)["crop"])
-    soil  crop=bad  crop=good
-    dry        0.6        0.4
-    wet   0.333333   0.666667
+    >>> print(bnet.fit("soil -> crop", rows, alpha=1)["crop"])
+    soil  crop=bad  crop=good  n
+    dry        0.6        0.4  3
+    wet   0.333333   0.666667  1
     """
     effort = _effort(max_iterations, tolerance, restarts, seed)
     hidden, fixed = hidden if isinstance(hidden, Mapping) else as_names(hidden), as_names(fixed)

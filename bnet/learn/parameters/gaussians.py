@@ -1,9 +1,8 @@
 """The estimator of Gaussian nodes: least squares for each combination of the discrete parents.
 
 The variance is that of maximum likelihood, unless a combination's rows are too few or too alike to
-leave any residual. Its density would be a spike, which outvotes all other evidence. So it leans
-towards the pooled fit: it gets the variance that one more row would bring, at the usual distance
-from the regression over all combinations. With ``alpha=0`` it gets only the `variance_floors`.
+show it. Its density would be a spike, which outvotes all other evidence. So it leans towards the
+pooled fit, as `least_variances` says. With ``alpha=0`` it gets only the `variance_floors`.
 """
 
 from collections.abc import Sequence
@@ -31,6 +30,8 @@ from bnet.stats.leaf_moments import moments_of_leaves
 from bnet.stats.moments import Moments, Regression, moments_of
 
 RELATIVE_FLOOR = 1e-9
+ENOUGH_SPARE_ROWS = 5
+"""With so many more rows than coefficients, a variance is seldom ten times too small."""
 
 
 @dataclass(frozen=True)
@@ -92,11 +93,20 @@ class GaussianMoments(Moments, Statistics):
     def node(self, smoothing: Smoothing) -> Node:
         family, (intercepts, stds, *slopes) = self.family, self._parameters(smoothing)[0].T
         coefficients = dict(zip(family.continuous_parents, slopes, strict=True))
-        return GaussianCPD(family.variable, intercepts, stds, family.parent_states, coefficients)
+        node = GaussianCPD(family.variable, intercepts, stds, family.parent_states, coefficients)
+        return node.with_counts(self.weights[0])
 
     def stack(self, smoothing: Smoothing) -> Stack:
         family = self.family
-        return GaussianStack(family.variables, self._parameters(smoothing), family.parent_states)
+        stack = GaussianStack(family.variables, self._parameters(smoothing), family.parent_states)
+        stack.counts = self.weights
+        return stack
+
+    def least(self) -> Floats:
+        """The `least_variances` of a single variable."""
+        overall = self._pooled().least_squares().variances
+        least: Floats = least_variances(self, self.least_squares().variances, overall)[0]
+        return least
 
     def floor(self) -> float:
         """The `variance_floors` of a single variable."""
@@ -136,12 +146,14 @@ class GaussianMoments(Moments, Statistics):
         pooled, fitted = self._pooled(), self.least_squares()
         rows, spreads, is_seen = _as_rows(fitted), pooled.spreads(), self.weights > 0
         least: Any = 0.0
-        if not (fitted.variances.all() and spreads.all()):
+        is_few = self.weights.min() < self.means.shape[-1] + ENOUGH_SPARE_ROWS
+        if is_few or not (fitted.variances.all() and spreads.all()):
             overall = pooled.least_squares()
             rows = np.where((is_seen & (spreads > 0))[..., None], rows, _as_rows(overall))
-            leans = (fitted.variances == 0) & (np.reshape(smoothing.alpha, (-1, 1)) > 0)
-            one_more_row = leans * overall.variances / (self.weights + 1)
-            least = np.maximum(one_more_row, variance_floors(pooled, fitted))
+            doubts = smoothing.doubts_few_rows
+            least = least_variances(self, fitted.variances, overall.variances, doubts)
+            leans = np.reshape(smoothing.alpha, (-1, 1)) > 0
+            least = np.maximum(leans * least, variance_floors(pooled, fitted))
         least = least if smoothing.floor is None else smoothing.floor
         rows[..., 1] = np.sqrt(np.maximum(rows[..., 1] + smoothing.var_smoothing * spreads, least))
         if smoothing.unseen is not None:
@@ -156,6 +168,29 @@ class GaussianMoments(Moments, Statistics):
                 "parents are too large to square. Change their units."
             )
         return pooled
+
+
+def least_variances(
+    moments: Moments, variances: Floats, overall: Floats, doubts_few_rows: bool = True
+) -> Floats:
+    """The rule against spikes, for combinations whose own `variances` are those of least squares.
+
+    One that has no residual gets what one more row would bring, at the usual distance from the
+    `overall` regression. One with few rows gets its `lacking_share` of the variance within all.
+    """
+    rows, has_residual = moments.weights, variances > 0
+    least: Floats = ~has_residual * overall / (rows + 1)
+    if not doubts_few_rows:
+        return least
+    shares = rows * has_residual
+    shares = shares / np.maximum(shares.sum(axis=-1, keepdims=True), np.finfo(float).tiny)
+    within = (shares * variances).sum(axis=-1, keepdims=True)
+    return np.where(has_residual, within * lacking_share(rows - moments.means.shape[-1]), least)
+
+
+def lacking_share(spare_rows: Any) -> Any:
+    """How far a regression's rows beyond its coefficients fall short of enough, from 0 to 1."""
+    return np.minimum(np.maximum(1 - spare_rows / ENOUGH_SPARE_ROWS, 0.0), 1.0)
 
 
 def variance_floors(pooled: Moments, fitted: Regression) -> Floats:

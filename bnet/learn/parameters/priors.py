@@ -1,10 +1,11 @@
 """What is added to the data's statistics: pseudo-counts, or an old network's imagined rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from bnet.arrays import Floats
 from bnet.data.dataset import MOST_WEIGHT, Dataset
 from bnet.data.kinds import Domain
 from bnet.data.schema import Schema
@@ -18,7 +19,7 @@ from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
 from bnet.model.stack import Stack
 
-Alpha = float | Mapping[Name, float]
+Alpha = float | Mapping[Name, float | None] | None
 
 _GAP = np.full((1, 1), np.nan)
 
@@ -26,11 +27,24 @@ _GAP = np.full((1, 1), np.nan)
 class Prior(NamedTuple):
     """For each variable a count to add to each cell, or its statistics in an `old` network."""
 
-    alphas: Mapping[Name, float]
+    alphas: Mapping[Name, Any]
+    """A number, a table of them, or None until the data has `chosen` one."""
     statistics: Mapping[Name, Statistics]
     old: BayesianNetwork | None = None
 
-    def node(self, found: Statistics, floor: float | None = None) -> Node:
+    def left_open(self, names: Iterable[Name]) -> list[Name]:
+        """Those of some variables whose `alphas` are yet to be chosen."""
+        return [name for name in names if self.alphas.get(name, 0) is None]
+
+    def with_alphas(self, alphas: Mapping[Name, Any]) -> "Prior":
+        """This prior, with other `alphas` for some variables."""
+        return self._replace(alphas={**self.alphas, **alphas})
+
+    def chosen(self, found: Mapping[Name, Statistics]) -> "Prior":
+        """This prior, with what was `left_open` chosen to suit some statistics."""
+        return self.with_alphas({v: found[v].default_alpha() for v in self.left_open(found)})
+
+    def node(self, found: Statistics, floor: float | Floats | None = None) -> Node:
         """The most probable node, given some statistics. Rows that nothing bears on stay."""
         name = found.family.variable
         if self.old is None:
@@ -53,17 +67,21 @@ class Prior(NamedTuple):
 def pseudo_counts(
     families: Sequence[Family], variables: Sequence[Name], alpha: Alpha, sample_size: float | None
 ) -> Prior:
-    """Lidstone's prior, or BDeu if there is an equivalent sample size."""
+    """Lidstone's prior, BDeu if there is an equivalent sample size, or else one left open."""
     if sample_size is not None:
-        if isinstance(alpha, Mapping) or alpha != 1:
+        if isinstance(alpha, Mapping) or alpha not in (None, 1):
             raise ModelError("Pass alpha or equivalent_sample_size, not both.")
         size = checked_amount(sample_size, "equivalent_sample_size")
         return Prior({f.variable: size / (f.combinations * (f.width or 1)) for f in families}, {})
     if not isinstance(alpha, Mapping):
-        return Prior(dict.fromkeys(variables, checked_amount(alpha, "alpha")), {})
+        return Prior(dict.fromkeys(variables, _checked_alpha(alpha)), {})
     for name in alpha.keys() - set(variables):
         raise UnknownNameError.among(name, variables, "a variable of the model")
-    return Prior({name: checked_amount(alpha.get(name, 1), "alpha") for name in variables}, {})
+    return Prior({name: _checked_alpha(alpha.get(name, 1)) for name in variables}, {})
+
+
+def _checked_alpha(alpha: Any) -> float | None:
+    return None if alpha is None else checked_amount(alpha, "alpha")
 
 
 def imagined_rows(

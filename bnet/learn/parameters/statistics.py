@@ -45,14 +45,16 @@ class Smoothing(NamedTuple):
     """What an estimate takes besides the statistics. The default is maximum likelihood."""
 
     alpha: float | Floats = 0.0
-    """Added to each count: one number, or one for each variable of a stack or word of a text.
-    Above 0, it also keeps a Gaussian from becoming a spike."""
+    """Added to each count: one number, or one for each variable of a stack, word of a text or cell
+    of a table. Above 0, it also keeps a Gaussian from becoming a spike."""
     var_smoothing: float = 0.0
     """The share of a Gaussian variable's own overall variance that is added to each variance."""
-    floor: float | None = None
+    floor: float | Floats | None = None
     """The least variance, in place of one that the statistics choose."""
     unseen: Any = None
     """A node whose parameters stay for the combinations that have nothing to go by."""
+    doubts_few_rows: bool = True
+    """Whether `alpha` also raises a variance that a few rows do determine."""
 
 
 class Statistics(ABC):
@@ -101,8 +103,12 @@ class Statistics(ABC):
     def log_likelihood(self, estimate: Any) -> float:
         """The log probability of the rows, under the family's node or stack."""
 
+    def default_alpha(self) -> float | Floats:
+        """The `alpha` that these statistics call for, where the user names none."""
+        return 1.0
+
     @classmethod
-    def log_prior(cls, estimate: Any, alpha: float) -> float:
+    def log_prior(cls, estimate: Any, alpha: float | Floats) -> float:
         """The log density, up to a constant, of a node or stack under the prior of `alpha`."""
         return 0.0
 

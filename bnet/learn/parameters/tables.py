@@ -1,4 +1,4 @@
-"""The estimator of tables of probabilities: counts, plus Lidstone's `alpha`, over their sums."""
+"""The estimator of tables of probabilities: counts, plus the prior's `alpha`, over their sums."""
 
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -10,6 +10,7 @@ import numpy as np
 from bnet.arrays import Floats
 from bnet.data.counting import count
 from bnet.learn.parameters.families import Family, places_in
+from bnet.learn.parameters.shrinkage import leaning_counts
 from bnet.learn.parameters.statistics import (
     NUDGE,
     Cells,
@@ -66,13 +67,23 @@ class StateCounts(Statistics):
 
     def node(self, smoothing: Smoothing) -> Node:
         family = self.family
-        return CPT(family.variable, family.states[0], self.rows(smoothing), family.parent_states)
+        node = CPT(family.variable, family.states[0], self.rows(smoothing), family.parent_states)
+        return node.with_counts(self.table.sum(axis=1))
 
     def stack(self, smoothing: Smoothing) -> Stack:
         variables, _, states, parent_states, _ = self.family
-        if np.ndim(smoothing.alpha):
+        if np.ndim(smoothing.alpha) == 1:
             smoothing = smoothing._replace(alpha=np.repeat(smoothing.alpha, self._sizes))
-        return CategoricalStack(variables, states, self.rows(smoothing), parent_states)
+        stack = CategoricalStack(variables, states, self.rows(smoothing), parent_states)
+        stack.counts = np.add.reduceat(self.table, self._starts, axis=1).T
+        return stack
+
+    def default_alpha(self) -> float | Floats:
+        sizes = list(map(len, self.family.parent_states.values()))
+        if len(self.family.variables) == 1:
+            return leaning_counts(self.table, sizes)
+        tables = np.split(self.table, self._starts[1:], axis=1)
+        return np.hstack([leaning_counts(table, sizes) for table in tables])
 
     def rows(self, smoothing: Smoothing) -> Floats:
         """The probabilities. A row with nothing to go by is uniform, or that of `unseen`."""
@@ -91,9 +102,9 @@ class StateCounts(Statistics):
             return float((self.table[is_counted] * np.log(_rows_of(estimate)[is_counted])).sum())
 
     @classmethod
-    def log_prior(cls, estimate: Any, alpha: float) -> float:
+    def log_prior(cls, estimate: Any, alpha: float | Floats) -> float:
         # A tiny alpha leaves probabilities that round to zero.
-        return alpha * float(np.log(np.maximum(_rows_of(estimate), ulp(0))).sum()) if alpha else 0.0
+        return float((alpha * np.log(np.maximum(_rows_of(estimate), ulp(0)))).sum())
 
     @classmethod
     def vague(cls, family: Family, marginals: Marginals, weight: float) -> Self:

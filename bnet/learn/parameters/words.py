@@ -50,6 +50,9 @@ class WordCounts(StateCounts):
         words, parents = family.states[0], family.parent_states
         return MultinomialCPD(family.variable, words, rows, parents, length=length)
 
+    def default_alpha(self) -> float:
+        return 1.0
+
     def imagined(self, net: BayesianNetwork, rows: float) -> Self:
         # A missing text has no words, but a drawn one has.
         node = cast(MultinomialCPD, net[self.family.variable])

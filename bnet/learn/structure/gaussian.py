@@ -19,7 +19,7 @@ from bnet.arrays import Floats, Ints
 from bnet.data.column import Column
 from bnet.data.counting import strata
 from bnet.errors import DataError
-from bnet.learn.parameters.gaussians import variance_floors
+from bnet.learn.parameters.gaussians import lacking_share, least_variances, variance_floors
 from bnet.learn.structure.criteria import Fit, blank_fits, record, toggle
 from bnet.stats.moments import Moments, moments_of
 
@@ -80,10 +80,13 @@ class GaussianFamilies:
         rows, own = moments.weights, self._marginal(child)
         # A line through as few points as it has coefficients is perfect, and proves nothing.
         has_spare_rows = rows > moments.means.shape[1]
-        variances = np.where(has_spare_rows, moments.least_squares().variances, own.spreads())
-        is_noisy = variances > 0
-        variances = np.where(is_noisy, variances, variance_floors(own, own.least_squares()))
-        return float(-rows / 2 @ (np.log(2 * pi * variances) + is_noisy))
+        residuals = variances = moments.least_squares().variances * has_spare_rows
+        if len(rows) > 1:
+            overall = moments.pooled().least_squares().variances
+            variances = np.maximum(residuals, least_variances(moments, residuals, overall))
+        residuals, variances = np.where(has_spare_rows, [residuals, variances], own.spreads())
+        variances = np.where(variances > 0, variances, variance_floors(own, own.least_squares()))
+        return float(-rows / 2 @ (np.log(2 * pi * variances) + residuals / variances))
 
     def _marginal(self, node: int) -> Moments:
         if node not in self._marginals:
@@ -170,26 +173,35 @@ def _add_products(data: _Standardised, members: Ints, gaussian: Ints, sums: Floa
 
 def _record_fit(sums: Floats, scale: float, fits: Floats, node: int) -> None:
     """Fill a column of `fits`, unless too many digits have cancelled."""
-    logs = cancellation = 0.0
-    pooled = np.zeros((2, 2))
-    for own in sums:
+    logs = cancellation = squares = fitted_rows = 0.0
+    pooled, counts, variances = np.zeros((2, 2)), sums[:, 0, 0].copy(), np.zeros(len(sums))
+    for at in range(len(sums)):
+        own = sums[at]
         pooled[0, 0] += own[0, 0]
         pooled[1, 0] += own[-1, 0]
         pooled[1, 1] += own[-1, -1]
-        own_logs, own_cancellation = _log_variances(own)
-        logs, cancellation = logs + own_logs, cancellation + own_cancellation
+        variances[at], own_cancellation = _variance(own)
+        cancellation += own_cancellation
+        squares += counts[at] * variances[at]
+        fitted_rows += counts[at] * (variances[at] > 0)
+    for at in range(len(sums)):
+        if variances[at]:  # With no spare row the variance is the column's own, 1.
+            least = squares / fitted_rows * lacking_share(counts[at] - sums.shape[1] + 1)
+            variance = max(variances[at], least)
+            logs += counts[at] * (log(variance) + variances[at] / variance - 1)
     rows = pooled[0, 0]
-    pooled_logs, pooled_cancellation = _log_variances(pooled)
+    pooled_variance, pooled_cancellation = _variance(pooled)
+    pooled_logs = rows * log(pooled_variance) if pooled_variance else 0.0
     if cancellation + pooled_cancellation <= _MOST_CANCELLATION * rows:
         unit = -rows * (log(scale) + (log(2 * pi) + 1) / 2)
         parameters = float(len(sums) * sums.shape[1])
         record(Fit(unit - logs / 2, parameters, rows, unit - pooled_logs / 2), fits, node)
 
 
-def _log_variances(sums: Floats) -> tuple[float, float]:
-    """Over the rows, the sums of the last column's log residual variance and of the cancellation.
+def _variance(sums: Floats) -> tuple[float, float]:
+    """The last column's residual variance, or 0 if no row is spare, and the rows' cancellation.
 
-    Cholesky's factor overwrites `sums`. With no spare row the variance is the column's own, 1.
+    Cholesky's factor overwrites `sums`.
     """
     rows, left, cancellation = sums[0, 0], 0.0, 1.0
     if rows < len(sums):
@@ -205,7 +217,7 @@ def _log_variances(sums: Floats) -> tuple[float, float]:
             return 0.0, np.inf
         cancellation = max(cancellation, sums[one, one] / left)
         sums[one, one] = sqrt(left)
-    return rows * log(left / rows), rows * cancellation
+    return left / rows, rows * cancellation
 
 
 _TOGGLED_FITS = Kernel(_toggled_fits, "the scoring of Gaussian families", hot=True)

@@ -43,7 +43,7 @@ def test_declared_states_survive(declared_on):
     model, frame = soil_network(), pd.DataFrame(CROPS)
     if declared_on == "column":
         model, frame["Soil"] = model.dag, pd.Categorical(frame["Soil"], LEVELS, ordered=True)
-    plain, smoothed = bnet.fit(model, frame, alpha=0), bnet.fit(model, frame)
+    plain, smoothed = bnet.fit(model, frame, alpha=0), bnet.fit(model, frame, alpha=1)
     assert plain.states("Soil") == tuple(LEVELS)
     assert plain["Soil"].table.tolist() == [0.75, 0, 0.25]
     assert plain["Crop"]["mid"].table.tolist() == [0.5, 0.5]
