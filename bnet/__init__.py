@@ -37,6 +37,7 @@ if not TYPE_CHECKING:
 
 # The one list of public names. Type checkers follow it and `_exports` reads it, so it comes last.
 if TYPE_CHECKING:
+    from bnet.between import Between as Between
     from bnet.bins import Bins as Bins
     from bnet.budget import Limits as Limits
     from bnet.budget import limits as limits

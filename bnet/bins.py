@@ -10,6 +10,7 @@
 It is a tuple of labels, so it passes wherever states do.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -21,13 +22,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from bnet.arrays import Codes, Floats, code_type
 from bnet.errors import ModelError, UnknownNameError, listing
-from bnet.labels import IndexedStates, plain
+from bnet.labels import IndexedStates, Name, plain
+from bnet.spread import Spread
 
 OUTSIDE = -2
 """The code of a number that no bin holds. That of NaN is -1, as for any gap."""
 
 _FEW_EDGES, _MANY_NUMBERS = 40, 2000  # Then a pass for each edge is quicker than bisection.
-_DEFAULTS = {"closed": "left", "outside": "error", "means": None, "stds": None, "ranges": None}
+_DEFAULTS = {"closed": "left", "outside": "error", "whole": False}
+_STATISTICS = ("means", "stds", "ranges")
 
 
 class Bins(IndexedStates):
@@ -40,6 +43,7 @@ class Bins(IndexedStates):
         is a bin that holds just that value.
     labels
         A string for each bin. By default they are like "0 to 18", or "0" for a single value.
+        With labels of its own, a variable is sampled and predicted as labels unless you ask.
     points
         Values that get a bin of their own, as if they were among the edges twice.
     closed
@@ -49,6 +53,8 @@ class Bins(IndexedStates):
     means, stds, ranges
         Of the values in each bin, with NaN where unknown. A range is the least and the greatest.
         Without them, values are spread evenly between a bin's edges.
+    whole
+        Whether the values within those ranges are all whole numbers.
 
     Examples
     --------
@@ -65,6 +71,8 @@ class Bins(IndexedStates):
     means: Floats
     stds: Floats
     ranges: Floats
+    whole: bool
+    is_labelled: bool
 
     def __new__(
         cls,
@@ -77,6 +85,7 @@ class Bins(IndexedStates):
         means: ArrayLike | None = None,
         stds: ArrayLike | None = None,
         ranges: ArrayLike | None = None,
+        whole: bool = False,
     ) -> Self:
         cuts = _checked_edges(edges, points)
         if closed not in ("left", "right"):
@@ -92,6 +101,8 @@ class Bins(IndexedStates):
             means=_statistic("means", means, (count,)),
             stds=_statistic("stds", stds, (count,)),
             ranges=_statistic("ranges", ranges, (count, 2)),
+            whole=bool(whole),
+            is_labelled=labels is not None,
         )
         self._check_statistics()
         self._check_labels()
@@ -103,6 +114,27 @@ class Bins(IndexedStates):
         bounds = np.sort(np.column_stack([self.edges[:-1], self.edges[1:]]))
         bounds.flags.writeable = False
         return bounds
+
+    @cached_property
+    def reach(self) -> Floats:
+        """The least and the greatest float that each bin takes."""
+        limits = self._limits
+        reach = np.column_stack([limits[:-1], [*np.nextafter(limits[1:-1], -np.inf), limits[-1]]])
+        reach.flags.writeable = False
+        return reach[::-1] if self.edges[0] > self.edges[-1] else reach
+
+    @cached_property
+    def spread(self) -> Spread:
+        """How values lie within each bin."""
+        return Spread(self.bounds, self.means, self.stds, self.ranges, self.whole)
+
+    def code(self, number: float) -> int:
+        """`codes` of one Python number that is not NaN, without the cost of arrays."""
+        limits = self._listed_limits
+        if not limits[0] <= number <= limits[-1]:
+            return OUTSIDE
+        code = bisect_right(limits, number, 1, len(self)) - 1
+        return len(self) - 1 - code if self.edges[0] > self.edges[-1] else code
 
     def codes(self, numbers: ArrayLike) -> Codes:
         """The position of each number's bin: -1 for NaN, and -2 if it is infinite or in no bin."""
@@ -129,7 +161,7 @@ class Bins(IndexedStates):
         codes = self.codes(numbers)
         is_held = codes >= 0
         codes = codes[is_held].astype(np.intp)
-        values = np.asarray(numbers, np.float64)[is_held].clip(*self.bounds[codes].T)
+        values = np.asarray(numbers, np.float64)[is_held].clip(*self.reach[codes].T)
         shares = np.ones(len(codes)) if weights is None else weights[is_held]
         shares = shares / np.bincount(codes, shares)[codes]
         least, greatest = np.full((2, len(self)), [[np.inf], [-np.inf]])
@@ -141,18 +173,45 @@ class Bins(IndexedStates):
         squares = ((values - means[codes]) / units[codes]) ** 2
         stds = units * np.sqrt(np.bincount(codes, shares * squares, len(self)))
         stds[np.isnan(means)] = np.nan
-        return _restored(self.arguments() | {"means": means, "stds": stds, "ranges": ranges.T})
+        whole = len(values) > 0 and (values == values.round()).all()
+        return self.changed(means=means, stds=stds, ranges=ranges.T, whole=whole)
+
+    def numbers(self, variable: Name, codes: NDArray[Any], shares: Floats) -> Floats:
+        """A number in each of some bins, below which such a share of the bin's values lie."""
+        is_used = np.bincount(codes.ravel(), minlength=len(self)) > 0
+        self.known(variable, np.where(is_used, self.spread.means, 0))
+        return self.spread.quantiles(codes, shares).clip(self.reach[codes, 0], self.reach[codes, 1])
+
+    def known(self, variable: Name, values: Floats) -> Floats:
+        """Something that `spread` gave for each bin, unless an open end has left a gap in it."""
+        if (is_unknown := np.isnan(values).reshape(-1, len(self)).any(axis=0)).any():
+            raise ModelError(
+                f"The bin {self[is_unknown.argmax()]!r} of {variable!r} is open-ended, and nothing "
+                "says where its values lie. Give the Bins means= or finite edges, or fit them to "
+                "numbers."
+            )
+        return values
+
+    def why_outside(self, variable: Name) -> str:
+        """The rest of an error's sentences about a number that no bin holds."""
+        return (
+            f"is outside the bins of {variable!r}, which hold the finite numbers from "
+            f"{min(self.edges):.12g} to {max(self.edges):.12g}. Check its unit, or give the Bins "
+            'wider edges or outside="nearest".'
+        )
+
+    def changed(self, **arguments: Any) -> "Bins":
+        """These bins with other values for some of the constructor's arguments."""
+        return _restored(self.arguments() | arguments)
 
     def arguments(self) -> dict[str, Any]:
         """What the constructor needs to make these bins again, as plain values."""
-        found: dict[str, Any] = {"edges": list(self.edges), "labels": list(self)}
-        for name, default in _DEFAULTS.items():
-            value = getattr(self, name)
-            if isinstance(value, np.ndarray):
-                value = None if np.isnan(value).all() else value.tolist()
-            if value != default:
-                found[name] = value
-        return found
+        found: dict[str, Any] = {"edges": list(self.edges)}
+        if self.is_labelled:
+            found["labels"] = list(self)
+        own = vars(self)
+        found |= {name: own[name] for name, usual in _DEFAULTS.items() if own[name] != usual}
+        return found | {n: own[n].tolist() for n in _STATISTICS if not np.isnan(own[n]).all()}
 
     def __eq__(self, other: object) -> bool:
         """Bins equal the tuple of their labels, and other bins that hold the same numbers too."""
@@ -173,15 +232,21 @@ class Bins(IndexedStates):
         return _restored, (self.arguments(),)
 
     def __repr__(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
         options = self.arguments()
-        edges = ", ".join(map(_spelled, options.pop("edges")))
-        if tuple(self) == _names(self.edges):
-            del options["labels"]
+        edges = ", ".join(map(spelled, options.pop("edges")))
         return f"Bins([{edges}]{''.join(f', {k}={v!r}' for k, v in options.items())})"
 
     @cached_property
     def _limits(self) -> NDArray[Any]:
         return self._limits_as(np.float64)
+
+    @cached_property
+    def _listed_limits(self) -> list[float]:
+        return list(self._limits.tolist())
 
     @cached_property
     def _narrow_limits(self) -> NDArray[Any]:
@@ -199,7 +264,8 @@ class Bins(IndexedStates):
         return limits
 
     def _check_statistics(self) -> None:
-        (low, high), (least, greatest) = self.bounds.T, self.ranges.T
+        least, greatest = self.ranges.T
+        low, high = np.sort(np.hstack([self.bounds, self.reach]))[:, [0, -1]].T
         rising = np.array([low, least, self.means, greatest, high])
         is_wrong = (rising < np.fmax.accumulate(rising)).any(axis=0) | (self.stds < 0)
         if is_wrong.any():
@@ -256,8 +322,7 @@ def _numbers(what: str, values: Iterable[float]) -> list[float]:
     with suppress(TypeError, ValueError, OverflowError):
         listed = list(values)
         if not any(isinstance(v, str | np.datetime64 | np.timedelta64) or v != v for v in listed):
-            # A float32 counts as it was typed, and -0.0 as 0.
-            return [float(str(v) if isinstance(v, np.float32) else v) + 0.0 for v in listed]
+            return list(map(as_typed, listed))
     raise ModelError(f"The {what} of bins must be a list of numbers, not {values!r}.")
 
 
@@ -283,12 +348,18 @@ def _statistic(what: str, values: ArrayLike | None, shape: tuple[int, ...]) -> F
 def _names(edges: tuple[float, ...]) -> tuple[str, ...]:
     texts = [f"{edge:.12g}" for edge in edges]
     if len(set(texts)) < len(set(edges)):
-        texts = list(map(_spelled, edges))
+        texts = list(map(spelled, edges))
     return tuple(
-        _spelled(edge) if low == high else f"{low} to {high}"
+        spelled(edge) if low == high else f"{low} to {high}"
         for edge, (low, high) in zip(edges, pairwise(texts), strict=False)
     )
 
 
-def _spelled(number: float) -> str:
+def as_typed(number: Any) -> float:
+    """A number as a float. A float32 counts as it was typed, and -0.0 as 0."""
+    return float(str(number) if isinstance(number, np.float32) else number) + 0.0
+
+
+def spelled(number: float) -> str:
+    """A number with all its digits, and no fraction if it is whole."""
     return repr(number).removesuffix(".0")

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 import bnet
+from bnet.between import Measurement
+from bnet.bins import spelled
 from bnet.data.spelling import Spellings
 from bnet.errors import counted
 
@@ -63,7 +65,7 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument("--format", help="the network file's format, if not its extension")
         sub.add_argument("--encoding", help="the network file's text encoding, if not UTF-8")
         if given:
-            about = "what is observed"
+            about = "what is observed" + "; if binned, also a number or LOW..HIGH" * ("=" in given)
             sub.add_argument(
                 "-g", "--given", nargs="+", action="extend", default=[], metavar=given, help=about
             )
@@ -178,7 +180,12 @@ def _finding(network: bnet.BayesianNetwork, text: str) -> tuple[Any, Any]:
     name, value = next((split for split in splits if split[0] in network), splits[0])
     node = network[_variable(network, name)]
     if hasattr(node, "states"):
-        return node.variable, node.states[Spellings(node.states).state(node.variable, value)]
+        finding = node.finding(value)
+        if finding is None:
+            raise _UsageError(f"{name!r} takes a state, not {value!r}.")
+        return node.variable, spelled(finding.number) if isinstance(
+            finding, Measurement
+        ) else finding
     try:
         parsed = json.loads(value) if value.startswith("{") else float(value)
     except (ValueError, RecursionError):
@@ -207,6 +214,7 @@ def _bars(distribution: bnet.Distribution) -> Iterator[str]:
     for state, chance in zip(distribution, distribution.table.tolist(), strict=True):
         bar = block * round(chance * _BAR_WIDTH)
         yield f"  {state!s:{width}}  {chance:<11.6g}  {bar}".rstrip()
+    yield from (f"  {line}" for line in distribution._footnotes())
 
 
 def _plain(answer: Any) -> Mapping[Any, float]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from bnet.arrays import Floats
+from bnet.between import Between
 from bnet.data.column import Codes, Column
 from bnet.data.kinds import Domain
 from bnet.labels import Name
@@ -33,6 +35,9 @@ class CodedRows:
     stacked
         For a stack of a network's leaves, the block of all its variables. Only scoring reads it.
     """
+
+    ranges: Mapping[int, Mapping[Name, Between]] = MappingProxyType({})
+    """By row, the cells that hold a range. In `codes` they are gaps."""
 
     def __init__(
         self,

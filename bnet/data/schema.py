@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 
+from bnet.between import Between, as_between
 from bnet.bins import OUTSIDE, Bins
 from bnet.data.coded import CodedRows
 from bnet.data.column import MISSING, Codes, code_type, recoded
@@ -48,6 +49,7 @@ class _Layout:
             for kind in ("gaussian", "multinomial")
         )
         self.discrete, self.codes_at = tuple(discrete), list(discrete.values())
+        self.binned = {name: at for name, at in discrete.items() if domains[name].kind == "binned"}
         self.continuous, at = tuple(continuous), list(continuous.values())
         self.values_at = range(len(at)) if at == list(range(len(at))) else at
 
@@ -81,6 +83,8 @@ class Schema:
         "unobserved" or "state", for all variables or as a mapping for some.
     positions
         Where the variables' columns are, if that is known and they need not be paired by name.
+    takes_ranges
+        Whether a binned variable's cell may be a `Between`. The caller then minds `ranges`.
     """
 
     def __init__(
@@ -91,9 +95,11 @@ class Schema:
         unknown: str = "error",
         missing: Missing = None,
         positions: Mapping[Name, int] | None = None,
+        takes_ranges: bool = False,
     ) -> None:
         self.domains: dict[Name, Any] = dict(domains)
         self._columns, self._positions = columns, positions
+        self._takes_ranges = takes_ranges
         self._layout: _Layout | None = None
         self._spellings: dict[Name, Spellings] = {}
         self._gap_codes: dict[Name, int] = {}
@@ -147,18 +153,24 @@ class Schema:
             if (paired := self._positions) is None:
                 paired = paired_for_prediction(data, self._names, self._columns, targets)
             layout = self._layout = _Layout(key, paired, self.domains)
+        ranges: dict[int, dict[Name, Between]] = {}
         if len(data) > _FEW_ROWS or not (blocks := _cell_by_cell(data, layout)):
             data.frame.check_room(layout.codes_at)
             discrete = zip(layout.discrete, layout.codes_at, strict=True)
             blocks = [self._codes(data, *each) for each in discrete], data.values(layout.values_at)
+            for variable, position in layout.binned.items() if self._takes_ranges else ():
+                for row, between in self._ranges(data, variable, position):
+                    ranges.setdefault(row, {})[variable] = between
         counts = {
             name: layout.vocabularies[name].matrix(data.frame, at, self._unknown == MISSING)
             for name, at in layout.texts.items()
         }
         codes, values = blocks
-        return CodedRows(
+        rows = CodedRows(
             layout.discrete, codes, layout.continuous, values, counts, layout.domains, len(data)
         )
+        rows.ranges = ranges
+        return rows
 
     @cached_property
     def _names(self) -> Spellings:
@@ -194,7 +206,24 @@ class Schema:
         if variable not in self._spellings:
             self._spellings[variable] = Spellings(self.domains[variable].states)
         found = self._spellings[variable].matches(value)
-        return found[0] if len(found) == 1 else self._unknown
+        if len(found) == 1:
+            return found[0]
+        return MISSING if self._takes_ranges and self._range(variable, value) else self._unknown
+
+    def _range(self, variable: Name, value: Any) -> Between | None:
+        bins = self.domains[variable].states
+        if not isinstance(bins, Bins) or not (between := as_between(value)) or value in bins:
+            return None
+        return between if between.meets(bins).any() else None
+
+    def _ranges(self, data: Dataset, variable: Name, position: int) -> list[tuple[int, Between]]:
+        """The rows in which a binned variable's cell is a range, and those ranges."""
+        if data.frame.numbers(position) is not None:
+            return []
+        codes, values, _ = data.distinct(position)
+        found = np.array([*(self._range(variable, value) for value in values), None])
+        rows = np.flatnonzero(found.astype(bool)[codes])
+        return list(zip(rows.tolist(), found[codes[rows]], strict=True))
 
     def _gap_code(self, data: Dataset, variable: Name, position: int) -> int:
         """What a null stands for: `MISSING`, unless pandas may have read a state as one."""
@@ -221,9 +250,25 @@ class Schema:
         )
 
 
+class _BinCodes(dict[tuple[type, Any], int]):
+    """`_exact_codes` that also find the bin of a number."""
+
+    def __init__(self, bins: Bins) -> None:
+        self._bins = bins
+
+    def __missing__(self, key: tuple[type, Any]) -> int:
+        kind, cell = key
+        if kind not in (int, float) or (code := self._bins.code(cell)) == OUTSIDE:
+            raise KeyError(key)
+        # Next to an edge, only the column's type tells whether a fraction was a float32.
+        if cell % 1 and self._bins.code(cell * 0.999999) != self._bins.code(cell * 1.000001):
+            raise KeyError(key)
+        return code
+
+
 def _exact_codes(states: States) -> dict[tuple[type, Any], int]:
     """The codes of the cells that leave no doubt, by type and value."""
-    codes: dict[tuple[type, Any], int] = {}
+    codes = _BinCodes(states) if isinstance(states, Bins) else {}
     for code, state in enumerate(states):
         if not is_blank(state):
             codes[type(state), state] = code

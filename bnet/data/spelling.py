@@ -17,6 +17,7 @@ from unicodedata import normalize
 
 import numpy as np
 
+from bnet.between import as_between
 from bnet.bins import Bins, bins_of_intervals
 from bnet.data.column import MISSING
 from bnet.errors import DataError, UnknownNameError, listing
@@ -193,7 +194,8 @@ class Spellings:
     def matches(self, value: Any) -> list[int]:
         """The positions of the closest matches: more than one if the value is ambiguous."""
         if isinstance(self.labels, Bins) and (number := self._measurement(value)) is not None:
-            return [] if (code := int(self.labels.codes(number))) < 0 else [code]
+            code = self.labels.code(number) if type(number) is float else self.labels.codes(number)
+            return [] if code < 0 else [int(code)]
         label = as_label(value)
         is_float = isinstance(value, float | np.floating)
         if is_float and isinstance(label, int) and abs(label) >= EXACT_FLOATS:
@@ -217,11 +219,11 @@ class Spellings:
         """The position of the one state of a variable that a value stands for."""
         found = self.matches(value)
         if not found and isinstance(self.labels, Bins) and self._measurement(value) is not None:
-            edges = self.labels.edges
+            raise DataError(f"{as_label(value)} {self.labels.why_outside(variable)}")
+        if not found and isinstance(self.labels, Bins) and (between := as_between(value)):
+            between.weights(variable, self.labels)  # It may be outside the bins.
             raise DataError(
-                f"{as_label(value)} is outside the bins of {variable!r}, which hold the finite "
-                f"numbers from {min(edges):.12g} to {max(edges):.12g}. Check its unit, or give the "
-                'Bins wider edges or outside="nearest".'
+                f"Here {variable!r} takes a number or a label, not the range {between}."
             )
         if not found:
             raise UnknownNameError.among(as_label(value), self.labels, f"a state of {variable!r}")

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from bnet.arrays import Floats
+from bnet.between import Measurement
+from bnet.bins import spelled
 from bnet.budget import check_memory
 from bnet.diagnosis.report import Ranking, rank
 from bnet.diagnosis.retraction import retract_each
@@ -38,6 +40,8 @@ class Effect(NamedTuple):
     @property
     def shown(self) -> str:
         """The finding, in a few words."""
+        if isinstance(self.finding, Measurement):
+            return spelled(self.finding.number)
         return listing(self.finding, 3) if isinstance(self.finding, Mapping) else str(self.finding)
 
 

@@ -1,14 +1,18 @@
 """What a network's nodes show inside: belief bars, or their tables."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from bnet.arrays import Floats
+from bnet.between import range_of
+from bnet.bins import Bins
 from bnet.drawing import style
 from bnet.drawing.diagram import OBSERVED, Diagram, swatch
+from bnet.drawing.histogram import histogram
 from bnet.drawing.style import cell, left, note, number, percentage, right, strip, table, text
 from bnet.errors import ModelError, counted
 from bnet.labels import Name, States
@@ -17,6 +21,7 @@ from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference.evidence import Findings
 from bnet.model.multinomial import MultinomialCPD
 from bnet.model.network import BayesianNetwork
+from bnet.model.results.distribution import Distribution
 from bnet.model.results.mixture import Mixture
 from bnet.model.soft_evidence import SOFT
 from bnet.printing import TextTable
@@ -42,7 +47,13 @@ def add_beliefs(
             box.look, colour = OBSERVED, style.SLATE
         if isinstance(node, DiscreteNode):
             prior = priors[name].table if with_prior else None
-            box.body = _bars(node.states, posteriors[name].table, prior, colour, most_states)
+            if isinstance(node.states, Bins) and not node.states.is_labelled:
+                box.body = histogram(node.states, posteriors[name].table, prior, colour)
+            else:
+                box.body = _bars(node.states, posteriors[name].table, prior, colour, most_states)
+            if isinstance(node.states, Bins):
+                lines = _in_numbers(posteriors[name], priors.get(name), evidence.get(name))
+                box.body = table([[cell(box.body)], *([cell(x, cellpadding=1)] for x in lines)])
         elif isinstance(node, MultinomialCPD):
             box.body = _words(node, evidence.get(name), most_states)
         elif isinstance(node, GaussianCPD):
@@ -126,11 +137,27 @@ def _curve(posterior: Mixture, prior: Mixture | None) -> str:
     return table(rows)
 
 
-def _moments(belief: Mixture) -> str:
+def _in_numbers(posterior: Distribution, prior: Distribution | None, finding: Any) -> list[str]:
+    """The lines under a binned variable: what was found, and the moments where they are known."""
+    lines, found = [], range_of(finding)
+    if found and found.low == found.high:
+        lines.append(text(f"= {number(found.low, 6)}"))
+    else:
+        if found:
+            lines.append(text(f"from {number(found.low, 6)} to {number(found.high, 6)}"))
+        with suppress(ModelError):
+            lines.append(text(_moments(posterior)))
+    if prior is not None:
+        with suppress(ModelError):
+            lines.append(note(f"({_moments(prior)})"))
+    return lines
+
+
+def _moments(belief: Mixture | Distribution) -> str:
     return f"mean {number(belief.mean, _digits(belief))}, sd {number(belief.std)}"
 
 
-def _digits(belief: Mixture) -> int:
+def _digits(belief: Mixture | Distribution) -> int:
     """Enough digits to tell the mean from its neighbours a deviation away."""
     return 3 + min(int(np.log10(1 + abs(belief.mean) / (belief.std or 1))), 12)
 

@@ -5,6 +5,7 @@ A reader's errors begin with the line. `bnet.load` puts the file's name in front
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from math import isfinite
 from typing import Any
@@ -12,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from bnet.arrays import Floats
+from bnet.bins import Bins
 from bnet.errors import FormatError, ModelError, UnknownNameError, listing
-from bnet.labels import Name, checked_states
+from bnet.labels import Name, States, checked_states
 from bnet.model.cpt import CPT
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
@@ -39,7 +41,7 @@ class Draft:
 
     def __init__(self, line_of: Callable[[int], int] = int) -> None:
         self.name = ""
-        self.states: dict[str, tuple[str, ...]] = {}
+        self.states: dict[str, tuple[Any, ...]] = {}
         self.positions: dict[Name, tuple[float, float]] = {}
         self._line_of = line_of
         self._places: dict[str, int] = {}
@@ -62,8 +64,10 @@ class Draft:
         if self._state_count + count > MOST_PARTS:
             raise self.error(at, f"The file passes {MOST_PARTS:,} states.")
 
-    def declare(self, at: int, variable: str, states: Sequence[str]) -> None:
-        """Add a variable."""
+    def declare(
+        self, at: int, variable: str, states: Sequence[str], edges: Sequence[str] = ()
+    ) -> None:
+        """Add a variable. If `edges` make its states intervals, they become `Bins`."""
         self.check_states(at, len(states))
         self._state_count += len(states)
         if UNDECODED in variable + "".join(states):
@@ -74,6 +78,10 @@ class Draft:
         if not 0 < len(states) == len(set(states)):
             self._checked(at, checked_states, variable, states)
         self.states[variable] = tuple(states)
+        if edges:
+            # Edges that make no bins, or labels that read as other numbers, leave plain labels.
+            with suppress(ValueError, ModelError):
+                self.states[variable] = Bins(list(map(float, edges)), states)
         self._places[variable] = at
 
     def place(self, variable: str, coordinates: Sequence[str]) -> None:
@@ -92,10 +100,10 @@ class Draft:
         if position := _POSITION.match(text):
             self.place(variable, position.groups())
 
-    def states_of(self, at: int, variables: Sequence[str]) -> dict[Name, tuple[str, ...]]:
+    def states_of(self, at: int, variables: Sequence[str]) -> dict[Name, States]:
         """The states of variables that must have been declared."""
         try:
-            found: dict[Name, tuple[str, ...]] = {name: self.states[name] for name in variables}
+            found: dict[Name, States] = {name: self.states[name] for name in variables}
         except KeyError as missing:
             unknown = UnknownNameError.among(missing.args[0], self.states, "a declared variable")
             raise self.error(at, unknown) from None

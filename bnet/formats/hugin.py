@@ -55,7 +55,8 @@ def _read_node(draft: Draft, block: Block) -> None:
         values = block.items("state_values")
         by_subtype = {"interval": interval_names(values), "boolean": ["false", "true"]}
         states = filled_in(states, by_subtype.get(block.item("subtype"), values))
-    draft.declare(block.at, variable, states)
+    edges = block.items("state_values") if block.item("subtype") == "interval" else []
+    draft.declare(block.at, variable, states, edges)
     draft.place(variable, block.items("position"))
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from bnet.arrays import Floats
+from bnet.bins import Bins
 from bnet.errors import BnetError, FormatError, listing
 from bnet.formats.draft import ENCODING_HINT, UNDECODED
 from bnet.model.cpt import CPT
@@ -23,7 +24,9 @@ from bnet.model.noisy_max import NoisyMax
 _KINDS: dict[str, type[Node]] = {
     kind.stored_kind: kind for kind in (CPT, NoisyMax, GaussianCPD, MultinomialCPD)
 }
-_NEWER_FIELDS = {"absent": 2}  # The version that brought each. All are optional.
+_NEWER_FIELDS = {"bins": 2, "absent": 2}  # The version that brought each. All are optional.
+_OF_BINS = {"closed": str, "outside": str, "whole": bool, "labelled": bool}
+_OF_BINS |= dict.fromkeys(["means", "stds", "ranges"], list)
 _NEEDS_ESCAPE = re.compile("[\ud800-\udfff\ufffd]")
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=np.ndarray.tolist)
 
@@ -90,12 +93,23 @@ def _node(entry: Any) -> Node:
     arrays = {name: each for name, each in own.items() if isinstance(each, Numbers)}
     required = {"variable": str | int, "kind": str, **own, **dict.fromkeys(arrays, list)}
     optional = {name: required.pop(name) for name in _NEWER_FIELDS if name in own}
+    if "states" in own:
+        optional["bins"] = dict
     _check_fields(entry, required, {"parents": list, "position": list, **optional})
     fields = {"parents": [], **entry}
     for name, (axes, is_ragged) in arrays.items():
         given = entry[name]
         fields[name] = [_numbers(a, axes) for a in given] if is_ragged else _numbers(given, axes)
+    if "bins" in entry:
+        fields["states"] = _bins(dict(entry["bins"]), entry["states"])
     return _KINDS[kind].from_stored(entry["variable"], fields)
+
+
+def _bins(fields: dict[str, Any], states: list[Any]) -> Bins:
+    _check_fields(fields, {"edges": list}, _OF_BINS)
+    edges = [float(edge) if edge in ("inf", "-inf") else edge for edge in fields.pop("edges")]
+    is_labelled = fields.pop("labelled", False) or Bins(edges) != tuple(states)
+    return Bins(edges, states if is_labelled else None, **fields)
 
 
 def _numbers(value: Any, axes: int) -> Floats:
@@ -144,7 +158,21 @@ def _fields(node: Node) -> dict[str, Any]:
         raise FormatError(
             f"No format holds {node.variable!r}, a {type(node).__name__}. Use pickle."
         )
-    return {"variable": node.variable, "kind": node.stored_kind, **node.stored()}
+    fields = {"variable": node.variable, "kind": node.stored_kind, **node.stored()}
+    if isinstance(bins := fields.get("states"), Bins):
+        fields["bins"] = {name: _finite(value) for name, value in bins.arguments().items()}
+        if fields["bins"].pop("labels", None):
+            fields["bins"]["labelled"] = True
+    return fields
+
+
+def _finite(value: Any) -> Any:
+    """Numbers as JSON can hold them: NaN as null, and the infinities as text."""
+    if isinstance(value, list):
+        return list(map(_finite, value))
+    if isinstance(value, float) and not np.isfinite(value):
+        return str(value) if value == value else None
+    return value
 
 
 def _has_rows(value: Any) -> bool:

@@ -58,7 +58,8 @@ def _read_node(draft: Draft, block: Block) -> None:
         raise draft.unsupported(block.at, variable, kind)
     if any(delay.strip("0.") for delay in block.items("delays")):
         raise draft.error(block.at, f"{variable!r} has time delays: the network is temporal.")
-    draft.declare(block.at, variable, _states(draft, block))
+    edges = block.items("levels") if block.item("discrete") == "FALSE" else []
+    draft.declare(block.at, variable, _states(draft, block), edges)
     for inner in reversed(block.blocks):
         if inner.kind == "visual":
             draft.place(variable, inner.items("center"))

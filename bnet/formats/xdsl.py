@@ -7,6 +7,8 @@ from functools import partial
 import numpy as np
 
 from bnet.arrays import Floats
+from bnet.bins import Bins
+from bnet.errors import FormatError
 from bnet.formats import writing
 from bnet.formats.draft import Draft, filled_in, interval_names
 from bnet.formats.xml_tree import DECLARATION, Element, escaped, parse
@@ -61,10 +63,11 @@ def _read_variable(draft: Draft, element: Element) -> None:
     if element.tag not in _KINDS:
         raise draft.unsupported(element.line, variable, element.tag)
     states = [state.attributes.get("id", "") for state in element.all("state")]
+    edges = _words(element, "intervals")
     if "" in states:
-        values = interval_names(_words(element, "intervals")) or _words(element, "pointvalues")
+        values = interval_names(edges) or _words(element, "pointvalues")
         states = filled_in(states, values)
-    draft.declare(element.line, variable, states)
+    draft.declare(element.line, variable, states, edges)
 
 
 def _read_definition(draft: Draft, element: Element, app: str) -> None:
@@ -171,7 +174,16 @@ def _bounds(node: DiscreteNode) -> list[str]:
     """The bounds that the states are named after, as `read` names them, if they are."""
     ends = [re.fullmatch(f"({_BOUND}) to ({_BOUND})", str(state)) for state in node.states]
     bounds = [found[1] for found in ends[:1] if found] + [found[2] for found in ends if found]
-    return bounds if tuple(interval_names(bounds)) == node.states else []
+    if tuple(interval_names(bounds)) != node.states:
+        return []
+    if isinstance(bins := node.states, Bins) and not (
+        bins.closed == "left" and np.allclose(list(map(float, bounds)), bins.edges, 1e-11, 0)
+    ):
+        raise FormatError(
+            f"This format would put some numbers in other bins of {node.variable!r}: its intervals "
+            f"are as their labels say, and hold their lower ends. {writing.USE_JSON}"
+        )
+    return bounds
 
 
 def _is_noisy(node: DiscreteNode) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bnet.arrays import Floats
+from bnet.between import range_of
 from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States, state_index
 from bnet.model.discrete import DiscreteNode
@@ -171,7 +172,9 @@ class CPT(DiscreteNode):
 
 
 def certain(variable: Name, states: States, state: Any) -> CPT:
-    """The table of a variable that has no parents and is always in one state."""
+    """The table of a variable that has no parents and is always in one state, or in one range."""
+    if between := range_of(state):
+        return CPT(variable, *between.evenly(variable, states))
     return CPT(variable, states, {states[state_index(variable, states, state)]: 1.0})
 
 

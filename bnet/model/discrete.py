@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bnet.arrays import Floats, code_type
+from bnet.between import Measurement, as_between
+from bnet.bins import Bins, as_typed
 from bnet.data.kinds import Domain
-from bnet.data.spelling import is_blank, places_of
+from bnet.data.spelling import as_number, is_blank, places_of
 from bnet.errors import ModelError, TooLargeError
 from bnet.labels import Label, Name, States
 from bnet.model.node import Node, Parents, listed_states
@@ -63,6 +65,8 @@ class DiscreteNode(Node):
             )
         if is_blank(value):
             return None
+        if isinstance(self._states, Bins):
+            return self._binned_finding(self._states, value)
         (place,) = places_of(self._variable, self._states, [value])
         return self._states[place]
 
@@ -90,6 +94,20 @@ class DiscreteNode(Node):
     @abstractmethod
     def _row(self, index: int) -> Floats:
         """One of `rows`, as a new array."""
+
+    def _binned_finding(self, bins: Bins, value: Any) -> Any:
+        if isinstance(value, Measurement):
+            return value if value in bins else self._binned_finding(bins, value.number)
+        if type(value) not in (int, float) or (place := bins.code(value)) < 0:
+            if between := as_between(value):
+                return between
+            (place,) = places_of(self._variable, bins, [value])
+            if as_number(value) is None or isinstance(value, bool):
+                return bins[place]
+            # As typed, a float32 may lie just beyond the bin that holds it.
+            value = as_typed(value)
+            value = min(max(value, bins.reach.item(place, 0)), bins.reach.item(place, 1))
+        return Measurement.of(str(bins[place]), float(value))
 
     def _labels(self) -> object:
         return repr((self._variable, self._states, self._parents, self._parent_states))

@@ -8,10 +8,10 @@ import numpy as np
 
 from bnet.errors import ModelError, UnknownNameError, counted
 from bnet.graph.dag import DAG
-from bnet.labels import Label, Name, States
+from bnet.labels import Name, States
 from bnet.model.discrete import DiscreteNode
 from bnet.model.inference.encoding import Encoding
-from bnet.model.inference.evidence import Findings, as_findings
+from bnet.model.inference.evidence import Findings, as_findings, narrowed
 from bnet.model.inference.queries import Inference, Posterior
 from bnet.model.members import Members
 from bnet.model.node import Node
@@ -105,7 +105,8 @@ class BayesianNetwork:
         variables
             A name, or a list of names in the order that the answer's axes should have.
         evidence
-            For each variable with a finding: a state, `OneOf`, `NoneOf` or `Likelihood`.
+            For each variable with a finding: a state, `OneOf`, `NoneOf` or `Likelihood`. A binned
+            variable also takes a number or a `Between`.
 
         Returns
         -------
@@ -120,7 +121,11 @@ class BayesianNetwork:
         yes        0.208511
         no         0.791489
         """
-        return self._inference.query(variables, evidence)
+        inference = self._inference
+        if not inference.encoding.has_bins:
+            return inference.query(variables, evidence)
+        findings = as_findings(self, evidence)
+        return narrowed(self, inference.query(variables, findings), findings)
 
     def marginals(self, evidence: Findings | None = None) -> Marginals:
         """Every variable's posterior, for the cost of a few queries.
@@ -133,7 +138,13 @@ class BayesianNetwork:
         cancer    yes 0.008, no 0.992
         test      + 0.0376, - 0.9624
         """
-        return self._inference.marginals(evidence)
+        inference = self._inference
+        if not inference.encoding.has_bins:
+            return inference.marginals(evidence)
+        findings = as_findings(self, evidence)
+        marginals = inference.marginals(findings)
+        marginals.update({name: narrowed(self, marginals[name], findings) for name in findings})
+        return marginals
 
     def probability(self, evidence: Findings | None = None) -> float:
         """The probability of the evidence. Below about 1e-308, use `log_probability`.
@@ -233,8 +244,11 @@ class BayesianNetwork:
         unknown: str = "error",
         missing: "Missing" = None,
         impossible: str = "error",
+        numbers: bool | None = None,
     ) -> Any:
         """A series of each row's most probable state, or posterior mean. See `predict_proba`.
+
+        A binned target gives means if `numbers` is true: by default, unless it has its own labels.
 
         Examples
         --------
@@ -244,7 +258,7 @@ class BayesianNetwork:
         """
         from bnet.model.inference.rows.frames import Options, predict
 
-        return predict(self, frame, target, Options(columns, unknown, missing, impossible))
+        return predict(self, frame, target, Options(columns, unknown, missing, impossible), numbers)
 
     def log_likelihood(
         self,
@@ -266,10 +280,19 @@ class BayesianNetwork:
 
         return log_likelihood(self, frame, Options(columns, unknown, missing))
 
-    def sample(self, rows: int, evidence: Findings | None = None, *, seed: "Seed" = None) -> Any:
+    def sample(
+        self,
+        rows: int,
+        evidence: Findings | None = None,
+        *,
+        seed: "Seed" = None,
+        numbers: bool | None = None,
+    ) -> Any:
         """A pandas frame of independent cases, drawn exactly from the posterior given evidence.
 
-        The same `seed` gives the same rows. NumPy's global generator is left alone.
+        The same `seed` gives the same rows. NumPy's global generator is left alone. Binned
+        variables give numbers if `numbers` is true, and labels if it is false. By default they give
+        labels if they have their own, or if an open-ended bin has no mean.
 
         Examples
         --------
@@ -279,7 +302,7 @@ class BayesianNetwork:
         """
         from bnet.model.inference.sampling import sample
 
-        return sample(self, rows, evidence, seed)
+        return sample(self, rows, evidence, seed, numbers)
 
     def replace(self, *nodes: Node) -> "BayesianNetwork":
         """A new network, with these nodes in place of those of the same variables."""
@@ -293,7 +316,7 @@ class BayesianNetwork:
             {**self._nodes, **replacements}.values(), name=self._name, positions=self._positions
         )
 
-    def do(self, interventions: Mapping[Any, Label | float]) -> "BayesianNetwork":
+    def do(self, interventions: Findings) -> "BayesianNetwork":
         """A new network in which these variables are cut from their parents and set."""
         settings = as_findings(self, interventions).items()
         return self.replace(*(self[name].set_to(value) for name, value in settings))

@@ -2,6 +2,7 @@
 
 import re
 
+from bnet.bins import Bins
 from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States, state_index
 
@@ -26,7 +27,7 @@ def is_absent_first(variable: Name, states: States, absent: Label | None) -> boo
         position = state_index(variable, states, absent)
         if position in (0, len(states) - 1):
             return position < len(states) - 1
-    elif len(states) == 1 or not _seem_to_rise(states[0], states[-1]):
+    elif len(states) == 1 or not _seem_to_rise(states):
         return False
     raise ModelError(
         f"The states of {variable!r}, {listing(states)}, must be in order of strength, with the "
@@ -47,7 +48,10 @@ def active_state(variable: Name, present: Label, parent: Name, states: States) -
     return (named or alike)[0]
 
 
-def _seem_to_rise(first: Label, last: Label) -> bool:
+def _seem_to_rise(states: States) -> bool:
+    if isinstance(states, Bins):
+        return states.edges[0] < states.edges[-1]
+    first, last = states[0], states[-1]
     if isinstance(first, int) and isinstance(last, int):
         return first < last
     return _reads_as(_WEAK, first) or _reads_as(_ABSENT, first)

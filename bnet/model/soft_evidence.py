@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bnet.arrays import Floats
+from bnet.between import Between
 from bnet.data.spelling import places_of
 from bnet.errors import ModelError, listing
 from bnet.labels import Name, States
@@ -111,4 +112,4 @@ class Likelihood:
         return f"Likelihood({self._weights!r})"
 
 
-SOFT = (OneOf, NoneOf, Likelihood)
+SOFT = (OneOf, NoneOf, Likelihood, Between)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bnet.arrays import Floats, Ints
+from bnet.bins import Bins
 from bnet.engine.engine import Engine
 from bnet.engine.model import NoisyChain, pack_model
 from bnet.errors import ModelError, UnknownNameError, listing
@@ -31,6 +32,7 @@ class Encoding:
         self.names = [node.variable for node in discrete]
         self.index = {name: number for number, name in enumerate(self.names)}
         self.states = [node.states for node in discrete]
+        self.has_bins = Bins in map(type, self.states)
         self.engine = self._engine_for(discrete)
 
         first_state = self.engine.model.first_state[: len(discrete) + 1].tolist()

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bnet.between import within
+from bnet.bins import Bins
 from bnet.budget import check_memory
 from bnet.data.column import code_type
 from bnet.engine.model import Evidence
@@ -37,11 +39,17 @@ _CELLS_PER_PLAN = 2**24  # The engine's draws are wide, so a long sample takes s
 
 
 def sample(
-    net: "BayesianNetwork", rows: int, evidence: Findings | None = None, seed: Seed = None
+    net: "BayesianNetwork",
+    rows: int,
+    evidence: Findings | None = None,
+    seed: Seed = None,
+    numbers: bool | None = None,
 ) -> "pd.DataFrame":
     """What `BayesianNetwork.sample` returns."""
     rows, random = checked_count(rows, "rows", 0), generator(seed)
-    columns, inference = _empty_columns(net, rows), net._inference
+    observed = as_findings(net, evidence)
+    binned = _drawn_as_numbers(net, observed, numbers)
+    columns, inference = _empty_columns(net, rows, binned), net._inference
     encoding = inference.encoding
     coded, posterior = _conditioned(inference, evidence)
     given: Drawn = {}
@@ -53,7 +61,6 @@ def sample(
         for each in map(net.__getitem__, net.dag.topological_order)
         if isinstance(each, NumericNode)
     ]
-    observed = as_findings(net, evidence)
 
     def draw_block(block: slice, stream: np.random.Generator) -> None:
         size = block.stop - block.start
@@ -73,6 +80,9 @@ def sample(
                 parents = [columns[parent][block] for parent in node.continuous_parents]
                 values = node.draws(sampler.combinations(scope, drawn, size), parents, stream)
             columns[node.variable][block] = values
+        for name, bins in binned.items():
+            codes = drawn[encoding.index[name]]
+            columns[name][block] = bins.numbers(name, codes, stream.random(size))
 
     for _ in in_blocks(draw_block, rows, len(sampler.order), random):
         pass
@@ -89,10 +99,23 @@ def generator(seed: Seed) -> np.random.Generator:
         ) from None
 
 
-def _empty_columns(net: "BayesianNetwork", rows: int) -> Columns:
-    row_bytes = sum(node.cell_bytes for node in net.nodes)
+def _drawn_as_numbers(
+    net: "BayesianNetwork", findings: Findings, numbers: bool | None
+) -> dict[Name, Bins]:
+    """The binned variables that a sample has as numbers, each with the values left to its bins."""
+    return {
+        node.variable: within(bins, findings.get(node.variable))
+        for node in net.nodes
+        if isinstance(node, DiscreteNode) and isinstance(bins := node.states, Bins)
+        if numbers or (numbers is None and not bins.is_labelled and bins.spread.is_known)
+    }
+
+
+def _empty_columns(net: "BayesianNetwork", rows: int, binned: dict[Name, Bins]) -> Columns:
+    row_bytes = sum(node.cell_bytes for node in net.nodes) + 8 * len(binned)
     check_memory(rows * max(row_bytes, 1), f"A sample of {rows:,} rows", "Draw it in parts")
-    return {node.variable: np.empty(rows, node.cell_type) for node in net.nodes}
+    types = {node.variable: node.cell_type for node in net.nodes} | dict.fromkeys(binned, float)
+    return {variable: np.empty(rows, each) for variable, each in types.items()}
 
 
 def _conditioned(
@@ -140,7 +163,7 @@ def _as_frame(net: "BayesianNetwork", columns: Columns, rows: int) -> "pd.DataFr
     pd = library("pandas")
     types: dict[str, Any] = {}  # By the states' repr, since True equals 1.
     for node in net.nodes:
-        if isinstance(node, DiscreteNode):
+        if isinstance(node, DiscreteNode) and columns[node.variable].dtype.kind == "i":
             if (key := repr(node.states)) not in types:
                 types[key] = pd.CategoricalDtype(list(node.states))
             codes = columns[node.variable]

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bnet.arrays import Floats
+from bnet.bins import Bins
 from bnet.engine.model import TIE
-from bnet.errors import UnknownNameError, listing
+from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.imports import library
 from bnet.labels import Name, States, state_index
+from bnet.model.results.histogram import Histogram
 from bnet.printing import Tabular, TextTable
 
 if TYPE_CHECKING:
@@ -19,8 +21,10 @@ if TYPE_CHECKING:
 _SUMMARISED = 8  # states
 
 
-class Distribution(Tabular, Mapping[Any, float]):
+class Distribution(Tabular, Histogram, Mapping[Any, float]):
     """A mapping from states to probabilities. For several variables, the keys are tuples.
+
+    That of one binned variable also has a `mean`, `std`, `quantile` and `probability` of a range.
 
     Examples
     --------
@@ -62,7 +66,9 @@ class Distribution(Tabular, Mapping[Any, float]):
         return labels[0] if len(labels) == 1 else labels
 
     def summary(self) -> str:
-        """The first states and their probabilities, on one line."""
+        """The first states and their probabilities, or a number's mean and std, on one line."""
+        if (moments := self._footnotes()) and not self._binned()[1].is_labelled:
+            return moments[0]
         shown = [f"{state} {self[state]:.4g}" for state in islice(self, _SUMMARISED)]
         return ", ".join(shown + ["..."] * (len(self) > _SUMMARISED))
 
@@ -89,6 +95,21 @@ class Distribution(Tabular, Mapping[Any, float]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Distribution, (self._axes, self._table)
+
+    def _binned(self) -> tuple[Name, Bins, Floats]:
+        (variable, states), *others = self._axes.items()
+        if others or not isinstance(states, Bins):
+            raise AttributeError(
+                f"Only the posterior of one binned or Gaussian variable has numbers, and this is "
+                f"over the labels of {listing(self._axes)}. Declare intervals as bnet.Bins."
+            )
+        return variable, states, self._table
+
+    def _footnotes(self) -> list[str]:
+        try:
+            return [f"mean {self.mean:.6g}, std {self.std:.4g}"]
+        except (AttributeError, ModelError):
+            return []
 
     def _text_table(self) -> TextTable:
         entries = zip(product(*self._axes.values()), self._table.flat, strict=True)

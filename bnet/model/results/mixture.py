@@ -85,7 +85,7 @@ class Mixture(Tabular):
 
     def density(self, x: ArrayLike) -> Any:
         """The probability density. That of an observed variable is infinite at its value."""
-        return _plain(np.exp(self.log_density(x)))
+        return unwrapped(np.exp(self.log_density(x)))
 
     def log_density(self, x: ArrayLike) -> Any:
         """The logarithm of the density, which stays finite far out in the tails."""
@@ -109,7 +109,7 @@ class Mixture(Tabular):
 
     def interval(self, probability: float = 0.95) -> tuple[float, float]:
         """The interval that holds this probability, and leaves equal shares on each side."""
-        tail = (1 - _checked_probability(probability)) / 2
+        tail = (1 - checked_probability(probability)) / 2
         return self.quantile(tail), self.quantile(1 - tail)
 
     def summary(self) -> str:
@@ -143,7 +143,7 @@ class Mixture(Tabular):
         with np.errstate(over="ignore"):
             for at in range(0, len(results), step):
                 results[at : at + step] = function(*(column[at : at + step] for column in columns))
-        return _plain(results.reshape(arrays[0].shape))
+        return unwrapped(results.reshape(arrays[0].shape))
 
     def _z(self, x: Floats) -> Floats:
         _, means, stds = self._components
@@ -165,7 +165,7 @@ class Mixture(Tabular):
     def _quantile(self, probability: float) -> float:
         special, brentq = library("scipy.special"), library("scipy.optimize").brentq
         weights, means, stds = self._components
-        z = special.ndtri(_checked_probability(probability))
+        z = special.ndtri(checked_probability(probability))
         bounds = means + stds * z if stds.all() else means
         low, high = float(bounds.min()), float(bounds.max())
         if low == high:
@@ -211,11 +211,13 @@ def checked_numbers(numbers: ArrayLike) -> Floats:
     return array.astype(np.float64)
 
 
-def _checked_probability(probability: float) -> float:
+def checked_probability(probability: float) -> float:
+    """An argument of a quantile or an interval."""
     if not 0 <= probability <= 1:
         raise ModelError(f"A probability must lie between 0 and 1, not {probability}.")
     return probability
 
 
-def _plain(results: Any) -> Any:
+def unwrapped(results: Any) -> Any:
+    """An array as it is, or as a float if it has no axes."""
     return results if results.ndim else float(results)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from bnet.arrays import Floats
+from bnet.bins import Bins
 from bnet.data.coded import CodedRows
 from bnet.data.dataset import Dataset, as_dataset
 from bnet.data.matrices import first_row
@@ -21,6 +22,7 @@ from bnet.model.inference.rows.partitions import is_partitioned, map_partitions
 from bnet.model.inference.rows.scorer import most_probable
 from bnet.model.node import Node
 from bnet.model.numeric import LeafNode
+from bnet.model.results.histogram import means_of
 
 if TYPE_CHECKING:
     from bnet.model.network import BayesianNetwork
@@ -49,7 +51,9 @@ def predict_proba(net: "BayesianNetwork", frame: Any, target: Name, options: Opt
     return data.frame.table(posteriors, node.states)
 
 
-def predict(net: "BayesianNetwork", frame: Any, target: Name, options: Options) -> Any:
+def predict(
+    net: "BayesianNetwork", frame: Any, target: Name, options: Options, numbers: bool | None
+) -> Any:
     """Each row's most probable state, or posterior mean."""
     if isinstance(node := _target(net, target), LeafNode):
         raise ModelError(
@@ -57,12 +61,19 @@ def predict(net: "BayesianNetwork", frame: Any, target: Name, options: Options) 
             "parents, or use query for one row's posterior."
         )
     if is_partitioned(frame):
-        return map_partitions(predict, net, frame, target, options)
+        return map_partitions(predict, net, frame, target, options, numbers)
     data = as_dataset(frame)
     if isinstance(node, GaussianCPD):
         return data.frame.series(_answers(net, data, target, options, net._scorer.means), target)
     posteriors = _answers(net, data, target, options, net._scorer.posteriors)
-    return data.frame.labels(most_probable(posteriors), node.domain.states, target)
+    states = node.domain.states
+    if isinstance(states, Bins) and (not states.is_labelled if numbers is None else numbers):
+        return data.frame.series(means_of(target, states, posteriors), target)
+    if numbers:
+        raise ModelError(
+            f"{target!r} has only labels. For numbers, declare its states as bnet.Bins."
+        )
+    return data.frame.labels(most_probable(posteriors), states, target)
 
 
 def log_likelihood(net: "BayesianNetwork", frame: Any, options: Options) -> Any:
@@ -70,13 +81,21 @@ def log_likelihood(net: "BayesianNetwork", frame: Any, options: Options) -> Any:
     if is_partitioned(frame):
         return map_partitions(log_likelihood, net, frame, options)
     data = as_dataset(frame)
-    logs = net._scorer.log_likelihoods(_schema(net, options).read(data))
+    rows = _schema(net, options).read(data)
+    logs = net._scorer.log_likelihoods(rows)
+    for row in rows.ranges:
+        logs[row] = net.log_probability(_findings(net, rows, row))
     return data.frame.series(logs, "log_likelihood")
 
 
 def impossible_row(net: "BayesianNetwork", rows: CodedRows, row: int) -> ImpossibleEvidenceError:
     """The error that `query` gives for an impossible row, which names the cells in conflict."""
-    rows = unstacked(_one_row(rows, row))
+    return impossible(_findings(net, rows, row), net.log_probability)
+
+
+def _findings(net: "BayesianNetwork", rows: CodedRows, row: int) -> dict[Name, Any]:
+    """One row as evidence."""
+    ranges, rows = rows.ranges.get(row, {}), unstacked(_one_row(rows, row))
     codes = zip(rows.discrete, rows.codes[:, 0].tolist(), strict=True)
     findings: dict[Name, Any] = {name: net.states(name)[code] for name, code in codes if code >= 0}
     values = zip(rows.continuous, rows.values[0].tolist(), strict=True)
@@ -84,7 +103,7 @@ def impossible_row(net: "BayesianNetwork", rows: CodedRows, row: int) -> Impossi
     for name, matrix in rows.counts.items():
         counts, words = first_row(matrix), net[name].domain.states
         findings[name] = {words[at]: counts.item(at) for at in np.flatnonzero(counts)}
-    return impossible(findings, net.log_probability)
+    return {**findings, **ranges}
 
 
 def _one_row(data: CodedRows, row: int) -> CodedRows:
@@ -112,6 +131,12 @@ def _answers(
         raise UnknownNameError.among(options.impossible, choices, "a choice for impossible=")
     rows = _schema(net, options).read(data, (target,))
     found = answer(rows, target)
+    for row in rows.ranges:
+        try:
+            posterior: Any = net.query(target, _findings(net, rows, row))
+            found[row] = posterior.mean if found.ndim == 1 else posterior.table
+        except ImpossibleEvidenceError:
+            found[row] = np.nan
     gaps = np.isnan(found if found.ndim == 1 else found[:, 0])
     if options.impossible == "error" and (count := np.count_nonzero(gaps)):
         row = int(gaps.argmax())
@@ -129,6 +154,8 @@ def _schema(net: "BayesianNetwork", options: Options) -> Schema:
     if (key := repr(options.unknown)) not in kept:
         domains = {node.variable: node.domain for node in net.nodes}
         columns, unknown, missing, _ = options
-        kept[key] = Schema(domains, columns=columns, unknown=unknown, missing=missing)
+        kept[key] = Schema(
+            domains, columns=columns, unknown=unknown, missing=missing, takes_ranges=True
+        )
     schema: Schema = kept[key]
     return schema
