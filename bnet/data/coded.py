@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from bnet.arrays import Floats
+from bnet.arrays import Codes, Floats
 from bnet.between import Between
-from bnet.data.column import Codes, Column
+from bnet.data.column import Column
 from bnet.data.kinds import Domain
 from bnet.labels import Name
 

@@ -7,8 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet.arrays import Codes as Codes
-from bnet.arrays import code_type as code_type
+from bnet.arrays import Codes, code_type
 from bnet.bins import Bins
 from bnet.labels import Name, States
 

@@ -17,9 +17,9 @@ from typing import Any
 
 import numpy as np
 
-from bnet.arrays import Floats, Ints
+from bnet.arrays import Codes, Floats, Ints
 from bnet.bins import OUTSIDE, Bins
-from bnet.data.column import MISSING, Codes, Column, Kind, recoded
+from bnet.data.column import MISSING, Column, Kind, recoded
 from bnet.data.distinct import Distinct
 from bnet.data.frame import Frame, SomeRows
 from bnet.data.frames import as_frame

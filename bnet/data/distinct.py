@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bnet.arrays import Codes, code_type
 from bnet.data import kernels
-from bnet.data.column import MISSING, Codes, code_type, recoded
+from bnet.data.column import MISSING, recoded
 from bnet.imports import library
 
 _BLOCK_CELLS = 2**17

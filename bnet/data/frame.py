@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet.arrays import Floats, Ints
+from bnet.arrays import Codes, Floats, Ints
 from bnet.budget import current_limits, format_bytes
-from bnet.data.column import Codes
 from bnet.data.distinct import (
     Distinct,
     only_used,

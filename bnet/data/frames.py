@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet.arrays import Floats
-from bnet.data.column import Codes
+from bnet.arrays import Codes, Floats
 from bnet.data.distinct import (
     Distinct,
     distinct_in_array,

@@ -18,10 +18,11 @@ from typing import Any
 
 import numpy as np
 
+from bnet.arrays import Codes, code_type
 from bnet.between import Between, as_between
 from bnet.bins import OUTSIDE, Bins
 from bnet.data.coded import CodedRows
-from bnet.data.column import MISSING, Codes, code_type, recoded
+from bnet.data.column import MISSING, recoded
 from bnet.data.dataset import Dataset
 from bnet.data.kinds import Domain
 from bnet.data.pairing import Columns, paired_for_fitting, paired_for_prediction

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from bnet.errors import UnknownNameError
+from bnet.errors import check_option
 from bnet.graph.structure import Edge
 from bnet.labels import Name
 
@@ -27,8 +27,8 @@ def arrange(
     widths: Mapping[Name, int], edges: Sequence[Edge], layout: str | None, has_cards: bool
 ) -> Arrangement:
     """The layout named, or else downwards, unless that is too wide and rightwards is narrower."""
-    if layout is not None and layout not in _LAYOUTS:
-        raise UnknownNameError.among(layout, _LAYOUTS, "a layout")
+    if layout is not None:
+        check_option(layout, _LAYOUTS, "a layout")
     if layout == "saved":  # The places are spread out until no boxes overlap.
         return Arrangement({"layout": "nop", "overlap": "scale", "sep": "+14", "splines": "true"})
     if layout == "star" and edges:

@@ -7,7 +7,7 @@ from typing import Any
 import graphviz
 
 from bnet.drawing.style import FONT
-from bnet.errors import BnetError, FormatError, UnknownNameError
+from bnet.errors import BnetError, FormatError, check_option
 from bnet.formats.output import write_bytes
 
 _FORMATS = ("svg", "png", "pdf", "dot", "gv")
@@ -37,8 +37,7 @@ class Picture:
 
     def render(self, format: str = "svg") -> bytes:
         """The contents of a file in one of the formats "svg", "png", "pdf" and "dot"."""
-        if format not in _FORMATS:
-            raise UnknownNameError.among(format, _FORMATS, "a format for pictures")
+        check_option(format, _FORMATS, "a format for pictures")
         if format in ("dot", "gv"):
             return self.source.encode()
         graph = self._graph.copy()

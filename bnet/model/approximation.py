@@ -13,9 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet.arrays import Floats
+from bnet.arrays import Floats, code_type
 from bnet.budget import current_limits, limits
-from bnet.data.column import code_type
 from bnet.engine.model import Evidence, Model, source_scope, source_values
 from bnet.engine.sampling import Drawn, Sampler, in_blocks
 from bnet.errors import BnetError, ModelError, TooLargeError, checked_count, listing

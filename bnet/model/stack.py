@@ -45,8 +45,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnet.arrays import Floats, Ints, code_type
-from bnet.data.column import MISSING, Codes
+from bnet.arrays import Codes, Floats, Ints, code_type
+from bnet.data.column import MISSING
 from bnet.engine.batch.words import Selection, WordSums
 from bnet.engine.gaussian.density import Densities
 from bnet.errors import ModelError

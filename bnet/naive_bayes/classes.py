@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
-from bnet.arrays import Ints
-from bnet.data.column import MISSING, Codes, recoded
+from bnet.arrays import Codes, Ints
+from bnet.data.column import MISSING, recoded
 from bnet.data.dataset import Dataset
 from bnet.data.frame import SomeRows
 from bnet.data.spelling import as_label, is_blank, is_number

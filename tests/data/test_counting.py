@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from bnet import TooLargeError
-from bnet.data.column import Column, code_type
+from bnet.arrays import code_type
+from bnet.data.column import Column
 from bnet.data.counting import count, strata
 from bnet.stats.counts import tally
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bnet.arrays import code_type
 from bnet.between import within
 from bnet.bins import Bins
 from bnet.budget import check_memory
-from bnet.data.column import code_type
 from bnet.engine.model import Evidence
 from bnet.engine.sampling import Drawn, Sampler, in_blocks
 from bnet.errors import ModelError, checked_count
