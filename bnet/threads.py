@@ -1,4 +1,4 @@
-"""The one module that starts threads.
+"""The threads that share the work of a question.
 
 Threads live for one question, so a fork inherits none. They are daemons, so they cannot hold up the
 exit. Where none can be started, as in an `atexit` handler, the caller does the work itself. A task

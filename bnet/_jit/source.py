@@ -53,7 +53,7 @@ class Source:
 
 
 def _taken_apart(function: FunctionType, found: list[FunctionType]) -> Function:
-    """Callees that are not yet in `found` are added to it."""
+    """A function as plain data. Callees that are not yet in `found` are added to it."""
     used: list[tuple[str, str, Any]] = []
     for name in sorted({*_global_names(function.__code__)} & function.__globals__.keys()):
         value = function.__globals__[name]

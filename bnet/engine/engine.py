@@ -1,7 +1,7 @@
 """The engine's front: one method for each kind of question, on integers and arrays.
 
 Each takes `Evidence` (see `model.pack_evidence`) and variables as an array of int64, and gives
-None where the evidence is impossible. Threads can share an engine: each borrows a desk.
+None where the evidence is impossible. Threads can share an engine: each borrows a `_Desk`.
 """
 
 from collections.abc import Callable, Mapping
@@ -156,6 +156,7 @@ class Engine:
         semiring: int = PROBABILITIES,
         heavy: Callable[..., tuple[float, Any, float]] = solve_heavy,
     ) -> tuple[float, _Answer | None]:
+        """Take a kept plan or make one, run it, and `read` it. Also gives the log of its total."""
         planner, executor, kept = desk = self._borrow(evidence)
         pattern, limits = kept.pattern(evidence, task, asked), current_limits()
         if pattern is None or (plan := pattern.plan) is None or not pattern.suits(limits):

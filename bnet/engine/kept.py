@@ -6,7 +6,8 @@ on as its use grows. It is used only while it beats planning afresh, which can e
 that each set of values meets.
 
 Nothing but rounding may depend on the past. So a plan is kept only where planning afresh would be
-far from a refusal, and one that chooses states, where ties follow the order, only as it first was.
+far from a refusal. And since ties and seeded draws follow the order of elimination, a plan for a
+maximum or for draws keeps its greedy order.
 """
 
 from dataclasses import dataclass
@@ -21,10 +22,10 @@ from bnet.engine.plan.constants import with_constants_apart
 from bnet.engine.plan.plan import Cost, Plan
 from bnet.engine.plan.planner import Planner
 
-_GROWTH = 4  # of the uses, from one review to the next
+_GROWTH = 4  # of a pattern's work so far, from one review to the next
 _SHARE, _MOST_EFFORT = 0.05, 4e7  # of the work so far, and in all, that a review may take
-_HOPE = 2  # what a better order may gain
-_MARGIN = 8  # between a pattern's first plan and the limits
+_HOPE = 2  # the factor by which a better order may cut a plan's cost
+_MARGIN = 8  # the factor by which a pattern's greedy plan must be within the limits
 _MOST_PATTERNS = 4096
 _MOST_ENTRIES = 2**23  # of all kept plans together: 64 MiB
 
@@ -43,7 +44,7 @@ class Pattern:
     first: Cost = Cost(inf, inf)  # noqa: RUF009 (a tuple is immutable)
 
     def suits(self, limits: Limits) -> bool:
-        """Whether its first plan is far enough from the limits for a kept one to be used."""
+        """Whether its greedy plan is far enough from the limits for a kept one to be used."""
         operations, entries = self.first
         return _MARGIN * operations <= limits.operations and _MARGIN * 8 * entries <= limits.memory
 
@@ -105,7 +106,7 @@ class KeptPlans:
             plan = pattern.plan = with_constants_apart(draft.kept())
             self._make_room(plan.entries + sum(map(len, (*plan.pruned, *plan.steps))))
         if pattern.plan is not None and pattern.plan.operations < improver.effort() / 4:
-            pattern.due = inf  # Its time goes on other things than its order.
+            pattern.due = inf  # It is so cheap that a better order would not be noticed.
 
     def _make_room(self, entries: float) -> None:
         """Past the limit everything is forgotten. What is still in use soon comes back."""

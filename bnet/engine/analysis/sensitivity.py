@@ -110,8 +110,8 @@ def _sides(
     count = model.first_state[target + 1] - model.first_state[target]
     others = [other for other in range(count) if other != state]
     log_against, against = engine.log_gradient(supposing(model, evidence, target, others))
-    # Several states enter as a table, whose derivative hints if this one is ruled out. Making
-    # sure of that costs far less than a pass that fails.
+    # The other states enter as one likelihood. A zero derivative at this state suggests that it
+    # is impossible, and checking that costs far less than a backward pass that fails.
     supposed = supposing(model, evidence, target, [state])
     is_doubtful = against is not None and count > 2 and against.likelihoods[state - count] == -inf
     log_for, in_favour = -inf, None
@@ -140,7 +140,7 @@ def _gather(
     places = places[: starts[-1]]
     logs = np.empty((2, len(places)))
     for gradient, gathered in zip(gradients, logs, strict=True):
-        gradient.take(places, out=gathered, mode="clip")  # The default mode copies twice.
+        gradient.take(places, out=gathered, mode="clip")  # NumPy's default mode buffers `out`.
     return starts, places, logs
 
 

@@ -33,7 +33,7 @@ FEW_ROWS = 4
 """So many rows are not worth an estimate."""
 
 _SAMPLED_ROWS = 12
-_SURE_POSTERIOR = 1e-50  # With a trusted total, a larger one has not underflowed.
+_SURE_POSTERIOR = 1e-50  # If the total is TRUSTED, no posterior above this has underflowed.
 _NOTHING = np.zeros(0)
 
 

@@ -133,7 +133,7 @@ def eliminate(equations: Equations, roles: Ints, widest: int, stop: Ints) -> tup
     degrees = np.zeros(size, np.int64)
     # The lists start with an unused entry, from which numba learns their type.
     graph = _QuotientGraph([NONE], [NONE], [NONE], np.full(size, NONE), degrees)
-    tree = Tree(start, end, start[:0], taken_by, first_input, next_input)  # Its nodes come last.
+    tree = Tree(start, end, start[:0], taken_by, first_input, next_input)  # `nodes` is set below.
     _add_equations(equations, roles, tree, graph)
 
     queue = [degrees[node] * size + node for node in range(size) if is_hidden(roles[node])]

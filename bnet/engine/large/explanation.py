@@ -1,7 +1,7 @@
 """The choice between elimination and an integer program, for a costly most probable explanation.
 
-The choice never depends on the clock, so every process breaks ties alike. Only a program that has
-no rival is timed, since nothing else bounds its work.
+The choice never depends on the clock, so every process breaks ties alike. Where elimination could
+take over, a program is stopped after so many branches. Otherwise only a time limit bounds it.
 """
 
 import time
@@ -21,7 +21,7 @@ from bnet.engine.run.executor import Executor
 from bnet.engine.run.results import Ranking, Unproved
 
 _ENTRY_MEMORY = 250  # doubles that the solver takes for each entry of a table
-_WITHIN_REACH = 100  # times a program's cost: a better order may yet beat it
+_WITHIN_REACH = 100  # A greedy plan within so many times a program's cost is improved first.
 
 
 def solve_maximum(

@@ -45,8 +45,8 @@ class Improver:
         self._hurries = (
             may_hurry
             and not planner.is_compiled
-            and self.draft.task not in (MAXIMUM, DRAWS)  # Ties and draws follow the plan.
-            and min(limits.operations / 1000, limits.memory / 8) >= _BRIEF  # A refusal might too.
+            and self.draft.task not in (MAXIMUM, DRAWS)  # Ties and draws follow the order.
+            and min(limits.operations / 1000, limits.memory / 8) >= _BRIEF  # So may a refusal.
         )
 
     def effort(self) -> float:
@@ -67,7 +67,7 @@ class Improver:
         """Enforce arc consistency, if the draft costs several times what that would."""
         draft = self.draft
         no_zeros = not self.planner.has_zeros and draft.evidence.likelihoods is NO_TABLES
-        # An entry that is zero has a derivative too.
+        # A gradient keeps every state, since an entry that is zero has a derivative too.
         if no_zeros or draft.task == GRADIENT or draft.operations < 2 * self.effort():
             return draft.cost
         entries = len(draft.model.cpts.values)

@@ -19,7 +19,7 @@ def with_constants_apart(plan: Plan) -> Plan:
     is_observed, readers = integers(len(plan.pruned.role)), integers(len(plan.steps.size))
     is_observed[plan.model.owner[plan.evidence.findings]] = 1
     if plan.task not in (TOTAL, JOINT, MARGINALS):
-        readers[:] = _VARYING  # Its answer is read from many tables.
+        readers[:] = _VARYING  # Its answer reads any table, so every constant one must last.
     mark = _MARK.for_work(20 * len(readers))
     entries = mark(plan.model, is_observed, readers, int(plan.entries), plan.steps)
     return replace(plan, entries=entries, memory=np.empty(entries))

@@ -204,7 +204,7 @@ def _eliminate(pruned: PrunedModel, graph: Graph, queue: Queue, variable: int) -
     for neighbour in graph.neighbours[:degree]:
         graph.degree[neighbour] -= 1
         graph.weight[neighbour] -= size
-        # Its neighbours that were strangers to the variable no longer lack a link.
+        # Its fill counted the links missing between its other neighbours and the variable.
         shared = graph.weight[variable] - pruned.size[neighbour]
         graph.fill[neighbour] -= size * (graph.weight[neighbour] - shared)
         _mark_stale(graph, queue, neighbour)
@@ -227,7 +227,7 @@ def _link_all(pruned: PrunedModel, graph: Graph, queue: Queue, variables: Ints) 
 
 
 def _update_fill(pruned: PrunedModel, graph: Graph, queue: Queue, one: int, other: int) -> None:
-    """Account for a new link: common neighbours lack one less, and its ends meet strangers."""
+    """Account for a new link: common neighbours lose fill, and its two ends gain some."""
     if graph.degree[other] < graph.degree[one]:
         one, other = other, one
     shared = 0

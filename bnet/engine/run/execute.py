@@ -1,4 +1,4 @@
-"""Running a plan, and reading its answers.
+"""The compiled parts of a run: its steps, its total and its marginals.
 
 A plan runs on plain probabilities first. No entry exceeds 1, so underflow costs each at most about
 1e-308, and a result of at least 1e-250 is right to the last digit. Any other result may be wrong,

@@ -53,7 +53,7 @@ class Executor:
         """Take on a plan, to be run a stretch at a time."""
         self.plan, self.semiring = plan, semiring
         if plan.memory is not None and semiring == PROBABILITIES:
-            # A run that is cut short takes its plan with it, so this one will have made them.
+            # Marking the constants as made is safe: an interrupted run's plan is thrown away.
             self.memory, self.has_constants = plan.memory, plan.has_constants
             plan.has_constants = True
             return

@@ -21,7 +21,7 @@ def load_factors(
     semiring: int,
     has_constants: bool,
 ) -> None:
-    """Start a run."""
+    """Fill the leaves for these findings, except constant ones that the memory already holds."""
     memory[ONE] = 0.0 if semiring == LOGARITHMS else 1.0
     memory[LOG_SCALE] = 0.0
     for finding in findings:

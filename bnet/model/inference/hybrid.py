@@ -2,8 +2,8 @@
 
 Their evidence becomes tables over their discrete parents, so a question about discrete variables
 is answered as in any other network. The posterior of those parents then weighs the components of
-a Gaussian variable's mixture, or the rows of a leaf. One case is a batch of one row to the nodes
-and to the Gaussian eliminator, which `rows` use too.
+a Gaussian variable's mixture, or the rows of a leaf. The nodes and the Gaussian eliminator take
+many rows at once, so a single case goes to them as one row.
 """
 
 from collections.abc import Iterable, Sequence

@@ -129,7 +129,7 @@ class Sources:
 
 
 def log_orderings_by_row(data: CodedRows) -> Floats:
-    """What the texts' other orders of words add to each row's log probability."""
+    """The logarithm of each row's multinomial coefficients: the orders of its texts' words."""
     total = np.zeros(data.rows)
     for counts in data.counts.values():
         csr_array = library("scipy.sparse").csr_array
