@@ -31,6 +31,7 @@ class Spread:
             np.where(np.isnan(end), np.where(np.isnan(other), means, 2 * means - other), end)
             for end, other in ((least, greatest), (greatest, least))
         )
+        self.least, self.greatest = least, greatest
         stretched = [least - 0.5, np.floor(self.means) + 0.5, greatest + 0.5]
         knots = np.where(self.is_whole, stretched, [least, self.means, greatest])
         self._starts, self._stops = knots[:-1], knots[1:]

@@ -190,7 +190,7 @@ def test_a_sample_is_read_back_to_the_same_bins(closed):
     net = clinic(Bins([0, 0, 1e-9, 5], closed=closed))
     numbers, labels = net.sample(5000, seed=1), net.sample(5000, seed=1, numbers=False)
     assert (net.states("age").codes(numbers["age"]) == labels["age"].cat.codes).all()
-    assert bnet.fit(net, numbers, alpha=1)["ill"] == bnet.fit(net, labels, alpha=1)["ill"]
+    assert (bnet.fit(net, numbers)["ill"].rows == bnet.fit(net, labels)["ill"].rows).all()
     assert net.predict_proba(numbers, "ill").equals(net.predict_proba(labels, "ill"))
 
 

@@ -14,6 +14,7 @@ from bnet.learn.fitted import FittedNetwork
 from bnet.learn.parameters.em import Effort, Problem, Source, solve
 from bnet.learn.parameters.estimators import check_estimator
 from bnet.learn.parameters.families import Family, family_of, refuse_selection
+from bnet.learn.parameters.measuring import measured
 from bnet.learn.parameters.priors import Alpha, checked_amount, imagined_rows, pseudo_counts
 from bnet.learn.parameters.rows import Reading, read
 from bnet.model.inference.rows.partitions import is_partitioned
@@ -108,6 +109,7 @@ def fit(
     schema = Schema(declared, columns=columns, unknown=unknown, missing=missing)
     reading = Reading(schema, _known(hidden, declared), weights, kinds)
     source, domains = _source(frame, reading)
+    domains = measured(frame, reading, domains, as_names(fixed))
     families = _families(structure, domains, fixed)
     prior = pseudo_counts(families, list(domains), alpha, equivalent_sample_size)
     return solve(Problem(source, domains, families, reading.hidden, prior, given), effort)
@@ -146,6 +148,9 @@ def update(
     )
     reading = Reading(schema, _known(hidden, schema.domains), weights, None)
     source, domains = _source(frame, reading)
+    domains = measured(
+        frame, reading, domains, fixed, (net, checked_amount(prior_rows, "prior_rows"))
+    )
     families = _families(net, domains, fixed)
     prior = imagined_rows(families, domains, net, prior_rows)
     return solve(Problem(source, domains, families, reading.hidden, prior, net), effort)

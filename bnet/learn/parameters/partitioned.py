@@ -71,6 +71,11 @@ def read_partitions(frame: Any, reading: Reading) -> tuple[PartitionedRows, Sche
     return PartitionedRows(parts, rows.with_gaps()), schema
 
 
+def of_each_partition(function: Callable[[Any], Any], frame: Any) -> list[Any]:
+    """What a function gives for each partition of a Dask frame."""
+    return list(dask.compute(*_mapped(function, frame.to_delayed())))
+
+
 def _telling_rows(partition: Any, reading: Reading) -> Any:
     """The first rows, and the first with each state or gap. Of a Gaussian column, just enough."""
     data = reading.dataset(partition)
