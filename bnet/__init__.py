@@ -41,6 +41,9 @@ if TYPE_CHECKING:
     from bnet.bins import Bins as Bins
     from bnet.budget import Limits as Limits
     from bnet.budget import limits as limits
+    from bnet.causal.effect import effect as effect
+    from bnet.causal.results import Effect as Effect
+    from bnet.causal.results import Interval as Interval
     from bnet.data.dataset import Dataset as Dataset
     from bnet.diagnosis.decision import Decision as Decision
     from bnet.diagnosis.decision import decide as decide
@@ -70,9 +73,11 @@ if TYPE_CHECKING:
     from bnet.formats.files import save as save
     from bnet.formats.files import save_evidence as save_evidence
     from bnet.graph.adjustment import AdjustmentCheck as AdjustmentCheck
+    from bnet.graph.adjustment import Instrument as Instrument
     from bnet.graph.dag import DAG as DAG
     from bnet.graph.dag import PDAG as PDAG
     from bnet.graph.explanation import Explanation as Explanation
+    from bnet.graph.identification import Identification as Identification
     from bnet.graph.separators import Independence as Independence
     from bnet.independence.check import check_dag as check_dag
     from bnet.independence.information import mutual_information as mutual_information

@@ -3,10 +3,11 @@
 import sys
 from typing import Any
 
-from bnet.drawing import cards, charts, paths, structure
+from bnet.drawing import adjustment, cards, charts, paths, structure
 from bnet.drawing.diagram import Diagram, check_size
 from bnet.drawing.picture import Picture
 from bnet.errors import ModelError, checked_count
+from bnet.graph.adjustment import AdjustmentCheck
 from bnet.graph.dag import DAG, PDAG
 from bnet.graph.explanation import Explanation
 from bnet.graph.path_edges import open_by_edge
@@ -40,6 +41,7 @@ def draw(
     ----------
     thing
         A network, a DAG, a CPDAG, a fitted classifier, or the result of `DAG.explain`,
+        `DAG.explain_adjustment`,
         `influence`, `value_of_information` or `sensitivity`.
     evidence
         Findings. With them, each node of a network shows its posterior.
@@ -110,6 +112,8 @@ def draw(
         cards.add_tables(diagram, net, most_states)
     if why is not None:
         paths.mark_paths(diagram, why, is_open)
+    if isinstance(thing, AdjustmentCheck) and thing.dag is not None:
+        adjustment.mark_adjustment(diagram, thing.dag, thing)
     if blanket is not None:
         structure.mark_blanket(diagram, blanket, members, marked)
     else:
@@ -118,7 +122,9 @@ def draw(
         structure.highlight(diagram, [thing.target_])
         layout = layout or ("star" if len(diagram.boxes) > 4 else "down")
     if layout == "saved":
-        structure.place(diagram, getattr(graph if why is not None else net, "positions", {}))
+        structure.place(
+            diagram, getattr(net if isinstance(net, BayesianNetwork) else graph, "positions", {})
+        )
     return diagram.picture(layout)
 
 
@@ -126,6 +132,8 @@ def _graph_of(thing: Any) -> DAG | PDAG:
     if isinstance(thing, DAG | PDAG):
         return thing
     if isinstance(thing, BayesianNetwork | Explanation):
+        return thing.dag
+    if isinstance(thing, AdjustmentCheck) and thing.dag is not None:
         return thing.dag
     if hasattr(thing, "fit"):
         raise ModelError(f"This {_kind(thing)} has no network to draw. Is it fitted?")

@@ -24,7 +24,8 @@ from bnet.model.noisy_max import NoisyMax
 _KINDS: dict[str, type[Node]] = {
     kind.stored_kind: kind for kind in (CPT, NoisyMax, GaussianCPD, MultinomialCPD)
 }
-_NEWER_FIELDS = {"bins": 2, "absent": 2}  # The version that brought each. All are optional.
+# The version that brought each. All are optional.
+_NEWER_FIELDS = {"absent": 2, "bins": 2, "hidden": 2}
 _OF_BINS = {"closed": str, "outside": str, "whole": bool, "labelled": bool}
 _OF_BINS |= dict.fromkeys(["means", "stds", "ranges"], list)
 _NEEDS_ESCAPE = re.compile("[\ud800-\udfff\ufffd]")
@@ -34,15 +35,17 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=np.ndar
 def read(text: str) -> BayesianNetwork:
     """The network in a JSON text."""
     document = _document(text)
-    nodes, positions = [], {}
+    nodes, positions, hidden = [], {}, []
     for number, entry in enumerate(document["nodes"], 1):
         try:
             nodes.append(_node(entry))
+            if entry.get("hidden"):
+                hidden.append(entry["variable"])
             if "position" in entry:
                 positions[entry["variable"]] = _position(entry["position"])
         except BnetError as error:
             raise FormatError(f"node {number}: {error}") from None
-    return BayesianNetwork(nodes, name=document.get("name", ""), positions=positions)
+    return BayesianNetwork(nodes, name=document.get("name", ""), positions=positions, hidden=hidden)
 
 
 def _document(text: str) -> dict[str, Any]:
@@ -95,7 +98,7 @@ def _node(entry: Any) -> Node:
     optional = {name: required.pop(name) for name in _NEWER_FIELDS if name in own}
     if "states" in own:
         optional["bins"] = dict
-    _check_fields(entry, required, {"parents": list, "position": list, **optional})
+    _check_fields(entry, required, {"parents": list, "position": list, "hidden": bool, **optional})
     fields = {"parents": [], **entry}
     for name, (axes, is_ragged) in arrays.items():
         given = entry[name]
@@ -132,6 +135,9 @@ def _position(value: Any) -> tuple[float, float]:
 def write(network: BayesianNetwork) -> Iterator[str]:
     """The lines of a JSON file, with one line for each row of a table."""
     positions, entries = network.positions, [_fields(node) for node in network.nodes]
+    for fields in entries:
+        if fields["variable"] in network.hidden:
+            fields["hidden"] = True
     # The oldest version that will do.
     version = max((_NEWER_FIELDS.get(name, 1) for fields in entries for name in fields), default=1)
     yield f'{{\n  "format": "bnet",\n  "version": {version},\n  "name": {_json(network.name)},'

@@ -4,7 +4,7 @@ They are fronts over the other modules here. Every network has a DAG, so the mod
 to import wait until a method needs them.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -17,8 +17,9 @@ from bnet.imports import library
 from bnet.labels import Name, as_names, checked_name
 
 if TYPE_CHECKING:
-    from bnet.graph.adjustment import AdjustmentCheck
+    from bnet.graph.adjustment import AdjustmentCheck, Instrument, Study
     from bnet.graph.explanation import Explanation
+    from bnet.graph.identification import Identification
 
 
 class DAG:
@@ -181,38 +182,102 @@ class DAG:
         return list(separators.implied_independencies(self._graph, self.unobserved, self._selected))
 
     def adjustment_set(
-        self, exposure: Names | None = None, outcome: Names | None = None, *, smallest: bool = True
+        self,
+        exposure: Names | None = None,
+        outcome: Names | None = None,
+        *,
+        effect: str = "total",
+        include: Names = (),
+        exclude: Names = (),
+        smallest: bool = True,
+        optimal: bool = False,
     ) -> frozenset[Name] | None:
-        """A smallest set of observed nodes that meets the back-door criterion, or None.
+        """A smallest set of observed nodes to adjust for, or None if no set will do.
 
-        The exposure and outcome are by default the nodes with those roles, and the set includes
-        any nodes marked as adjusted. `smallest` is as in `separator`.
+        The arguments are those of `adjustment_sets`, and `smallest` is as in `separator`. With
+        `optimal`, it is instead the set that gives the most precise estimate.
 
         >>> DAG("x <- z -> y; x -> y").adjustment_set("x", "y")
         frozenset({'z'})
         """
-        from bnet.graph import adjustment
+        return self._study(exposure, outcome, include, effect).one_set(exclude, smallest, optimal)
 
-        return adjustment.find(self._graph, self._roles, exposure, outcome, smallest)
+    def adjustment_sets(
+        self,
+        exposure: Names | None = None,
+        outcome: Names | None = None,
+        *,
+        effect: str = "total",
+        include: Names = (),
+        exclude: Names = (),
+    ) -> Iterator[frozenset[Name]]:
+        """Every minimal set of observed nodes that identifies the effect, one after another.
+
+        The exposure and outcome are by default the nodes with those roles. `effect` is "total" or
+        "direct". Each set has the nodes to `include` and those marked as adjusted.
+
+        >>> list(DAG("x <- a <- b -> y; x -> y").adjustment_sets("x", "y"))
+        [frozenset({'a'}), frozenset({'b'})]
+        """
+        return self._study(exposure, outcome, include, effect).minimal_sets(exclude)
 
     def is_adjustment_set(
-        self, exposure: Names | None = None, outcome: Names | None = None, given: Names = ()
+        self,
+        exposure: Names | None = None,
+        outcome: Names | None = None,
+        given: Names = (),
+        *,
+        effect: str = "total",
     ) -> bool:
-        """Whether `given` and any adjusted nodes are observed and meet the back-door criterion."""
-        return self.explain_adjustment(exposure, outcome, given).is_valid
+        """Whether `given` and any adjusted nodes are observed, and identify the effect."""
+        return self.explain_adjustment(exposure, outcome, given, effect=effect).is_valid
 
     def explain_adjustment(
-        self, exposure: Names | None = None, outcome: Names | None = None, given: Names = ()
+        self,
+        exposure: Names | None = None,
+        outcome: Names | None = None,
+        given: Names = (),
+        *,
+        effect: str = "total",
     ) -> "AdjustmentCheck":
         """`is_adjustment_set`, with what is wrong.
 
         >>> DAG("x -> m -> y").explain_adjustment("x", "y", ["m"])
-        Adjusting for m fails the back-door criterion for the effect of x on y.
-        m is a descendant of x.
+        Adjusting for m does not identify the total effect of x on y.
+        m lies on or below a causal path.
         """
-        from bnet.graph import adjustment
+        return self._study(exposure, outcome, given, effect).check(self)
 
-        return adjustment.check(self._graph, self._roles, exposure, outcome, given)
+    def instruments(
+        self, exposure: Name | None = None, outcome: Name | None = None
+    ) -> list["Instrument"]:
+        """The observed instruments for the total effect, each with what must be given for it.
+
+        >>> DAG("z -> x -> y; x <-> y; z <- w -> y").instruments("x", "y")
+        [Instrument(node='z', given=('w',))]
+        """
+        return self._study(exposure, outcome).instruments()
+
+    def identify(
+        self, exposure: Names | None = None, outcome: Names | None = None, *, optimal: bool = False
+    ) -> "Identification":
+        """The formula for an effect in terms of what is observed, or why there is none.
+
+        `optimal` chooses among adjustment sets, as in `adjustment_set`.
+
+        >>> DAG("x -> m -> y; x <-> y").identify("x", "y")
+        P(y | do(x)) = sum_{m} P(m | x) sum_{x'} P(x') P(y | x', m)
+        """
+        from bnet.graph.identification import identify
+
+        return identify(self._study(exposure, outcome), optimal)
+
+    def _study(
+        self, x: Names | None, y: Names | None, given: Names = (), effect: str = "total"
+    ) -> "Study":
+        from bnet.graph.adjustment import Study
+
+        return Study.of(self._graph, self._roles, x, y, given, effect)
 
     def v_structures(self) -> list[tuple[Name, Name, Name]]:
         """Each (a, c, b) with a -> c <- b and no edge between a and b."""

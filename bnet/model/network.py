@@ -8,7 +8,7 @@ import numpy as np
 
 from bnet.errors import ModelError, UnknownNameError, counted
 from bnet.graph.dag import DAG
-from bnet.labels import Name, States
+from bnet.labels import Name, States, as_names
 from bnet.model.discrete import DiscreteNode
 from bnet.model.inference.encoding import Encoding
 from bnet.model.inference.evidence import Findings, as_findings, narrowed
@@ -38,9 +38,13 @@ class BayesianNetwork:
         A title, which files keep.
     positions
         Where an editor drew each variable, as (x, y) with y downwards, which files keep.
+    hidden
+        Variables whose tables were fitted without data on them, which `do` does not rely on.
     order
         The variables, if they are to be listed in another order than their nodes.
     """
+
+    _hidden: frozenset[Name] = frozenset()
 
     def __init__(
         self,
@@ -48,6 +52,7 @@ class BayesianNetwork:
         *,
         name: str = "",
         positions: Mapping[Name, tuple[float, float]] | None = None,
+        hidden: Iterable[Name] = (),
         order: Sequence[Name] | None = None,
     ) -> None:
         self._nodes = Members(nodes, order)
@@ -58,6 +63,7 @@ class BayesianNetwork:
             if not self._nodes.stacks and order is None:
                 self._dag = dag
         self._name = name
+        self._hidden = frozenset(self[variable].variable for variable in as_names(hidden))
         self._positions = {
             self[variable].variable: (float(x), float(y))
             for variable, (x, y) in (positions or {}).items()
@@ -67,6 +73,11 @@ class BayesianNetwork:
     def variables(self) -> tuple[Name, ...]:
         """The variables' names, in the order that their nodes were given."""
         return self._nodes.variables
+
+    @property
+    def hidden(self) -> frozenset[Name]:
+        """The variables that were fitted without any data on them."""
+        return self._hidden
 
     @property
     def nodes(self) -> tuple[Node, ...]:
@@ -313,13 +324,24 @@ class BayesianNetwork:
                 )
         replacements = {self[node.variable].variable: node for node in nodes}
         return BayesianNetwork(
-            {**self._nodes, **replacements}.values(), name=self._name, positions=self._positions
+            {**self._nodes, **replacements}.values(),
+            name=self._name,
+            positions=self._positions,
+            hidden=self._hidden,
         )
 
-    def do(self, interventions: Findings) -> "BayesianNetwork":
-        """A new network in which these variables are cut from their parents and set."""
-        settings = as_findings(self, interventions).items()
-        return self.replace(*(self[name].set_to(value) for name, value in settings))
+    def do(self, interventions: Findings, *, trust_hidden: bool = False) -> "BayesianNetwork":
+        """A new network in which these variables are cut from their parents and set.
+
+        If data without the `hidden` variables could not tell what follows, that is a `ModelError`,
+        unless you `trust_hidden` tables: others would fit as well, and give other answers.
+        """
+        settings = as_findings(self, interventions)
+        if self._hidden and not trust_hidden:
+            from bnet.graph.identification import check_identified
+
+            check_identified(self.dag, self._hidden, list(settings))
+        return self.replace(*(self[name].set_to(value) for name, value in settings.items()))
 
     @cached_property
     def _dag(self) -> DAG:
@@ -350,12 +372,22 @@ class BayesianNetwork:
 
     def __getstate__(self) -> dict[str, Any]:
         """The constructor's arguments, and whatever a subclass has added."""
-        own = ("_nodes", "_name", "_positions", "_dag", "_encoding", "_inference", "_scorer")
+        own = (
+            "_nodes",
+            "_hidden",
+            "_name",
+            "_positions",
+            "_dag",
+            "_encoding",
+            "_inference",
+            "_scorer",
+        )
         members = self._nodes
         return {name: value for name, value in vars(self).items() if name not in own} | {
             "nodes": [*members.single.values(), *members.stacks],
             "name": self._name,
             "positions": self._positions,
+            "hidden": self._hidden,
             "order": members.variables,
         }
 
@@ -365,6 +397,7 @@ class BayesianNetwork:
         else:
             state["_nodes"] = Members(state.pop("nodes"), state.pop("order"))
             state["_name"], state["_positions"] = state.pop("name"), state.pop("positions")
+            state["_hidden"] = state.pop("hidden")
         vars(self).update(state)
 
     def __getitem__(self, variable: Name) -> Node:

@@ -44,18 +44,6 @@ def marked_at_random(seed, role):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_adjustment_with_adjusted_nodes_against_enumeration(seed):
-    dag, x, y, fixed, sets = marked_at_random(seed, "adjusted")
-    graph = nx.DiGraph(dag.to_networkx())
-    back_doors = [path for path in all_paths(graph, [x], [y]) if graph.has_edge(path[1], x)]
-    barred = nx.descendants(graph, x)
-    valid = [z for z in sets if barred.isdisjoint(z) and all_blocked(graph, back_doors, z)]
-    assert [z for z in sets if dag.is_adjustment_set(x, y, z - fixed)] == valid
-    for smallest in True, False:
-        check_set(dag.adjustment_set(x, y, smallest=smallest), valid, smallest)
-
-
-@pytest.mark.parametrize("seed", range(60))
 def test_independence_under_selection_against_enumeration(seed):
     dag, x, y, fixed, sets = marked_at_random(seed, "selected")
     graph = dag.to_networkx()

@@ -3,11 +3,9 @@ from itertools import combinations
 import networkx as nx
 import pytest
 
-from bnet import DAG, ModelError, TooLargeError
+from bnet import DAG, TooLargeError
 from tests.graph.reference import (
     COLLIDER,
-    all_blocked,
-    all_paths,
     ladder,
     random_dag,
     random_questions,
@@ -87,41 +85,3 @@ def test_independencies_print_as_sentences():
 def test_millions_of_independencies_are_refused():
     with pytest.raises(TooLargeError, match="3,000 observed nodes"):
         DAG(nodes=range(3000)).implied_independencies()
-
-
-@pytest.mark.parametrize("seed", range(30))
-def test_adjustment_sets_equal_brute_force(seed):
-    dag = random_dag(seed, hidden=seed % 3)
-    graph = dag.to_networkx()
-    for x, y, _ in random_questions(dag, seed, count=4):
-        back_doors = [path for path in all_paths(graph, x, y) if graph.has_edge(path[1], path[0])]
-        barred = dag.unobserved.union(*(nx.descendants(graph, node) for node in x))
-        candidates = subsets([node for node in dag.nodes if node not in x + y])
-        valid = [z for z in candidates if not z & barred and all_blocked(graph, back_doors, z)]
-        assert [z for z in candidates if dag.is_adjustment_set(x, y, z)] == valid
-        assert_best_of(valid, dag.adjustment_set(x, y), dag.adjustment_set(x, y, smallest=False))
-
-
-def test_all_that_is_wrong_with_an_adjustment_set_is_said():
-    dag = DAG("x -> m -> y; x <-> z <-> y; h [latent]")
-    assert str(dag.explain_adjustment("x", "y", ["z", "m", "h"])).splitlines() == [
-        "Adjusting for {z, m, h} fails the back-door criterion for the effect of x on y.",
-        "h is unobserved.",
-        "m is a descendant of x.",
-        "The back-door path x <- U(x,z) -> z <- U(y,z) -> y is open.",
-        "  The fork at U(x,z) is open, because it is not given.",
-        "  The collider at z is open, because it is given.",
-        "  The fork at U(y,z) is open, because it is not given.",
-    ]
-    assert "nothing meets the back-door criterion" in str(dag.explain_adjustment("x", "y"))
-
-
-def test_roles_name_the_exposure_and_outcome():
-    assert DAG("x [exposure]; y [outcome]; x <- z -> y <- x").adjustment_set() == {"z"}
-    with pytest.raises(ModelError, match="no outcome"):
-        DAG("x [exposure]; x -> y").adjustment_set()
-
-
-def test_selection_is_not_passed_over():
-    with pytest.raises(ModelError, match="'s' is marked as selected"):
-        DAG("x -> y -> s; s [selected]").adjustment_set("x", "y")

@@ -73,10 +73,13 @@ class Problem(NamedTuple):
         """The network of the families' estimates, and of the nodes that stay."""
         given, order = self.given, tuple(self.domains)
         if given is None:
-            return FittedNetwork(parts, report, order=order)
+            return FittedNetwork(parts, report, hidden=self.hidden, order=order)
         fitted = {family.variable for family in self.families}
         parts = [*parts, *(given[name] for name in order if name not in fitted)]
-        return FittedNetwork(parts, report, name=given.name, positions=given.positions, order=order)
+        # A hidden table that was held fixed is the user's own knowledge.
+        hidden = given.hidden - fitted | fitted.intersection(self.hidden)
+        kept = {"name": given.name, "positions": given.positions}
+        return FittedNetwork(parts, report, hidden=hidden, order=order, **kept)
 
 
 class Effort(NamedTuple):

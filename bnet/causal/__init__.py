@@ -1,0 +1,1 @@
+"""Causal effects estimated from a frame, where a DAG identifies them."""

@@ -1,0 +1,202 @@
+"""Effects from frames, against published tables, `do`, and simulated cohorts."""
+
+import pickle
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bnet
+from bnet import CPT, DAG, BayesianNetwork, DataError, ModelError
+from tests.causal import cohorts
+from tests.graph.reference import random_dag
+from tests.networks import joint_table
+
+FRONT_DOOR = "smoke -> tar -> cancer; smoke <-> cancer"
+
+
+def table(names, counts):
+    frame = pd.DataFrame(list(product([1, 0], repeat=len(names))), columns=names)
+    return frame.assign(cases=counts)
+
+
+def test_simpsons_paradox():
+    """Table 1.1 of Pearl, Glymour and Jewell's primer. It rounds on the way to its figures."""
+    frame = table(["male", "drug", "well"], [81, 6, 234, 36, 192, 71, 55, 25])
+    found = bnet.effect("drug <- male -> well <- drug", frame, "drug", "well", weights="cases")
+    assert found.treated.value == pytest.approx((81 / 87 * 357 + 192 / 263 * 343) / 700)
+    assert found.control.value == pytest.approx((234 / 270 * 357 + 55 / 80 * 343) / 700)
+    assert (found.treated.value, found.control.value) == pytest.approx((0.832, 0.7818), abs=0.003)
+    assert found.adjusted == ("male",)
+    crude = bnet.effect("drug -> male -> well <- drug", frame, "drug", "well", weights="cases")
+    assert crude.difference.value == pytest.approx((273 - 289) / 350)
+
+    rows = frame.loc[frame.index.repeat(frame["cases"])].sample(frac=1, random_state=0)
+    assert bnet.effect("drug <- male -> well <- drug", rows, "drug", "well") == found
+
+
+def test_the_front_door():
+    """The primer's table 3.1."""
+    frame = table(["smoke", "tar", "cancer"], [57, 323, 2, 18, 19, 1, 342, 38])
+    found = bnet.effect(FRONT_DOOR, frame, "smoke", "cancer", outcome=1, weights="cases")
+    assert (found.treated.value, found.control.value) == pytest.approx((0.5475, 0.5025))
+    assert found.adjusted is None
+    assert found.difference.low < 0.045 < found.difference.high
+
+    frame.loc[[2, 3], "cases"] = 0
+    with pytest.raises(DataError, match="none has smoke=1, tar=0"):
+        bnet.effect(FRONT_DOOR, frame, "smoke", "cancer", weights="cases")
+
+
+def network_on(dag, seed):
+    random = np.random.default_rng(seed)
+    return BayesianNetwork(
+        CPT(node, [0, 1], random.dirichlet([2, 2], 2 ** len(dag.parents(node))), dag.parents(node))
+        for node in dag.nodes
+    )
+
+
+def population(net, hidden):
+    """Every combination of the observed variables, weighted by its probability."""
+    seen = [at for at, name in enumerate(net.variables) if name not in hidden]
+    joint = np.einsum(joint_table(net), range(len(net)), seen)
+    frame = pd.DataFrame(list(np.ndindex(joint.shape)), columns=[net.variables[at] for at in seen])
+    return frame.assign(cases=1e9 * joint.ravel())
+
+
+def confounded(seed):
+    dag, random = random_dag(seed, size=5 + seed % 2), np.random.default_rng(seed)
+    pairs = [random.permutation(dag.nodes)[:2] for _ in range(1 + seed % 4)]
+    causes = [(f"u{number}", str(node)) for number, pair in enumerate(pairs) for node in pair]
+    return DAG([*dag.edges, *causes], dag.nodes, unobserved={cause for cause, _ in causes})
+
+
+def has_hedge(dag, x, y):
+    """Shpitser and Pearl's witness, by trying every pair of nested sets."""
+    from tests.graph.reference import subsets
+
+    seen = [node for node in dag.nodes if node not in dag.unobserved]
+    cut = DAG([edge for edge in dag.edges if edge[1] != x], dag.nodes)
+    upstream = (cut.ancestors(y) | {y}) - {x}
+
+    def spans(nodes, starts, steps):
+        found = set(starts)
+        for _ in nodes:
+            found |= {other for node in found for other in steps(node) if other in nodes}
+        return found == nodes
+
+    def is_forest(nodes, roots):
+        def siblings(node):
+            return [c for u in dag.parents(node) if u in dag.unobserved for c in dag.children(u)]
+
+        return spans(nodes, sorted(nodes)[:1], siblings) and spans(nodes, roots, dag.parents)
+
+    return any(
+        is_forest(part, part) and is_forest(whole, part)
+        for whole in subsets(seen)
+        if x in whole
+        for part in subsets(whole & upstream)[1:]
+    )
+
+
+NAPKIN = DAG("w -> z -> x -> y; w <-> x; w <-> y")
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_identified_formulas_equal_do(seed):
+    dag = confounded(seed) if seed else NAPKIN
+    net = network_on(dag, seed)
+    frame = population(net, dag.unobserved)
+    for x, y in product(frame.columns[:-1], repeat=2):
+        if x == y:
+            continue
+        assert bool(dag.identify(x, y)) != has_hedge(dag, x, y)
+        if dag.identify(x, y):
+            found = bnet.effect(dag, frame, x, y, weights="cases", resamples=20)
+            expected = [net.do({x: value}).query(y)[1] for value in (1, 0)]
+            assert [found.treated.value, found.control.value] == pytest.approx(expected)
+
+
+def test_formulas_are_readable():
+    assert DAG("x <- z -> y <- x").identify("x", "y").formula == "sum_{z} P(z) P(y | x, z)"
+    assert DAG("y -> x").identify("x", "y").formula == "P(y)"
+    two_steps = DAG("a -> l -> b -> y <- a; l <-> y").identify(["a", "b"], "y")
+    assert two_steps.formula == "sum_{l} P(l | a) P(y | a, l, b)"
+
+
+@pytest.mark.parametrize(
+    ("dag", "message"),
+    [
+        ("x -> y; x <-> y", "Hidden causes join x to y"),
+        ("x -> y; x <- income -> y", "no column for 'income'"),
+        ("x -> y -> s; s [selected]", "selected by s"),
+    ],
+)
+def test_what_is_not_identified_is_refused(dag, message):
+    with pytest.raises(ModelError, match=message):
+        bnet.effect(dag, {"x": [0, 1] * 5, "y": range(10)}, "x", "y")
+
+
+@pytest.mark.parametrize("design", cohorts.DESIGNS)
+def test_intervals_cover_the_truth(design):
+    """At the level 0.8, where 60 cohorts can tell too narrow from too wide."""
+    (treated, control), random, covered = cohorts.truth(design), np.random.default_rng(1), 0
+    for _ in range(60):
+        frame = cohorts.cohort(design, random, 1200)
+        found = bnet.effect(cohorts.DAG, frame, "x", "y", level=0.8, resamples=60, seed=random)
+        covered += found.difference.low <= treated - control <= found.difference.high
+    assert 39 <= covered <= 55
+
+
+def test_two_doses_of_a_measurement():
+    random = np.random.default_rng(0)
+    z = random.normal(size=20_000)
+    x = z + random.normal(size=len(z))
+    frame = {"z": z, "x": x, "y": 3 * np.tanh(x / 2) + z**2 + z + random.normal(size=len(z))}
+    found = bnet.effect("x <- z -> y <- x", frame, "x", "y", treated=1.5, control=-1, resamples=20)
+    assert found.difference.value == pytest.approx(3 * (np.tanh(0.75) + np.tanh(0.5)), abs=0.06)
+    with pytest.raises(DataError, match="run from"):
+        bnet.effect("x <- z -> y <- x", frame, "x", "y", treated=99)
+
+
+def test_it_says_where_cases_are_lacking_and_how_many_had_gaps():
+    frame = cohorts.cohort("rare_outcome", np.random.default_rng(0), 3000).astype({"y": float})
+    frame.loc[frame["age"] == 4, "x"] = 1
+    frame.loc[:9, "y"] = np.nan
+    found = bnet.effect(cohorts.DAG, frame, "x", "y", resamples=20)
+    assert found.lacking[0].startswith("No case with age=4")
+    assert (found.cases, found.dropped) == (2990, 10)
+
+    frame["age"] = np.linspace(20, 80, len(frame))
+    frame["x"] = frame["age"] + np.random.default_rng(0).logistic(0, 3, len(frame)) > 50
+    found = bnet.effect(cohorts.DAG, frame, "x", "y", treated=True, control=False, resamples=20)
+    assert "to 80, have under a 1% chance of x=False" in str(found)
+
+
+def test_no_events_leave_an_interval_like_jeffreyss():
+    from scipy.stats import beta
+
+    frame = table(["x", "y"], [0, 50, 10, 40])
+    found = bnet.effect("x -> y", frame, "x", "y", weights="cases", resamples=5000)
+    assert found.treated.value == 0
+    assert found.treated.high == pytest.approx(beta.ppf(0.975, 0.5, 50.5), rel=0.1)
+
+
+def test_do_does_not_trust_hidden_tables(tmp_path):
+    dag = DAG("x <- u -> y <- m <- x")
+    cases = network_on(dag, 0).sample(500, seed=0).drop(columns="u")
+    front_door = bnet.fit(dag, cases, hidden=["u"])
+    assert front_door.do({"x": 1}).query("y")[1] > 0
+    bow = bnet.fit("x <- u -> y <- x", cases[["x", "y"]], hidden=["u"])
+    bnet.save(bow, tmp_path / "bow.json")
+    for net in (
+        bow,
+        bnet.load(tmp_path / "bow.json"),
+        pickle.loads(pickle.dumps(bow)),
+        bow.replace(),
+    ):
+        for name in "xu":
+            with pytest.raises(ModelError, match="trust_hidden=True"):
+                net.do({name: net.states(name)[0]})
+        assert net.do({"x": 1}, trust_hidden=True).query("x")[1] == 1
