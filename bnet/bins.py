@@ -157,7 +157,10 @@ class Bins(IndexedStates):
         return codes
 
     def measured(self, numbers: ArrayLike, weights: Floats | None = None) -> "Bins":
-        """These bins with the `means`, `stds` and `ranges` of some numbers, which may have gaps."""
+        """These bins with the `means`, `stds` and `ranges` of some numbers, which may have gaps.
+
+        An open-ended bin that none of them is in is put at its edge, as near to them as it gets.
+        """
         codes = self.codes(numbers)
         is_held = codes >= 0
         codes = codes[is_held].astype(np.intp)
@@ -174,6 +177,10 @@ class Bins(IndexedStates):
         stds = units * np.sqrt(np.bincount(codes, shares * squares, len(self)))
         stds[np.isnan(means)] = np.nan
         whole = len(values) > 0 and (values == values.round()).all()
+        is_bare = np.isnan(means) & (np.isinf(self.bounds).sum(axis=1) == 1) & (len(values) > 0)
+        first, last = self.reach.T
+        ends = (np.ceil(first), np.floor(last)) if whole else (first, last)
+        means[is_bare] = ranges[:, is_bare] = np.where(np.isinf(self.bounds[:, 1]), *ends)[is_bare]
         return self.changed(means=means, stds=stds, ranges=ranges.T, whole=whole)
 
     def numbers(self, variable: Name, codes: NDArray[Any], shares: Floats) -> Floats:

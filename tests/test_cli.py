@@ -157,3 +157,14 @@ def test_words_may_be_integers(run):
     bnet.save(BayesianNetwork([CPT("kind", ["a", "b"], [0.5, 0.5]), text]), "mail.json")
     answer = json.loads(run('query mail.json kind --json -g text={"7":2}'))
     assert answer["kind"]["a"] == pytest.approx(0.64 / (0.64 + 0.16))
+
+
+def test_a_binned_variable_takes_a_number_or_a_range_and_shows_its_mean(run):
+    bnet.save(BayesianNetwork([CPT("age", bnet.Bins([0, 20, 60]), [0.5, 0.5])]), "age.json")
+    assert run("query age.json age -g age=37").splitlines()[::3] == [
+        "P(age | age=37)",
+        "  mean 37, std 0",
+    ]
+    ranged = json.loads(run("query age.json age --json -g age=10..30"))["age"]
+    assert ranged == pytest.approx({"0 to 20": 2 / 3, "20 to 60": 1 / 3})
+    assert "mean 50," in run("query age.json age -g age=40..")

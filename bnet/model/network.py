@@ -11,11 +11,12 @@ from bnet.graph.dag import DAG
 from bnet.labels import Name, States, as_names
 from bnet.model.discrete import DiscreteNode
 from bnet.model.inference.encoding import Encoding
-from bnet.model.inference.evidence import Findings, as_findings, narrowed
+from bnet.model.inference.evidence import Findings, as_findings
 from bnet.model.inference.queries import Inference, Posterior
 from bnet.model.members import Members
 from bnet.model.node import Node
 from bnet.model.results.answers import Assignment, Marginals
+from bnet.model.results.distribution import is_binned, narrowed
 from bnet.model.stack import Stack
 
 if TYPE_CHECKING:
@@ -133,10 +134,10 @@ class BayesianNetwork:
         no         0.791489
         """
         inference = self._inference
-        if not inference.encoding.has_bins:
-            return inference.query(variables, evidence)
-        findings = as_findings(self, evidence)
-        return narrowed(self, inference.query(variables, findings), findings)
+        posterior = inference.query(variables, evidence)
+        if inference.encoding.has_bins and is_binned(posterior):
+            return narrowed(posterior, as_findings(self, evidence))
+        return posterior
 
     def marginals(self, evidence: Findings | None = None) -> Marginals:
         """Every variable's posterior, for the cost of a few queries.
@@ -149,12 +150,11 @@ class BayesianNetwork:
         cancer    yes 0.008, no 0.992
         test      + 0.0376, - 0.9624
         """
-        inference = self._inference
-        if not inference.encoding.has_bins:
-            return inference.marginals(evidence)
-        findings = as_findings(self, evidence)
-        marginals = inference.marginals(findings)
-        marginals.update({name: narrowed(self, marginals[name], findings) for name in findings})
+        marginals = self._inference.marginals(evidence)
+        if self._inference.encoding.has_bins:
+            findings = as_findings(self, evidence)
+            binned = [name for name in findings if is_binned(marginals[name])]
+            marginals.update({name: narrowed(marginals[name], findings) for name in binned})
         return marginals
 
     def probability(self, evidence: Findings | None = None) -> float:

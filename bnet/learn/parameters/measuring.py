@@ -56,7 +56,9 @@ def measured(
             net, rows = prior
             parts.append(_Part(bins, rows * cast(Distribution, net.query(name)).table))
         if parts:
-            settled[name] = Domain.of(_pooled(bins, parts))
+            # Without a prior, an empty bin with an open end is where `Bins.measured` puts it.
+            empty = bins if prior is not None or bins.spread.is_known else parts[0].bins
+            settled[name] = Domain.of(_pooled(empty, parts))
     return settled
 
 
@@ -73,7 +75,7 @@ def _parts(frame: Any, reading: Reading, wanted: Mapping[Name, Bins]) -> dict[Na
 
 
 def _pooled(bins: Bins, parts: Sequence[_Part]) -> Bins:
-    """The statistics of all parts together. A bin that none of them fills stays as it is."""
+    """The statistics of all parts together. A bin that none fills stays as in `bins`."""
     spreads = [part.bins.spread for part in parts]
     least, means, greatest = np.stack([(s.least, s.means, s.greatest) for s in spreads], axis=1)
     weights = np.where(np.isnan(means), 0, [part.weights for part in parts])

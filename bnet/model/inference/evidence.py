@@ -6,19 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bnet.arrays import Floats
-from bnet.between import within
-from bnet.bins import Bins
 from bnet.data.spelling import Spellings
 from bnet.engine.model import NO_EVIDENCE, NO_TABLES, Evidence, pack_evidence
 from bnet.errors import ModelError, UnknownNameError
 from bnet.labels import Name
 from bnet.model.inference.encoding import Encoding
 from bnet.model.node import Node
-from bnet.model.results.distribution import Distribution
 from bnet.model.soft_evidence import SOFT
 
 if TYPE_CHECKING:
-    from bnet.model.inference.queries import Posterior
     from bnet.model.network import BayesianNetwork
 
 Findings = Mapping[Any, Any]
@@ -45,16 +41,6 @@ def as_findings(
         if (finding := nodes[name].finding(value)) is not None:
             findings[name] = finding
     return findings
-
-
-def narrowed(net: "BayesianNetwork", posterior: "Posterior", findings: Findings) -> "Posterior":
-    """A posterior, which keeps to the number or the range that was found for its own variable."""
-    if not isinstance(posterior, Distribution) or len(posterior.variables) > 1:
-        return posterior
-    (variable,) = posterior.variables
-    if variable not in findings or not isinstance(bins := net[variable].domain.states, Bins):
-        return posterior
-    return Distribution({variable: within(bins, findings[variable])}, posterior.table)
 
 
 def encode(encoding: Encoding, findings: Findings | None) -> Evidence:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import islice, product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
 from bnet.arrays import Floats
+from bnet.between import within
 from bnet.bins import Bins
 from bnet.engine.model import TIE
 from bnet.errors import ModelError, UnknownNameError, listing
@@ -115,3 +116,17 @@ class Distribution(Tabular, Histogram, Mapping[Any, float]):
         entries = zip(product(*self._axes.values()), self._table.flat, strict=True)
         rows = ([*key, float(value)] for key, value in entries)
         return TextTable([*self._axes, "probability"], rows, len(self))
+
+
+def is_binned(posterior: object) -> TypeGuard[Distribution]:
+    """Whether an answer is about one binned variable."""
+    if not isinstance(posterior, Distribution):
+        return False
+    states, *others = posterior._axes.values()
+    return isinstance(states, Bins) and not others
+
+
+def narrowed(posterior: Distribution, findings: Mapping[Name, Any]) -> Distribution:
+    """A binned variable's posterior, kept to the number or the range that was found for it."""
+    variable, bins, table = posterior._binned()
+    return Distribution({variable: within(bins, findings.get(variable))}, table)

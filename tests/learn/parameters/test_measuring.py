@@ -52,3 +52,9 @@ def test_an_update_weighs_the_old_values_as_prior_rows():
     bins = bnet.update(net, {"x": [8, 30]}, prior_rows=4).states("x")
     assert bins.means.tolist() == pytest.approx([(2 * 5 + 8) / 3, 15, 30])
     assert bins.ranges.tolist() == [[0, 10], [10, 20], [30, 30]]
+
+
+def test_an_open_end_without_rows_lies_at_its_edge():
+    frame = {"x": [1, 2, 6], "y": list("aab")}
+    net = bnet.fit(DAG, frame, kinds={"x": Bins([-inf, 0, 9, inf])}, alpha=1)
+    assert net.query("x").mean == pytest.approx((-1 + 4 * 3 + 9) / 6)
