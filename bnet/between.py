@@ -10,7 +10,8 @@ from typing import Any, Self
 import numpy as np
 
 from bnet.arrays import Floats
-from bnet.bins import Bins, as_typed, spelled
+from bnet.bins import Bins
+from bnet.edges import as_typed, spelled
 from bnet.errors import DataError, ModelError
 from bnet.labels import Name, States
 

@@ -14,15 +14,15 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bnet.arrays import Codes, Floats, code_type
-from bnet.errors import ModelError, UnknownNameError, listing
-from bnet.labels import IndexedStates, Name, plain
+from bnet.edges import checked_edges, checked_labels, checked_statistic, default_labels, spelled
+from bnet.errors import ModelError, UnknownNameError
+from bnet.labels import IndexedStates, Name
 from bnet.spread import Spread
 
 OUTSIDE = -2
@@ -87,20 +87,22 @@ class Bins(IndexedStates):
         ranges: ArrayLike | None = None,
         whole: bool = False,
     ) -> Self:
-        cuts = _checked_edges(edges, points)
+        cuts = checked_edges(edges, points)
         if closed not in ("left", "right"):
             raise UnknownNameError.among(closed, ["left", "right"], "a choice for closed=")
         if outside not in ("error", "nearest"):
             raise UnknownNameError.among(outside, ["error", "nearest"], "a choice for outside=")
         count = len(cuts) - 1
-        self = super().__new__(cls, _names(cuts) if labels is None else _checked(labels, count))
+        self = super().__new__(
+            cls, default_labels(cuts) if labels is None else checked_labels(labels, count)
+        )
         vars(self).update(
             edges=cuts,
             closed=closed,
             outside=outside,
-            means=_statistic("means", means, (count,)),
-            stds=_statistic("stds", stds, (count,)),
-            ranges=_statistic("ranges", ranges, (count, 2)),
+            means=checked_statistic("means", means, (count,)),
+            stds=checked_statistic("stds", stds, (count,)),
+            ranges=checked_statistic("ranges", ranges, (count, 2)),
             whole=bool(whole),
             is_labelled=labels is not None,
         )
@@ -307,66 +309,3 @@ def bins_of_intervals(intervals: Iterable[Any]) -> Bins | None:
 
 def _restored(arguments: dict[str, Any]) -> Bins:
     return Bins(**arguments)
-
-
-def _checked_edges(edges: Iterable[float], points: Iterable[float]) -> tuple[float, ...]:
-    cuts, singles = _numbers("edges", edges), set(_numbers("points", points))
-    is_falling = len(cuts) > 1 and cuts[0] > cuts[-1]
-    if cuts != sorted(cuts, reverse=is_falling):
-        raise ModelError(f"The edges of bins must rise or fall throughout: {listing(cuts)}.")
-    if cuts and (stray := [point for point in singles if not min(cuts) <= point <= max(cuts)]):
-        raise ModelError(f"The points {listing(stray)} lie outside the edges {listing(cuts)}.")
-    cuts = sorted([*(c for c in cuts if c not in singles), *singles, *singles], reverse=is_falling)
-    if len(cuts) < 2:
-        raise ModelError(f"Bins need at least two edges, such as [0, 18, 65], not {cuts}.")
-    for at, (edge, following) in enumerate(pairwise(cuts)):
-        if edge == following and (np.isinf(edge) or edge in cuts[at + 2 : at + 3]):
-            raise ModelError(f"The edge {edge} is repeated, which leaves a bin with nothing in it.")
-    return tuple(cuts)
-
-
-def _numbers(what: str, values: Iterable[float]) -> list[float]:
-    with suppress(TypeError, ValueError, OverflowError):
-        listed = list(values)
-        if not any(isinstance(v, str | np.datetime64 | np.timedelta64) or v != v for v in listed):
-            return list(map(as_typed, listed))
-    raise ModelError(f"The {what} of bins must be a list of numbers, not {values!r}.")
-
-
-def _checked(labels: Iterable[str], count: int) -> tuple[str, ...]:
-    is_list = isinstance(labels, Iterable) and not isinstance(labels, str | set | frozenset)
-    listed = tuple(map(plain, labels)) if is_list else ()
-    is_text = all(isinstance(label, str) for label in listed)
-    if not (is_text and len(listed) == len(set(listed)) == count):
-        shown = list(listed) if is_list else labels
-        raise ModelError(f"{count} bins need {count} different strings as labels, not {shown!r}.")
-    return listed
-
-
-def _statistic(what: str, values: ArrayLike | None, shape: tuple[int, ...]) -> Floats:
-    with suppress(TypeError, ValueError, OverflowError):
-        array = np.full(shape, np.nan) if values is None else np.array(values, np.float64)
-        if array.shape == shape and not np.isinf(array).any():
-            array.flags.writeable = False
-            return array
-    raise ModelError(f"The {what} of bins must be finite, in the shape {shape}, not {values!r}.")
-
-
-def _names(edges: tuple[float, ...]) -> tuple[str, ...]:
-    texts = [f"{edge:.12g}" for edge in edges]
-    if len(set(texts)) < len(set(edges)):
-        texts = list(map(spelled, edges))
-    return tuple(
-        spelled(edge) if low == high else f"{low} to {high}"
-        for edge, (low, high) in zip(edges, pairwise(texts), strict=False)
-    )
-
-
-def as_typed(number: Any) -> float:
-    """A number as a float. A float32 counts as it was typed, and -0.0 as 0."""
-    return float(str(number) if isinstance(number, np.float32) else number) + 0.0
-
-
-def spelled(number: float) -> str:
-    """A number with all its digits, and no fraction if it is whole."""
-    return repr(number).removesuffix(".0")

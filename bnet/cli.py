@@ -10,8 +10,8 @@ from typing import Any, NoReturn
 
 import bnet
 from bnet.between import Measurement
-from bnet.bins import spelled
 from bnet.data.spelling import Spellings
+from bnet.edges import spelled
 from bnet.errors import counted
 
 _BAR_WIDTH = 30

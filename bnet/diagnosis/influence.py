@@ -8,11 +8,11 @@ import numpy as np
 
 from bnet.arrays import Floats
 from bnet.between import Measurement
-from bnet.bins import spelled
 from bnet.budget import check_memory
 from bnet.diagnosis.report import Ranking, rank
 from bnet.diagnosis.retraction import retract_each
 from bnet.diagnosis.target import Target
+from bnet.edges import spelled
 from bnet.errors import listing
 from bnet.labels import Label, Name, state_index
 from bnet.model.inference.evidence import Findings, as_findings

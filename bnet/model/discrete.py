@@ -6,9 +6,10 @@ from typing import Any
 
 from bnet.arrays import Floats, code_type
 from bnet.between import Measurement, as_between
-from bnet.bins import Bins, as_typed
+from bnet.bins import Bins
 from bnet.data.kinds import Domain
 from bnet.data.spelling import as_number, is_blank, places_of
+from bnet.edges import as_typed
 from bnet.errors import ModelError, TooLargeError
 from bnet.labels import Label, Name, States
 from bnet.model.node import Node, Parents, listed_states
