@@ -13,6 +13,7 @@ from bnet.engine.large.annealing import annealed_order
 from bnet.engine.model import NO_EVIDENCE, TOTAL
 from bnet.engine.plan.constants import with_constants_apart
 from bnet.engine.plan.planner import Planner
+from bnet.engine.plan.witness import Witnesses
 from bnet.formats.examples import example
 from bnet.imports import library
 from bnet.independence.testing import independence_test
@@ -65,12 +66,13 @@ def _ask(net: BayesianNetwork) -> None:
     net.predict_proba(net.sample(_ROWS, seed=0), "lung")
     net.predict_proba({"xray": ["yes"]}, "either")
 
-    # Only heavy plans and kept ones come by these.
+    # Only heavy plans, kept ones and some zeros come by these.
     engine = net._inference.engine
     planner = Planner(engine.model)
     annealed_order(planner.plan(NO_EVIDENCE, TOTAL, engine.variables), sweeps=1)
     with_constants_apart(planner.draft.kept())
     planner.drop_impossible_states(entries=1)
+    Witnesses(engine.model).exists_for(planner.draft, NO_EVIDENCE.findings)
 
 
 def _ask_gaussians() -> None:

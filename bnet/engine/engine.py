@@ -34,6 +34,7 @@ from bnet.engine.model import (
 from bnet.engine.plan.plan import Plan
 from bnet.engine.plan.planner import Planner
 from bnet.engine.plan.prune import VARIABLES
+from bnet.engine.plan.witness import Witnesses
 from bnet.engine.run.executor import Executor
 from bnet.engine.run.results import (
     LogGradient,
@@ -59,6 +60,7 @@ class _Desk(NamedTuple):
     planner: Planner
     executor: Executor
     kept: KeptPlans
+    witnesses: Witnesses
 
 
 class Engine:
@@ -125,8 +127,10 @@ class Engine:
 
     def plan(self, evidence: Evidence, task: int, variables: Ints) -> Plan:
         """The plan for a question, whether or not the limits allow it, to look at or to keep."""
-        planner, _, _ = desk = self._borrow(evidence)
-        planner.plan(evidence, task, variables)
+        planner, _, _, witnesses = desk = self._borrow(evidence)
+        plan = planner.plan(evidence, task, variables, trusts=True)
+        if plan.has_doubts and not witnesses.exists_for(plan, evidence.findings):
+            planner.plan(evidence, task, variables)
         improver = Improver(planner)
         improver.drop_states()
         plan = improver.settle().kept()
@@ -157,9 +161,11 @@ class Engine:
         heavy: Callable[..., tuple[float, Any, float]] = solve_heavy,
     ) -> tuple[float, _Answer | None]:
         """Take a kept plan or make one, run it, and `read` it. Also gives the log of its total."""
-        planner, executor, kept = desk = self._borrow(evidence)
+        planner, executor, kept, witnesses = desk = self._borrow(evidence)
         pattern, limits = kept.pattern(evidence, task, asked), current_limits()
         if pattern is None or (plan := pattern.plan) is None or not pattern.suits(limits):
+            plan = planner.plan(evidence, task, asked, True)
+        if plan.has_doubts and not witnesses.exists_for(plan, evidence.findings):
             plan = planner.plan(evidence, task, asked)
         plan.evidence, operations, is_afresh = evidence, plan.operations, plan is planner.draft
         # A joint of observed variables has a tiny plan, but its answer has every state.
@@ -186,14 +192,15 @@ class Engine:
         try:
             desk = self._idle.pop()
         except IndexError:
-            desk = _Desk(Planner(self.model), Executor(self.model), KeptPlans(self.model))
+            model = self.model
+            desk = _Desk(Planner(model), Executor(model), KeptPlans(model), Witnesses(model))
         if (likelihoods := evidence.likelihoods) is not NO_TABLES:
             count, entries = len(likelihoods.value_start) - 1, len(likelihoods.values)
             most_count, most_entries = desk.planner.room
             if count > most_count or entries > most_entries:
                 count, entries = max(2 * count, most_count), max(entries, most_entries)
                 planner = Planner(self.model, count, entries)
-                return _Desk(planner, Executor(self.model, entries), desk.kept)
+                return desk._replace(planner=planner, executor=Executor(self.model, entries))
         return desk
 
 

@@ -17,7 +17,7 @@ from bnet.arrays import Ints
 from bnet.budget import Limits, current_limits
 from bnet.engine import costs
 from bnet.engine.large.improve_order import Improver
-from bnet.engine.model import DRAWS, MAXIMUM, NO_TABLES, Evidence, Model, riskiest_findings
+from bnet.engine.model import DRAWS, JOINT, MAXIMUM, NO_TABLES, Evidence, Model, riskiest_findings
 from bnet.engine.plan.constants import with_constants_apart
 from bnet.engine.plan.plan import Cost, Plan
 from bnet.engine.plan.planner import Planner
@@ -92,6 +92,8 @@ class KeptPlans:
         pattern.first = draft.total_cost
         if not pattern.suits(current_limits()):
             return
+        if draft.task == JOINT:
+            planner.plan(draft.evidence, task, draft.asked, trusts=True)
         improver = Improver(planner)
         if pattern.plan is None:
             to_beat = pattern.afresh

@@ -195,8 +195,9 @@ class RowEngine:
         sample = codes[:, :: max(1, codes.shape[1] // _SAMPLED_ROWS)][:, :_SAMPLED_ROWS]
         lines, time = sum(sizes := self.table_sizes(question)), 0.0
         planner = Planner(self.model, len(sizes), max(sizes, default=0))
+        asked = np.array(question.asked, np.int64)
         for evidence in self._evidence(question, sample, np.zeros((lines, sample.shape[1]))):
-            plan = planner.plan(evidence, question.task, np.array(question.asked, np.int64))
+            plan = planner.plan(evidence, question.task, asked, trusts=True)
             time += Improver(planner).drop_states().operations
             time += costs.ROW_VARIABLE * plan.pruned.counts.item(VARIABLES)
         if question.task == GRADIENT:

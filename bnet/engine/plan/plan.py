@@ -40,6 +40,7 @@ class Plan:
     steps: Steps
     operations: float = 0.0  # of all slices together
     entries: float = 0.0  # of the buffer
+    has_doubts: bool = False  # whether it leaves out tables that might rule out the evidence
     sliced: Sliced = field(default_factory=dict)
     memory: Floats | None = None  # a buffer of its own. Only one thread at a time may then run it
     has_constants: bool = False  # whether that buffer holds its constant tables yet

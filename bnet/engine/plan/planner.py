@@ -27,7 +27,15 @@ from bnet.engine.plan.memory import Holes, new_holes, place_tables
 from bnet.engine.plan.order import Graph, Queue, choose_order, new_graph
 from bnet.engine.plan.places import new_gather
 from bnet.engine.plan.plan import IMPOSSIBLE, Cost, Plan
-from bnet.engine.plan.prune import SOURCES, VARIABLES, PrunedModel, new_pruned_model, prune
+from bnet.engine.plan.prune import (
+    DOUBTED,
+    SOURCES,
+    VARIABLES,
+    PrunedModel,
+    leave_in_doubt,
+    new_pruned_model,
+    prune,
+)
 from bnet.engine.plan.steps import ORDERED, Steps, new_steps
 
 # The stage at which planning starts. What the earlier stages left in the draft stands.
@@ -73,11 +81,14 @@ class Planner:
         """Whether planning runs as machine code."""
         return _PLAN.is_compiled
 
-    def plan(self, evidence: Evidence, task: int, asked: Ints) -> Plan:
-        """Draft the first plan for a question, in the greedy order."""
+    def plan(self, evidence: Evidence, task: int, asked: Ints, trusts: bool = False) -> Plan:
+        """Draft the first plan for a question, in the greedy order.
+
+        One that `trusts` may leave it to the caller to prove some findings possible: see `witness`.
+        """
         draft = self.draft
         draft.evidence, draft.task, draft.asked = evidence, task, asked
-        self._replan(_FROM_PRUNING)
+        self._replan(_FROM_PRUNING, trusts)
         return draft
 
     def reorder(self, bias: Floats) -> Cost:
@@ -119,7 +130,7 @@ class Planner:
         if not _PLAN.is_compiled:
             _PLAN.foresee(plans * self._pruned_turns())
 
-    def _replan(self, stage: int) -> None:
+    def _replan(self, stage: int, trusts: bool = False) -> None:
         draft, turns = self.draft, self._turns
         model, (findings, likelihoods, _) = draft.model, draft.evidence
         if self._may_take_long and not _PLAN.is_compiled:
@@ -127,13 +138,14 @@ class Planner:
             if stage == _FROM_PRUNING:
                 in_views(prune, model, findings, likelihoods, draft.task, draft.asked, draft.pruned)
             stage, turns = max(stage, _FROM_ORDERING), self._pruned_turns()
-        draft.operations, draft.entries = _PLAN.for_work(turns)(
+        draft.operations, draft.entries, draft.has_doubts = _PLAN.for_work(turns)(
             model,
             findings,
             likelihoods,
             draft.task,
             draft.asked,
             stage,
+            trusts,
             draft.pruned,
             self._scratch,
             draft.steps,
@@ -159,22 +171,26 @@ def _plan(
     task: int,
     asked: Ints,
     stage: int,
+    trusts: bool,
     pruned: PrunedModel,
     scratch: Scratch,
     steps: Steps,
-) -> tuple[float, float]:
+) -> tuple[float, float, bool]:
     if stage <= _FROM_PRUNING:
         prune(model, findings, likelihoods, task, asked, pruned)
+    if trusts and len(likelihoods.scope_start) == 1:
+        leave_in_doubt(pruned)
+    has_doubts = pruned.counts[DOUBTED] > pruned.counts[SOURCES]
     if stage <= _FROM_ORDERING:
         steps.counts[ORDERED] = choose_order(
             model, likelihoods, asked, pruned, scratch.graph, scratch.queue, steps.order
         )
         if steps.counts[ORDERED] < 0:
-            return np.inf, np.inf
+            return np.inf, np.inf, has_doubts
     operations = add_forward_steps(model, likelihoods, pruned, scratch.buckets, steps)
     if task in (MARGINALS, GRADIENT):
         operations += add_backward_steps(task, pruned, scratch.buckets, steps)
-    return operations, place_tables(task, scratch.holes, steps)
+    return operations, place_tables(task, scratch.holes, steps), has_doubts
 
 
 _PLAN = Kernel(_plan, "the planner", allocates=False, hot=True, flat=True)

@@ -12,8 +12,9 @@ from bnet.engine.model import JOINT, MAXIMUM, Model, Tables, integers, source_sc
 # What becomes of a variable. Elimination takes the roles in this order.
 ABSENT, SUMMED, MAXIMISED, KEPT = range(4)
 
-# The entries of PrunedModel.counts.
-VARIABLES, SOURCES = range(2)
+# The entries of PrunedModel.counts. The last three are ends in `sources`: of those that bear on
+# the answer, of those that the plan has, and of those that might make the evidence impossible.
+VARIABLES, CONNECTED, SOURCES, DOUBTED = range(4)
 
 
 class PrunedModel(NamedTuple):
@@ -34,7 +35,7 @@ def new_pruned_model(model: Model, likelihoods: int) -> PrunedModel:
     """Room for any question with up to this many likelihoods."""
     variables = len(model.first_state) - 1
     return PrunedModel(
-        counts=integers(2),
+        counts=integers(4),
         variables=integers(variables),
         sources=integers(variables + likelihoods),
         role=integers(variables),
@@ -74,10 +75,19 @@ def prune(
     for likelihood in range(likelihood_count):
         pruned.sources[count + likelihood] = len(pruned.role) + likelihood
     pruned.counts[VARIABLES] = count
-    pruned.counts[SOURCES] = count + likelihood_count
+    count += likelihood_count
+    pruned.counts[CONNECTED] = pruned.counts[SOURCES] = pruned.counts[DOUBTED] = count
 
     if task == JOINT and len(findings) > 0:
         _drop_separated(model, findings, likelihoods, asked, pruned)
+
+
+def leave_in_doubt(pruned: PrunedModel) -> None:
+    """Take out the tables that only prove the evidence possible. None may be a likelihood."""
+    pruned.counts[SOURCES] = pruned.counts[CONNECTED]
+    for source in pruned.sources[pruned.counts[SOURCES] : pruned.counts[DOUBTED]]:
+        if pruned.size[source] > 1:
+            pruned.role[source] = ABSENT
 
 
 def _include(model: Model, pruned: PrunedModel, variable: int, role: int, count: int) -> int:
@@ -108,18 +118,22 @@ def _drop_separated(
     target = _group_of(pruned, asked)
     _mark_risky(model, findings, likelihoods, pruned)
 
-    kept = 0
+    kept = doubted = 0
     for source in pruned.sources[: pruned.counts[SOURCES]]:
-        if source < len(pruned.role) and not pruned.needed[source]:
-            group = _group_of(pruned, source_scope(model, likelihoods, source))
-            if group < 0 or group != target:
-                # With its table gone, no table that stays can hold a free variable.
-                if pruned.size[source] > 1:
-                    pruned.role[source] = ABSENT
-                continue
-        pruned.sources[kept] = source
-        kept += 1
-    pruned.counts[SOURCES] = kept
+        group = _group_of(pruned, source_scope(model, likelihoods, source))
+        if source >= len(pruned.role) or 0 <= group == target:
+            pruned.sources[kept] = source
+            kept += 1
+        elif pruned.needed[source]:
+            pruned.pending[doubted] = source
+            doubted += 1
+        elif pruned.size[source] > 1:
+            # With its table gone, no table that stays can hold a free variable.
+            pruned.role[source] = ABSENT
+    for place in range(doubted):
+        pruned.sources[kept + place] = pruned.pending[place]
+    pruned.counts[CONNECTED] = kept
+    pruned.counts[SOURCES] = pruned.counts[DOUBTED] = kept + doubted
 
 
 def _mark_risky(model: Model, findings: Ints, likelihoods: Tables, pruned: PrunedModel) -> None:

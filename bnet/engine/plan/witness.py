@@ -1,0 +1,211 @@
+"""A quick proof that findings are possible: a *witness*, one state each that no table rules out.
+
+The tables that findings cut off from a question matter only if they make its evidence impossible.
+Eliminating them would tell, but a greedy search mostly does at a fraction of the cost. It fixes
+one variable after another, maintaining arc consistency, and takes back only its latest choice. If
+it fails, nothing is known. A set of states is a word with a bit for each, so a table costs a turn
+for each live row, and not for each entry.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bnet._jit import Kernel
+from bnet.arrays import Ints
+from bnet.engine.model import Model, integers
+from bnet.engine.plan.plan import Plan
+from bnet.engine.plan.prune import DOUBTED, SOURCES
+from bnet.engine.vectors import copy_shifted, fold_marks, take_bits
+
+_BITS = 62  # Later states are never chosen.
+_TURNS_PER_TABLE = 150
+
+# The entries of Search.counts.
+_HEAD, _TAIL, _CHANGES = range(3)
+
+# Where a table stands.
+_OUTSIDE, _CONSISTENT, _QUEUED = range(3)
+
+
+class Search(NamedTuple):
+    """A model's zeros, and scratch space. Arrays go by variable, unless they say otherwise."""
+
+    row_start: Ints
+    allowed: Ints  # by row of a CPT: the states that it does not rule out
+    holder_start: Ints
+    holders: Ints  # the tables that hold each variable
+    live: Ints
+    lowest: Ints  # the first live state
+    status: Ints
+    counts: Ints
+    queue: Ints  # a ring of tables, whose length is a power of two
+    trail: Ints  # pairs of a variable and its live states before a change
+    rows: Ints  # the live rows of one table
+
+
+class Witnesses:
+    """Searches one model, for one thread at a time."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def exists_for(self, plan: Plan, findings: Ints) -> bool:
+        """Whether a witness is found for the tables that a plan has left in doubt."""
+        pruned = plan.pruned
+        tables = pruned.sources[pruned.counts.item(SOURCES) : pruned.counts.item(DOUBTED)]
+        find = _FIND.for_work(len(tables) * self._turns_per_table)
+        return find(self._model, findings, tables, self._search)
+
+    @cached_property
+    def _turns_per_table(self) -> float:
+        return _TURNS_PER_TABLE + len(self._search.allowed) / len(self._search.live) / 50
+
+    @cached_property
+    def _search(self) -> Search:
+        cpts, sizes = self._model.cpts, np.diff(self._model.first_state)
+        variables, rows = len(sizes), np.diff(cpts.value_start) // sizes
+        allowed = integers(rows.sum())
+        for size in np.unique(sizes).tolist():
+            alike = (sizes == size).repeat(rows)
+            entries = cpts.values[(sizes == size).repeat(rows * sizes)].reshape(-1, size)
+            allowed[alike] = (entries[:, :_BITS] > 0) @ (1 << np.arange(min(size, _BITS)))
+        table_of = np.arange(variables).repeat(np.diff(cpts.scope_start))
+        return Search(
+            row_start=rows.cumsum() - rows,
+            allowed=allowed,
+            holder_start=np.append(0, np.bincount(cpts.scope).cumsum()),
+            holders=table_of[cpts.scope.argsort(kind="stable")],
+            live=np.ones(variables, np.int64),
+            lowest=integers(variables),
+            status=integers(variables),
+            counts=integers(3),
+            queue=integers(1 << variables.bit_length()),
+            trail=integers(2 * (sizes.sum() + variables)),
+            rows=integers(rows.max()),
+        )
+
+
+def _find(model: Model, findings: Ints, tables: Ints, search: Search) -> bool:
+    """With the table of a variable that has no finding come those of all its free parents."""
+    search.counts[_HEAD] = search.counts[_TAIL] = search.counts[_CHANGES] = 0
+    for table in tables:
+        size = model.first_state[table + 1] - model.first_state[table]
+        search.live[table], search.lowest[table] = (1 << min(size, _BITS)) - 1, 0
+        _enqueue(search, table)
+    for finding in findings:
+        variable = model.owner[finding]
+        state = search.lowest[variable] = finding - model.first_state[variable]
+        search.live[variable] = 1 << state if state < _BITS else 0
+
+    is_found = _propagate(model, search)
+    for place in range(len(tables) - 1, -1, -1):
+        is_found = is_found and _fix(model, search, tables[place])
+    for table in tables:
+        search.status[table] = _OUTSIDE
+    return is_found
+
+
+def _fix(model: Model, search: Search, variable: int) -> bool:
+    """Leave a variable with the first of its states that survives propagation."""
+    while _has_choice(search, variable):
+        search.counts[_CHANGES] = 0
+        others = search.live[variable] & (search.live[variable] - 1)
+        _narrow(search, variable, search.live[variable] - others)
+        if not _propagate(model, search):
+            for change in range(search.counts[_CHANGES] - 2, -1, -2):
+                _set_live(search, search.trail[change], search.trail[change + 1])
+            search.counts[_CHANGES] = 0
+            _narrow(search, variable, others)
+            if not _propagate(model, search):
+                return False
+    return True
+
+
+def _propagate(model: Model, search: Search) -> bool:
+    """Empty the queue. False if a variable is left without states."""
+    is_consistent = True
+    while search.counts[_HEAD] < search.counts[_TAIL]:
+        table = search.queue[search.counts[_HEAD] & (len(search.queue) - 1)]
+        search.counts[_HEAD] += 1
+        is_consistent = is_consistent and _revise(model, search, table)
+        search.status[table] = _CONSISTENT
+    return is_consistent
+
+
+def _revise(model: Model, search: Search, table: int) -> bool:
+    """Keep the states of a table's variables that some live entry above zero has."""
+    parents = model.cpts.scope[
+        model.cpts.scope_start[table] : model.cpts.scope_start[table + 1] - 1
+    ]
+    rows, count, stride, start = search.rows, 1, 1, search.row_start[table]
+    rows[0] = 0
+    for place in range(len(parents) - 1, -1, -1):
+        parent, each = parents[place], count
+        start += stride * search.lowest[parent]
+        later, shift = search.live[parent] >> min(search.lowest[parent] + 1, _BITS), stride
+        while later:
+            if later & 1:
+                copy_shifted(each, rows, count, shift)
+                count += each
+            later, shift = later >> 1, shift + stride
+        stride *= model.first_state[parent + 1] - model.first_state[parent]
+
+    take_bits(count, rows, search.allowed[start:], search.live[table])
+    for parent in parents:
+        if _has_choice(search, parent):
+            count = _keep_supported(search, parent, count)
+            if count == 0:
+                return False
+    if rows[0]:
+        _narrow(search, table, rows[0])
+    return bool(rows[0] != 0)
+
+
+def _keep_supported(search: Search, parent: int, count: int) -> int:
+    """Fold away the axis of the outermost parent, and return the rows left: 0 if none is possible."""
+    live, size = search.live[parent], 0
+    while live:
+        live, size = live & (live - 1), size + 1
+    live, kept, each = search.live[parent], 0, count // size
+    for state in range(size):
+        others = live & (live - 1)
+        if fold_marks(each, search.rows, state * each):
+            kept |= live - others
+        live = others
+    if kept:
+        _narrow(search, parent, kept)
+    return each if kept else 0
+
+
+def _narrow(search: Search, variable: int, live: int) -> None:
+    if live == search.live[variable]:
+        return
+    change = search.counts[_CHANGES]
+    search.trail[change], search.trail[change + 1] = variable, search.live[variable]
+    search.counts[_CHANGES] += 2
+    _set_live(search, variable, live)
+    for table in search.holders[search.holder_start[variable] : search.holder_start[variable + 1]]:
+        if search.status[table] == _CONSISTENT:
+            _enqueue(search, table)
+
+
+def _set_live(search: Search, variable: int, live: int) -> None:
+    lowest = 0
+    while not live >> lowest & 1:
+        lowest += 1
+    search.live[variable], search.lowest[variable] = live, lowest
+
+
+def _enqueue(search: Search, table: int) -> None:
+    search.status[table] = _QUEUED
+    search.queue[search.counts[_TAIL] & (len(search.queue) - 1)] = table
+    search.counts[_TAIL] += 1
+
+
+def _has_choice(search: Search, variable: int) -> bool:
+    return bool(search.live[variable] & (search.live[variable] - 1))
+
+
+_FIND = Kernel(_find, "the search for a possible case", allocates=False, hot=True, flat=True)
