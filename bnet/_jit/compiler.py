@@ -19,6 +19,7 @@ from types import FunctionType
 from typing import Any
 
 _HELPER = "helper_"  # how the names of a kernel's callees begin
+_UNCOUNTED = "uncounted_"  # and how they go on, in a kernel that creates no array
 
 
 def import_numba() -> None:
@@ -44,7 +45,7 @@ def compile_kernel(key: str, functions: list[Any], signature: Any, options: Any)
     import numba
     from numba.core import serialize
 
-    entry = _rebuild(key, functions)
+    entry = _rebuild(key, functions, _HELPER + _UNCOUNTED * (not options["_nrt"]))
     options = options | {"fastmath": set(options["fastmath"])}
     kernel = numba.njit(entry, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     kernel.compile(tuple(map(_numba_type, signature)))
@@ -72,7 +73,7 @@ def load_kernel(code: bytes) -> Callable[..., Any]:
     return function
 
 
-def _rebuild(key: str, functions: list[Any]) -> FunctionType:
+def _rebuild(key: str, functions: list[Any], prefix: str) -> FunctionType:
     """Make the functions again, each with just the globals that it uses, and return the first."""
     import numpy as np
     from numba.extending import register_jitable
@@ -82,7 +83,7 @@ def _rebuild(key: str, functions: list[Any]) -> FunctionType:
         # numba imports a function's module when it loads the code, so name one that is there.
         function = FunctionType(marshal.loads(code), {"__name__": "marshal"}, None, defaults)
         # Symbols of all kernels share one table once loaded, so each gets a name of its own.
-        function.__qualname__ = f"{_HELPER * bool(number)}{function.__name__}_{key}_{number}"
+        function.__qualname__ = f"{prefix * bool(number)}{function.__name__}_{key}_{number}"
         rebuilt.append(function)
         # Callees inherit their caller's options, but numba lets a function return a slice only
         # with reference counting on. Arrays that came in uncounted stay so.
@@ -148,6 +149,23 @@ def _optimise_only_whole_kernels() -> None:
         skip_for_helpers(stage)
 
 
+def _count_only_where_needed() -> None:
+    """A callee that returns a slice would count each of its arrays, for a third of all the time."""
+    from numba.core.runtime.context import NRTContext
+
+    def skip_for_uncounted(method: str) -> None:
+        usual = getattr(NRTContext, method)
+
+        def emit(context: Any, builder: Any, *arguments: Any) -> None:
+            if _HELPER + _UNCOUNTED not in builder.function.name:
+                usual(context, builder, *arguments)
+
+        setattr(NRTContext, method, emit)
+
+    for method in "incref", "decref":
+        skip_for_uncounted(method)
+
+
 def _serve() -> None:
     """Answer each request on standard input with (machine, code), or with what went wrong."""
     requests: SimpleQueue[Any] = SimpleQueue()
@@ -163,6 +181,7 @@ def _serve() -> None:
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     gc.disable()
     _optimise_only_whole_kernels()
+    _count_only_where_needed()
     while True:
         try:
             reply: object = machine(), compile_kernel(*requests.get())

@@ -6,6 +6,7 @@ one. An observed variable keeps a single state, which cuts it out of every table
 
 from typing import NamedTuple
 
+from bnet._jit import unsigned
 from bnet.arrays import Ints
 from bnet.engine.model import JOINT, MAXIMUM, Model, Tables, integers, source_scope
 
@@ -29,6 +30,7 @@ class PrunedModel(NamedTuple):
     group: Ints  # by variable: a link towards the representative of its connected part
     needed: Ints  # by variable: a mark for the search from risky findings
     pending: Ints  # the stack of that search
+    member: Ints  # by source: one of its free variables, or -1
 
 
 def new_pruned_model(model: Model, likelihoods: int) -> PrunedModel:
@@ -36,14 +38,15 @@ def new_pruned_model(model: Model, likelihoods: int) -> PrunedModel:
     variables = len(model.first_state) - 1
     return PrunedModel(
         counts=integers(4),
-        variables=integers(variables),
+        variables=integers(variables + 1),
         sources=integers(variables + likelihoods),
         role=integers(variables),
         size=integers(variables),
         live=integers(len(model.owner)),
         group=integers(variables),
         needed=integers(variables),
-        pending=integers(variables + likelihoods),
+        pending=integers(variables + likelihoods + 1),
+        member=integers(variables + likelihoods),
     )
 
 
@@ -55,21 +58,24 @@ def prune(
         pruned.role[variable] = ABSENT
     count = 0
     for finding in findings:
-        variable = model.owner[finding]
-        count = _include(model, pruned, variable, SUMMED, count)
-        pruned.size[variable] = 1
-        pruned.live[model.first_state[variable]] = finding - model.first_state[variable]
+        count = _include(pruned, model.owner[finding], SUMMED, count)
     role = KEPT if task == JOINT else MAXIMISED if task == MAXIMUM else SUMMED
+    observed = count
     for variable in asked:
-        count = _include(model, pruned, variable, role, count)
+        count = _include(pruned, variable, role, count)
     for variable in likelihoods.scope:
-        count = _include(model, pruned, variable, SUMMED, count)
+        count = _include(pruned, variable, SUMMED, count)
 
     done = 0
     while done < count:
-        pruned.sources[done] = pruned.variables[done]
-        for parent in source_scope(model, likelihoods, pruned.variables[done]):
-            count = _include(model, pruned, parent, SUMMED, count)
+        variable = pruned.sources[done] = pruned.variables[done]
+        size = model.first_state[variable + 1] - model.first_state[variable]
+        pruned.size[variable] = 1 if done < observed else size
+        pruned.group[variable], pruned.needed[variable] = variable, 0
+        for place in range(
+            model.cpts.scope_start[variable], model.cpts.scope_start[variable + 1] - 1
+        ):
+            count = _include(pruned, model.cpts.scope[place], SUMMED, count)
         done += 1
     likelihood_count = len(likelihoods.scope_start) - 1
     for likelihood in range(likelihood_count):
@@ -80,6 +86,13 @@ def prune(
 
     if task == JOINT and len(findings) > 0:
         _drop_separated(model, findings, likelihoods, asked, pruned)
+    for variable in pruned.variables[: pruned.counts[VARIABLES]]:
+        first = model.first_state[variable]
+        for state in range(pruned.size[variable]):
+            pruned.live[unsigned(first + state)] = state
+    for finding in findings:
+        first = model.first_state[model.owner[finding]]
+        pruned.live[first] = finding - first
 
 
 def leave_in_doubt(pruned: PrunedModel) -> None:
@@ -90,18 +103,12 @@ def leave_in_doubt(pruned: PrunedModel) -> None:
             pruned.role[source] = ABSENT
 
 
-def _include(model: Model, pruned: PrunedModel, variable: int, role: int, count: int) -> int:
-    if pruned.role[variable] != ABSENT:
-        return count
-    first = model.first_state[variable]
-    pruned.role[variable] = role
-    pruned.size[variable] = model.first_state[variable + 1] - first
-    for state in range(pruned.size[variable]):
-        pruned.live[first + state] = state
-    pruned.group[variable] = variable
-    pruned.needed[variable] = 0
+def _include(pruned: PrunedModel, variable: int, role: int, count: int) -> int:
+    """Add a variable if it is new. It has no branch, which the processor would often misjudge."""
+    is_new = pruned.role[variable] == ABSENT
+    pruned.role[variable] += role * is_new
     pruned.variables[count] = variable
-    return count + 1
+    return count + is_new
 
 
 def _drop_separated(
@@ -113,15 +120,14 @@ def _drop_separated(
     bear on a risky finding: one that some combination of its parents rules out.
     """
     for source in pruned.sources[: pruned.counts[SOURCES]]:
-        _connect(pruned, source_scope(model, likelihoods, source))
-    _connect(pruned, asked)
-    target = _group_of(pruned, asked)
+        pruned.member[source] = _connect(pruned, source_scope(model, likelihoods, source))
+    target = _connect(pruned, asked)
     _mark_risky(model, findings, likelihoods, pruned)
 
     kept = doubted = 0
     for source in pruned.sources[: pruned.counts[SOURCES]]:
-        group = _group_of(pruned, source_scope(model, likelihoods, source))
-        if source >= len(pruned.role) or 0 <= group == target:
+        member = pruned.member[source]
+        if source >= len(pruned.role) or (member >= 0 and _root(pruned.group, member) == target):
             pruned.sources[kept] = source
             kept += 1
         elif pruned.needed[source]:
@@ -140,23 +146,23 @@ def _mark_risky(model: Model, findings: Ints, likelihoods: Tables, pruned: Prune
     """Mark the risky findings, and the free ancestors of those and of the likelihoods."""
     waiting = 0
     for finding in findings:
-        if not model.always_possible[finding]:
-            pruned.needed[model.owner[finding]] = 1
-            pruned.pending[waiting] = model.owner[finding]
-            waiting += 1
+        is_risky = pruned.needed[model.owner[finding]] = 1 - model.always_possible[finding]
+        pruned.pending[waiting] = model.owner[finding]
+        waiting += is_risky
     for likelihood in range(len(likelihoods.scope_start) - 1):
         pruned.pending[waiting] = len(pruned.role) + likelihood
         waiting += 1
     while waiting > 0:
         waiting -= 1
         for variable in source_scope(model, likelihoods, pruned.pending[waiting]):
-            if pruned.size[variable] > 1 and not pruned.needed[variable]:
-                pruned.needed[variable] = 1
-                pruned.pending[waiting] = variable
-                waiting += 1
+            is_new = (pruned.size[variable] > 1) & (pruned.needed[variable] == 0)
+            pruned.needed[variable] |= is_new
+            pruned.pending[waiting] = variable
+            waiting += is_new
 
 
-def _connect(pruned: PrunedModel, variables: Ints) -> None:
+def _connect(pruned: PrunedModel, variables: Ints) -> int:
+    """Join the parts of the free ones among some variables. Return the part, or -1 if none is."""
     joined = -1
     for variable in variables:
         if pruned.size[variable] > 1:
@@ -164,14 +170,7 @@ def _connect(pruned: PrunedModel, variables: Ints) -> None:
             if joined < 0:
                 joined = root
             pruned.group[root] = joined
-
-
-def _group_of(pruned: PrunedModel, variables: Ints) -> int:
-    """The connected part that holds the free ones among some variables, or -1 if none is free."""
-    for variable in variables:
-        if pruned.size[variable] > 1:
-            return _root(pruned.group, variable)
-    return -1
+    return joined
 
 
 def _root(group: Ints, variable: int) -> int:
