@@ -66,7 +66,7 @@ def plain(value: Any) -> Any:
 
 def checked_name(name: object) -> Name:
     """A variable's name, which is a string or an integer."""
-    if type(name) is str:
+    if type(name) is str or type(name) is int:
         return name
     checked = plain(name)
     if isinstance(checked, bool) or not isinstance(checked, str | int):
@@ -110,6 +110,8 @@ def state_index(variable: Name, states: Sequence[Label], label: object) -> int:
 
 def as_names(names: Name | Iterable[Name]) -> tuple[Name, ...]:
     """One name or several, as a tuple. A set is sorted, to be the same in every process."""
+    if type(names) in (list, tuple):
+        return tuple(map(plain, names))
     if isinstance(names, str) or not isinstance(names, Iterable):
         return (plain(names),)
     if isinstance(names, set | frozenset):

@@ -1,6 +1,5 @@
 """Loading and saving: the choice of format. Each format's module is imported when first needed."""
 
-import gc
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -8,6 +7,7 @@ from importlib import import_module
 from math import isfinite
 from types import ModuleType
 
+from bnet.collector import collector_paused
 from bnet.errors import FormatError, ModelError, listing
 from bnet.formats.draft import MOST_PARTS
 from bnet.formats.output import File
@@ -66,10 +66,10 @@ def load(file: File, format: str | None = None, *, encoding: str | None = None) 
     >>> load(StringIO(coin), "bif").states("coin")
     ('h', 't')
     """
-    with _naming(file), _collector_paused():
+    with _naming(file):
         module, text = _module(file, format), read_text(file, encoding)
         _check_parts(module, text)
-        net: BayesianNetwork = module.read(text)
+        net: BayesianNetwork = collector_paused(module.read)(text)
     return net
 
 
@@ -175,15 +175,3 @@ def _naming(file: File) -> Iterator[None]:
         yield
     except (FormatError, ModelError) as error:
         raise FormatError(f"{name_of(file)}: {error}") from None
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes no cycles, and searching for them would take half the time on a large file."""
-    was_running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_running:
-            gc.enable()

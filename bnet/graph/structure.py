@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from bnet.arrays import Ints
+from bnet.collector import collector_paused
 from bnet.errors import ModelError, TooLargeError, UnknownNameError
 from bnet.labels import Name, as_names, checked_name, plain
 
@@ -25,6 +26,7 @@ _MOST_PARENT_PAIRS = 5_000_000
 class Structure:
     """Nodes and edges without a cycle. An edge given twice counts once."""
 
+    @collector_paused
     def __init__(self, edges: Iterable[Edge], nodes: Iterable[Name]) -> None:
         self.edges = checked_edges(edges)
         ends = chain.from_iterable(self.edges)
@@ -130,8 +132,8 @@ def _checked_edge(edge: Any) -> Edge:
     if not isinstance(edge, tuple | list | np.ndarray) or len(edge) != 2:
         raise ModelError(f"An edge must be a pair (parent, child), not {edge!r}.")
     parent, child = edge
-    if type(parent) is type(child) is str:
-        return parent, child
+    if type(parent) is type(child) and type(child) in (str, int):
+        return edge if type(edge) is tuple else (parent, child)
     return checked_name(parent), checked_name(child)
 
 

@@ -21,6 +21,7 @@ from bnet.printing import TextTable
 
 _TYPED_SLACK = 0.01 + 1e-9  # .33, .33, .33 is a row that people type
 _ROUNDING_SLACK = 1e-12
+_FEW_ENTRIES = 64  # which Python checks faster than NumPy does
 _BYTES_PER_LABELLED_ROW = 600
 
 
@@ -134,6 +135,16 @@ class CPT(DiscreteNode):
             "parents": parents,
         }
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "table" not in state or "_variable" in state:
+            return super().__setstate__(state)
+        # These are `_arguments`. Checking them again would take four times as long as unpickling.
+        table, parents = frozen(state["table"]), state["parents"]
+        self._variable, self._parents = state["variable"], tuple(parents)
+        self._parent_states = parents if type(parents) is dict else {}
+        self._states, self._given_shape = state["states"], table.shape
+        self._parameters = table if table.ndim == 2 else table.reshape(-1, len(self._states))
+
     def _row(self, index: int) -> Floats:
         return np.array(self._parameters[index])
 
@@ -178,8 +189,14 @@ def certain(variable: Name, states: States, state: Any) -> CPT:
     return CPT(variable, states, {states[state_index(variable, states, state)]: 1.0})
 
 
+def _is_distribution(row: list[float]) -> bool:
+    return abs(sum(row) - 1) <= _ROUNDING_SLACK / 2 and min(row) >= 0
+
+
 def normalised(variable: Name, rows: Floats, parent_states: Mapping[Name, States]) -> Floats:
     """Check that each row is a distribution, and divide out small errors in its sum, in place."""
+    if rows.size <= _FEW_ENTRIES and all(map(_is_distribution, rows.tolist())):
+        return rows
     with np.errstate(all="ignore"):
         sums = rows.sum(axis=1)
     errors = abs(sums - 1)

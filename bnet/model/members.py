@@ -1,18 +1,17 @@
 """A network's nodes by variable: checked against each other, and unstacked only on demand."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 
+from bnet.collector import collector_paused
 from bnet.errors import ModelError, UnknownNameError, listing
-from bnet.labels import Name
+from bnet.labels import Name, States
 from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.node import Node
 from bnet.model.numeric import LeafNode
 from bnet.model.stack import Stack
-
-_KNOWN = (DiscreteNode, GaussianCPD, LeafNode)
 
 
 class Members(Mapping[Name, Node]):
@@ -21,17 +20,17 @@ class Members(Mapping[Name, Node]):
     `single` has the nodes that are in none of the `stacks`.
     """
 
-    def __init__(self, parts: Iterable[Node | Stack], order: Sequence[Name] | None) -> None:
-        if not isinstance(parts, Iterable):
-            raise ModelError(
-                f"A network is built from a list of nodes such as CPT, not a "
-                f"{type(parts).__name__}. To give a DAG its tables from data, use bnet.fit."
-            )
+    @collector_paused
+    def __init__(self, parts: Collection[Node | Stack], order: Sequence[Name] | None) -> None:
         self.stacks: list[Stack] = []
         nodes: dict[Name, Node] = {}
         self._listed: list[Sequence[Name]] = []
+        states: dict[Name, States] = {}
         for part in parts:
-            if isinstance(part, _KNOWN):
+            if isinstance(part, DiscreteNode):
+                nodes[variable := part.variable], states[variable] = part, part.states
+                self._listed.append((variable,))
+            elif isinstance(part, GaussianCPD | LeafNode):
                 nodes[part.variable] = part
                 self._listed.append((part.variable,))
             elif isinstance(part, Stack):
@@ -39,14 +38,14 @@ class Members(Mapping[Name, Node]):
                 self._listed.append(part.variables)
             else:
                 raise _unknown(part)
-        _check_distinct(self._listed)
-        if order is not None:
+        if self.stacks or len(nodes) < len(parts):
+            _check_distinct(self._listed)
+        if order is not None and tuple(order) != self.variables:
             if len(order) != len(self.variables) or set(order) != set(self.variables):
                 raise ModelError(f"The order must list each variable once: {listing(self)}.")
             self.variables = tuple(order)
         for variable, node in nodes.items():
             self._check_parents(variable, node.parents, nodes)
-        states = {v: node.states for v, node in nodes.items() if isinstance(node, DiscreteNode)}
         for stack in self.stacks:
             self._check_parents(stack.variables[0], stack.parents, nodes)
             if repr(stack.parent_states) != repr({p: states.get(p) for p in stack.parents}):

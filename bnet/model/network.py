@@ -56,10 +56,13 @@ class BayesianNetwork:
         hidden: Iterable[Name] = (),
         order: Sequence[Name] | None = None,
     ) -> None:
-        self._nodes = Members(nodes, order)
-        single = self._nodes.single
-        # A cycle needs a parent that has parents, and passes no stack. Otherwise the DAG can wait.
-        if any(single[parent].parents for node in single.values() for parent in node.parents):
+        if not isinstance(nodes, Iterable):
+            raise ModelError(
+                f"A network is built from a list of nodes such as CPT, not a "
+                f"{type(nodes).__name__}. To give a DAG its tables from data, use bnet.fit."
+            )
+        self._nodes = Members(list(nodes), order)
+        if _may_have_cycle(single := self._nodes.single):  # Otherwise the DAG can wait.
             dag = _dag_of(single)
             if not self._nodes.stacks and order is None:
                 self._dag = dag
@@ -450,6 +453,16 @@ def refuse_kinds(kinds: object) -> None:
             "A network declares its own kinds, so it takes no kinds=. To choose them anew, pass "
             "its .dag."
         )
+
+
+def _may_have_cycle(nodes: Mapping[Name, Node]) -> bool:
+    """A cycle passes no stack, and has a parent with parents that is listed after its child."""
+    waiting = {variable for variable, node in nodes.items() if node.parents}
+    for variable, node in nodes.items():
+        if not waiting.isdisjoint(node.parents):
+            return True
+        waiting.discard(variable)
+    return False
 
 
 def _dag_of(nodes: Mapping[Name, Node]) -> DAG:

@@ -165,6 +165,7 @@ class Node(Tabular, ABC):
 
     def _declared_parent_states(self, states: Mapping[Name, States]) -> dict[Name, States]:
         """The discrete parents' states in a network, where no parent is of the wrong kind."""
+        declared = {}
         for parent in self._parents:
             if parent not in states:
                 raise ModelError(
@@ -172,7 +173,8 @@ class Node(Tabular, ABC):
                     f"{parent!r}, which is not discrete. Cut {parent!r} into bins, or reverse the "
                     "edge."
                 )
-        return {parent: states[parent] for parent in self._parents}
+            declared[parent] = states[parent]
+        return declared
 
     def _rows_for(self, parent_states: Mapping[Name, States]) -> Floats:
         """Parameters that were given without the parents' states, checked against them."""
@@ -271,5 +273,5 @@ def by_parent(parents: list[Any], values: Sequence[Floats], what: str) -> dict[A
 
 def frozen(array: Floats) -> Floats:
     """The same array, no longer writable."""
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array

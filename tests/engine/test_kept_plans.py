@@ -43,7 +43,7 @@ def plannings(request, monkeypatch):
         for name, least in {"LIGHT": 0, "STEPPED": 0, "MATRIX_STEP": 1, "MATRIX_REUSE": 0}.items():
             monkeypatch.setattr(costs, name, least)
     counted, plan = [], Planner.plan
-    monkeypatch.setattr(Planner, "plan", lambda *each: counted.append(1) or plan(*each))
+    monkeypatch.setattr(Planner, "plan", lambda *a, **k: counted.append(1) or plan(*a, **k))
     return counted
 
 

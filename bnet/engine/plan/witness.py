@@ -164,7 +164,7 @@ def _revise(model: Model, search: Search, table: int) -> bool:
 
 
 def _keep_supported(search: Search, parent: int, count: int) -> int:
-    """Fold away the axis of the outermost parent, and return the rows left: 0 if none is possible."""
+    """Fold away the outermost parent's axis, and count the rows left: 0 if none is possible."""
     live, size = search.live[parent], 0
     while live:
         live, size = live & (live - 1), size + 1

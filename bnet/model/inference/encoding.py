@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
 from bnet.arrays import Floats, Ints
 from bnet.bins import Bins
+from bnet.collector import collector_paused
 from bnet.engine.engine import Engine
 from bnet.engine.model import NoisyChain, pack_model
 from bnet.errors import ModelError, UnknownNameError, listing
@@ -26,6 +28,7 @@ class Encoding:
     `chain`s are numbered after them, and have no names.
     """
 
+    @collector_paused
     def __init__(self, nodes: Mapping[Name, Node]) -> None:
         self.nodes = nodes
         discrete = [node for node in nodes.values() if isinstance(node, DiscreteNode)]
@@ -38,25 +41,26 @@ class Encoding:
         first_state = self.engine.model.first_state[: len(discrete) + 1].tolist()
         self.axes = [{node.variable: node.states} for node in discrete]
         self.spans = [slice(*ends) for ends in pairwise(first_state)]
+        # The two idle cuts make it give a tuple however few the variables are.
+        self.cut = itemgetter(*self.spans, slice(0), slice(0))
         pairs = [(node.variable, state) for node in discrete for state in node.states]
         self._pairs = np.fromiter(pairs, object, len(pairs))
         self._state_number = dict(zip(pairs, range(len(pairs)), strict=True))
         self._types = None
         if not all(isinstance(state, str) for _, state in pairs):
-            self._types = [type(state) for _, state in pairs]
+            self._types = np.array([type(state) for _, state in pairs], object)
 
     def state_numbers(self, findings: Mapping[Any, Any]) -> Ints | None:
         """The numbers of some observed states, or None unless each is plainly a declared label."""
         try:
-            numbers = [*map(self._state_number.__getitem__, findings.items())]
+            items = findings.items()
+            numbers = np.fromiter(map(self._state_number.__getitem__, items), np.int64, len(items))
         except (KeyError, TypeError, AttributeError):
             return None
         # True and 1.0 look up the state 1, but need the full rule.
-        if self._types and [self._types[n] for n in numbers] != [
-            type(s) for _, s in findings.items()
-        ]:
+        if self._types is not None and self._types[numbers].tolist() != [type(s) for _, s in items]:
             return None
-        return np.array(numbers, np.int64)
+        return numbers
 
     def number(self, name: Name) -> int:
         """The number of a discrete variable."""

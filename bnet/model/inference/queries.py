@@ -17,7 +17,7 @@ from bnet.model.inference.conflict import impossible
 from bnet.model.inference.encoding import Encoding
 from bnet.model.inference.evidence import Findings, encode, sort_findings
 from bnet.model.results.answers import Assignment, Marginals
-from bnet.model.results.distribution import Distribution
+from bnet.model.results.distribution import Distribution, fill_in
 
 if TYPE_CHECKING:
     from bnet.model.inference.query_plan import QueryPlan
@@ -74,7 +74,7 @@ class Inference:
 
     def marginals(self, findings: Findings | None) -> Marginals:
         posteriors = self.possible(self.engine.marginals(self.evidence(findings)), findings)
-        return Marginals(self._discrete_marginals(posteriors))
+        return self._discrete_marginals(posteriors)
 
     def log_probability(self, findings: Findings | None) -> float:
         return self.engine.log_probability(self.evidence(findings))
@@ -121,10 +121,10 @@ class Inference:
             raise impossible(findings, self.log_probability)
         return answer
 
-    def _discrete_marginals(self, posteriors: Floats) -> Iterable[tuple[Name, Distribution]]:
+    def _discrete_marginals(self, posteriors: Floats) -> Marginals:
         encoding = self.encoding
-        tables = map(posteriors.__getitem__, encoding.spans)
-        return zip(encoding.names, map(Distribution, encoding.axes, tables), strict=True)
+        fill_in(marginals := Marginals(encoding.index), encoding.axes, encoding.cut(posteriors))
+        return marginals
 
     def _check_ranking(self, asked: Ints, most: int) -> None:
         counts = [len(self.encoding.states[each]) for each in asked.tolist()]

@@ -1,6 +1,6 @@
 """The answer to a query: a probability for each state, or for each combination of states."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, product
 from typing import TYPE_CHECKING, Any, TypeGuard
 
@@ -9,6 +9,7 @@ import numpy as np
 from bnet.arrays import Floats
 from bnet.between import within
 from bnet.bins import Bins
+from bnet.collector import collector_paused
 from bnet.engine.model import TIE
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.imports import library
@@ -130,3 +131,14 @@ def narrowed(posterior: Distribution, findings: Mapping[Name, Any]) -> Distribut
     """A binned variable's posterior, kept to the number or the range that was found for it."""
     variable, bins, table = posterior._binned()
     return Distribution({variable: within(bins, findings.get(variable))}, table)
+
+
+@collector_paused
+def fill_in(
+    answers: dict[Name, Any], axes: Iterable[Mapping[Name, States]], tables: Iterable[Floats]
+) -> None:
+    """Give each name its distribution, in two thirds of the time that the constructor takes."""
+    new = object.__new__
+    for name, own_axes, table in zip(answers, axes, tables):  # noqa: B905 (a keyword is slow)
+        each = answers[name] = new(Distribution)
+        each._axes, each._table = own_axes, table
