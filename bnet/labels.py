@@ -110,7 +110,7 @@ def state_index(variable: Name, states: Sequence[Label], label: object) -> int:
 
 def as_names(names: Name | Iterable[Name]) -> tuple[Name, ...]:
     """One name or several, as a tuple. A set is sorted, to be the same in every process."""
-    if type(names) in (list, tuple):
+    if type(names) is list or type(names) is tuple:
         return tuple(map(plain, names))
     if isinstance(names, str) or not isinstance(names, Iterable):
         return (plain(names),)

@@ -105,7 +105,7 @@ def leave_in_doubt(pruned: PrunedModel) -> None:
 
 def _include(pruned: PrunedModel, variable: int, role: int, count: int) -> int:
     """Add a variable if it is new. It has no branch, which the processor would often misjudge."""
-    is_new = pruned.role[variable] == ABSENT
+    is_new: bool = pruned.role[variable] == ABSENT
     pruned.role[variable] += role * is_new
     pruned.variables[count] = variable
     return count + is_new
