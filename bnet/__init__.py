@@ -45,7 +45,14 @@ if TYPE_CHECKING:
     from bnet.causal.results import Effect as Effect
     from bnet.causal.results import Interval as Interval
     from bnet.data.dataset import Dataset as Dataset
-    from bnet.diagnosis.decision import Decision as Decision
+    from bnet.decisions.network import DecisionNetwork as DecisionNetwork
+    from bnet.decisions.nodes import Decision as Decision
+    from bnet.decisions.nodes import Utility as Utility
+    from bnet.decisions.policy import Options as Options
+    from bnet.decisions.policy import Policy as Policy
+    from bnet.decisions.solution import Solution as Solution
+    from bnet.decisions.totals import UtilityDistribution as UtilityDistribution
+    from bnet.diagnosis.decision import Choice as Choice
     from bnet.diagnosis.decision import decide as decide
     from bnet.diagnosis.explanations import Explanations as Explanations
     from bnet.diagnosis.explanations import top_explanations as top_explanations

@@ -61,7 +61,7 @@ def _parser() -> argparse.ArgumentParser:
     def command(name: str, run: Any, summary: str, given: str = "") -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary)
         sub.set_defaults(run=run)
-        sub.add_argument("network", help="a file, or asia, sprinkler, burglary or cancer_test")
+        sub.add_argument("network", help="a file, or an example such as asia or oil_wildcatter")
         sub.add_argument("--format", help="the network file's format, if not its extension")
         sub.add_argument("--encoding", help="the network file's text encoding, if not UTF-8")
         if given:
@@ -78,6 +78,10 @@ def _parser() -> argparse.ArgumentParser:
     query.add_argument("--evidence", metavar="FILE", help="a UAI evidence file")
     query.add_argument("--map", "--mpe", action="store_true", help="the most probable explanation")
     query.add_argument("--json", action="store_true", help="print JSON, with every digit")
+
+    solve = command("solve", _solve, "find a decision network's best policies", given="NAME=STATE")
+    solve.add_argument("--order", nargs="+", metavar="DECISION", help="from first to last")
+    solve.add_argument("--json", action="store_true", help="print JSON, with every digit")
 
     dsep = command("dsep", _dsep, "explain whether two variables are d-separated", given="NAME")
     dsep.add_argument("x", help="a variable")
@@ -113,6 +117,8 @@ def _info(network: bnet.BayesianNetwork, _: argparse.Namespace) -> Iterator[str]
 
 
 def _query(network: bnet.BayesianNetwork, options: argparse.Namespace) -> Iterator[str]:
+    if not isinstance(network, bnet.BayesianNetwork):
+        raise _UsageError("This network has decisions or utilities. Use 'bnet solve'.")
     evidence = _evidence(network, options.given, options.evidence)
     asked = [_variable(network, text) for text in options.variables]
     if options.map:
@@ -142,6 +148,19 @@ def _explanation(best: bnet.Assignment, as_json: bool) -> Iterator[str]:
         yield f"probability {chance}"
 
 
+def _solve(model: Any, options: argparse.Namespace) -> Iterator[str]:
+    if not isinstance(model, bnet.DecisionNetwork):
+        raise _UsageError("This network has no decisions or utilities. Use 'bnet query'.")
+    order = options.order and [_variable(model, text) for text in options.order]
+    best = model.solve(_evidence(model, options.given), order=order)
+    if options.json:
+        policies = {name: list(policy.rows()) for name, policy in best.policy.items()}
+        yield _json({"expected_utility": best.expected_utility, "policy": policies})
+        return
+    yield f"The expected utility is {best.expected_utility:.6g}."
+    yield from (f"\n{policy}" for policy in best.policy.values())
+
+
 def _dsep(network: bnet.BayesianNetwork, options: argparse.Namespace) -> Iterator[str]:
     x, y, *given = (_variable(network, text) for text in [options.x, options.y, *options.given])
     yield str(network.dag.explain(x, y, given=given))
@@ -161,9 +180,7 @@ def _convert(network: bnet.BayesianNetwork, options: argparse.Namespace) -> Iter
     return ()
 
 
-def _evidence(
-    network: bnet.BayesianNetwork, findings: list[str], file: str | None = None
-) -> dict[Any, Any]:
+def _evidence(network: Any, findings: list[str], file: str | None = None) -> dict[Any, Any]:
     evidence: dict[Any, Any] = bnet.load_evidence(file) if file else {}
     for finding in findings:
         variable, value = _finding(network, finding)
@@ -198,7 +215,7 @@ def _finding(network: bnet.BayesianNetwork, text: str) -> tuple[Any, Any]:
     return node.variable, parsed
 
 
-def _variable(network: bnet.BayesianNetwork, text: str) -> Any:
+def _variable(network: Any, text: str) -> Any:
     return text if text in network else _label(text, Spellings(network.variables))
 
 
@@ -236,7 +253,7 @@ def _complaint(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
     message = " ".join(str(error).splitlines()).replace('encoding="cp1252"', "--encoding cp1252")
-    return re.sub(r"(?<=[Pp]ass )(encoding|format)=", r"--\1", message)
+    return re.sub(r"(?<=[Pp]ass )(encoding|format|order)=", r"--\1", message)
 
 
 def _printable(text: str, stream: Any) -> str:

@@ -24,6 +24,7 @@ from joblib.numpy_pickle import NumpyUnpickler
 
 import bnet
 from bnet.data.dataset import Dataset
+from bnet.diagnosis.decision import Choice
 from bnet.diagnosis.parameters import parameters_of
 from bnet.diagnosis.sensitivity import Sensitivity
 from bnet.formats.output import write_bytes
@@ -172,6 +173,7 @@ class _Star(dict[str, Any]):
 
 
 _REBUILT = {
+    "bnet.diagnosis.decision.Decision": Choice,
     "bnet.data.dataset.Dataset": _Dataset,
     "bnet.diagnosis.sensitivity.Sensitivity": _Sensitivity,
     "bnet.naive_bayes.star.Star": _Star,

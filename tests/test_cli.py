@@ -168,3 +168,19 @@ def test_a_binned_variable_takes_a_number_or_a_range_and_shows_its_mean(run):
     ranged = json.loads(run("query age.json age --json -g age=10..30"))["age"]
     assert ranged == pytest.approx({"0 to 20": 2 / 3, "20 to 60": 1 / 3})
     assert "mean 50," in run("query age.json age -g age=40..")
+
+
+def test_solve(run, capsys):
+    assert run("solve oil_wildcatter").startswith("The expected utility is 22.5.\n\ntest ")
+    run("convert oil_wildcatter oil.net")
+    answer = json.loads(run("solve oil.net -g test=no --order test drill --json"))
+    assert answer["expected_utility"] == pytest.approx(20)
+    worths = pytest.approx({"yes": 20, "no": 0})
+    assert answer["policy"] == {
+        "drill": [
+            {"situation": {"seismic": "unknown"}, "best": "yes", "expected_utilities": worths}
+        ]
+    }
+    assert "profit (Utility) <- drill, oil" in run("info oil.net")
+    assert main(["query", "oil.net"]) == main(["solve", "asia"]) == 2
+    assert "Use 'bnet solve'" in capsys.readouterr().err

@@ -5,7 +5,7 @@ import runpy
 import sys
 from collections import Counter
 from itertools import product
-from math import comb, log2, prod
+from math import comb, exp, log, log2, prod
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -155,3 +155,13 @@ def test_word_senses(example):
         won, lost = ("money", "river") if money > river else ("river", "money")
         bits = abs(money - river) / np.log(2)
         assert f'"{sentence}": {won} For {won} against {lost}: {bits:.4g} bits' in printed
+
+
+def test_oil_wildcatter(example):
+    printed, _ = example
+    assert "yes 22.5 no 20" in printed  # Raiffa's figures
+    assert f"worth {0.3 * 50 + 0.2 * 200 - 22.5:.1f} more" in printed
+    assert f"closed structure is worth {0.24 * 87.5 - 10:.1f}" in printed
+    outcomes = {-80: 0.2, -10: 0.41, 40: 0.21, 190: 0.18}
+    felt = sum(chance * exp(-money / 200) for money, chance in outcomes.items())
+    assert f"a sure {-200 * log(felt):.1f}" in printed

@@ -9,6 +9,7 @@ import pytest
 import bnet
 
 ASIA = bnet.example("asia")
+OIL = bnet.example("oil_wildcatter")
 XRAY = {"xray": "yes"}
 LINKED = bnet.BayesianNetwork(
     [
@@ -28,7 +29,12 @@ RESULTS = {
     "JointMixture": lambda: LINKED.query(["x", "y"]),
     "Estimate": lambda: bnet.approximate(ASIA, "lung", XRAY, seed=0),
     "QueryPlan": lambda: ASIA.plan("lung", XRAY),
-    "Decision": lambda: bnet.decide(ASIA, "lung", [[0, 1], [9, 0]], XRAY),
+    "Choice": lambda: bnet.decide(ASIA, "lung", [[0, 1], [9, 0]], XRAY),
+    "Solution": lambda: OIL.solve({"oil": bnet.NoneOf("wet")}),
+    "Policy": lambda: OIL.solve().policy["drill"],
+    "Options": lambda: OIL.next_action(),
+    "UtilityDistribution": lambda: OIL.solve().utility_distribution(),
+    "DecisionNetwork": lambda: OIL,
     "Explanations": lambda: bnet.top_explanations(ASIA, XRAY),
     "Influence": lambda: bnet.influence(ASIA, "lung", XRAY),
     "InformationValues": lambda: bnet.value_of_information(ASIA, "lung", costs={"xray": 2}),

@@ -1,4 +1,7 @@
-"""Decisions: the action of least expected loss."""
+"""One decision that cannot change the world: the action of least expected loss.
+
+It is chosen by the same rule as each option of a policy in `bnet.decisions`.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +16,7 @@ from bnet.diagnosis.target import Target
 from bnet.errors import ModelError, listing
 from bnet.labels import Name, States, plain, state_index
 from bnet.model.inference.evidence import Findings
-from bnet.model.inference.interface import TIE
+from bnet.model.inference.interface import first_best
 from bnet.model.network import BayesianNetwork
 from bnet.model.results.distribution import Distribution
 
@@ -66,13 +69,10 @@ class LossTable:
 
     def best(self, posteriors: Floats) -> Ints:
         """The position of the action of least expected loss. Of several that tie, the first."""
-        expected = self.expected(posteriors)
-        slack = TIE * (posteriors @ abs(self.table).T)
-        is_least = expected - slack <= (expected + slack).min(axis=-1, keepdims=True)
-        return np.asarray(is_least.argmax(axis=-1))
+        return first_best(-self.expected(posteriors), posteriors @ abs(self.table).T, axis=-1)
 
 
-class Decision(Ranking[float]):
+class Choice(Ranking[float]):
     """A mapping from each action to its expected loss, the best first."""
 
     def __init__(self, losses: Mapping[Any, float], posterior: Distribution) -> None:
@@ -95,7 +95,7 @@ class Decision(Ranking[float]):
         return self._posterior
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Decision, (dict(self), self.posterior)
+        return Choice, (dict(self), self.posterior)
 
     def _sentences(self) -> list[str]:
         return [f"The best action is {self.best}."]
@@ -109,7 +109,7 @@ class Decision(Ranking[float]):
 
 def decide(
     net: BayesianNetwork, target: Name, loss: Loss, evidence: Findings | None = None
-) -> Decision:
+) -> Choice:
     """The expected loss of each action, and the best.
 
     Parameters
@@ -137,7 +137,7 @@ def decide(
     posterior = cast(Distribution, net.query(target, evidence))
     expected, best = losses.expected(posterior.table).tolist(), losses.best(posterior.table)
     order = sorted(range(len(expected)), key=lambda at: (at != best, -rank(expected[at])))
-    return Decision({losses.actions[at]: expected[at] for at in order}, posterior)
+    return Choice({losses.actions[at]: expected[at] for at in order}, posterior)
 
 
 def _row(target: Name, states: States, action: object, losses: Any) -> Floats:

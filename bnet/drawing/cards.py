@@ -71,9 +71,11 @@ def add_beliefs(
         diagram.caption.append(f"Given {counted(len(unseen), 'finding')} not shown")
 
 
-def add_tables(diagram: Diagram, net: BayesianNetwork, most_states: int) -> None:
+def add_tables(diagram: Diagram, net: Any, most_states: int) -> None:
     """Put each node's table, as it prints, in its box."""
     for name, box in diagram.boxes.items():
+        if net[name].stored_kind == "decision":
+            continue
         grid = _grid(name, net[name]._text_table(), most_states)
         box.body = table([[cell(box.body)], [cell(height=5)], [cell(grid)]]) if box.body else grid
 

@@ -13,6 +13,7 @@ from bnet.labels import Name
 
 _MOST_NODES, _MOST_EDGES = 1500, 3000  # Beyond these, dot can take minutes.
 _LEAST_WIDTH = 32  # points
+_MARGINS = {"box": "0.14,0.08", "ellipse": "0.06,0.03", "diamond": "0.02,0.02"}
 
 
 class Look(NamedTuple):
@@ -41,6 +42,7 @@ class Box:
     notes: list[str] = field(default_factory=list)
     body: str = ""
     place: tuple[float, float] | None = None  # y grows downwards
+    shape: str = ""  # in DOT, if it is not a rounded box
 
     def width(self) -> int:
         """About how wide it is, in points."""
@@ -55,12 +57,12 @@ class Box:
         if not self.body:
             return {
                 "label": f"<{heading}>",
-                "style": f"rounded,filled{dashed}",
+                "style": f"{'' if self.shape else 'rounded,'}filled{dashed}",
                 "fillcolor": look.fill,
                 "color": look.border,
                 "penwidth": str(look.thickness),
                 "width": f"{least_width / 72:.2f}",
-            }
+            } | ({"shape": self.shape, "margin": _MARGINS[self.shape]} if self.shape else {})
         rows = [
             [cell(heading, cellpadding=4, width=least_width)],
             [cell(self.body, bgcolor=style.PAPER, cellpadding=3)],

@@ -3,7 +3,8 @@
 import sys
 from typing import Any
 
-from bnet.drawing import adjustment, cards, charts, paths, structure
+from bnet.decisions.network import DecisionNetwork
+from bnet.drawing import adjustment, cards, charts, decisions, paths, structure
 from bnet.drawing.diagram import Diagram, check_size
 from bnet.drawing.picture import Picture
 from bnet.errors import ModelError, checked_count
@@ -40,11 +41,12 @@ def draw(
     Parameters
     ----------
     thing
-        A network, a DAG, a CPDAG, a fitted classifier, or the result of `DAG.explain`,
-        `DAG.explain_adjustment`,
-        `influence`, `value_of_information` or `sensitivity`.
+        A network, a decision network, a DAG, a CPDAG, a fitted classifier, or the result of
+        `DAG.explain`, `DAG.explain_adjustment`, `influence`, `value_of_information` or
+        `sensitivity`.
     evidence
-        Findings. With them, each node of a network shows its posterior.
+        Findings. With them, each node of a network shows its posterior. A decision network is
+        solved, and shows expected utilities too.
     beliefs
         Show the beliefs even without evidence.
     prior
@@ -77,7 +79,7 @@ def draw(
     is_classifier = hasattr(thing, "network_") and hasattr(thing, "target_")
     net = thing.network_ if is_classifier else thing
     beliefs = beliefs or prior or evidence is not None
-    if (beliefs or tables) and not isinstance(net, BayesianNetwork):
+    if (beliefs or tables) and not isinstance(net, BayesianNetwork | DecisionNetwork):
         raise ModelError(
             f"Beliefs and tables need a network or a fitted classifier, not a {_kind(thing)}."
         )
@@ -106,7 +108,11 @@ def draw(
         _crop_star(diagram, [thing.target_, *marked, *findings])
     check_size(len(diagram.boxes), len(diagram.edges))
 
-    if beliefs:
+    if isinstance(net, DecisionNetwork):
+        decisions.mark_kinds(diagram, net)
+        if beliefs:
+            decisions.add_solution(diagram, net, findings, prior, most_states)
+    elif beliefs:
         cards.add_beliefs(diagram, net, findings, prior, most_states)
     if tables:
         cards.add_tables(diagram, net, most_states)
@@ -131,7 +137,7 @@ def draw(
 def _graph_of(thing: Any) -> DAG | PDAG:
     if isinstance(thing, DAG | PDAG):
         return thing
-    if isinstance(thing, BayesianNetwork | Explanation):
+    if isinstance(thing, BayesianNetwork | DecisionNetwork | Explanation):
         return thing.dag
     if isinstance(thing, AdjustmentCheck) and thing.dag is not None:
         return thing.dag

@@ -1,5 +1,6 @@
 """How a network or a graph shows itself in a notebook."""
 
+from bnet.decisions.network import DecisionNetwork
 from bnet.drawing.draw import draw
 from bnet.graph.dag import DAG, PDAG
 from bnet.model.network import BayesianNetwork
@@ -7,9 +8,9 @@ from bnet.model.network import BayesianNetwork
 _MOST_NODES, _MOST_EDGES = 80, 160
 
 
-def mimebundle(thing: BayesianNetwork | DAG | PDAG) -> dict[str, str]:
+def mimebundle(thing: BayesianNetwork | DecisionNetwork | DAG | PDAG) -> dict[str, str]:
     """Its picture, or a short summary if it is large or Graphviz is not installed."""
-    graph = thing.dag if isinstance(thing, BayesianNetwork) else thing
+    graph = thing if isinstance(thing, DAG | PDAG) else thing.dag
     edges = graph.edges if isinstance(graph, DAG) else graph.directed + graph.undirected
     if len(graph.nodes) > _MOST_NODES or len(edges) > _MOST_EDGES:
         hint = f"Too large to show whole. Draw a part: bnet.draw(..., around={graph.nodes[0]!r})"

@@ -11,6 +11,7 @@ from bnet.arrays import Floats
 from bnet.errors import UnknownNameError
 from bnet.formats import writing
 from bnet.formats.draft import SECOND_NETWORK, Draft
+from bnet.formats.kinds import Network
 from bnet.formats.scanner import SLASH_COMMENT, Scanner, pattern, without_comments
 from bnet.model.network import BayesianNetwork
 from bnet.model.row_order import describe_row
@@ -49,7 +50,7 @@ class _Block(NamedTuple):
     body: str
 
 
-def read(text: str) -> BayesianNetwork:
+def read(text: str) -> Network:
     """The network in a BIF text."""
     if "/" in text:
         text = without_comments(text, _STRING, SLASH_COMMENT)

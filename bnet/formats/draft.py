@@ -15,9 +15,9 @@ import numpy as np
 from bnet.arrays import Floats
 from bnet.bins import Bins
 from bnet.errors import FormatError, ModelError, UnknownNameError, listing
+from bnet.formats.kinds import Network, network_of
 from bnet.labels import Name, States, checked_states
 from bnet.model.cpt import CPT
-from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
 
 MOST_BYTES = 2**28
@@ -43,6 +43,7 @@ class Draft:
         self.name = ""
         self.states: dict[str, tuple[Any, ...]] = {}
         self.positions: dict[Name, tuple[float, float]] = {}
+        self.kinds: dict[str, str] = {}  # "decision" or "utility", for all but chance nodes
         self._line_of = line_of
         self._places: dict[str, int] = {}
         self._nodes: dict[Name, Node] = {}
@@ -54,9 +55,9 @@ class Draft:
         return FormatError(f"line {self._line_of(at)}: {message}")
 
     def unsupported(self, at: int, variable: str, kind: str) -> FormatError:
-        """The error for a decision, utility, continuous or other such node."""
+        """The error for a continuous or other such node."""
         return self.error(
-            at, f"{variable!r} is a node of the kind {kind!r}. Only discrete chance nodes are read."
+            at, f"{variable!r} is a node of the kind {kind!r}. Only discrete nodes are read."
         )
 
     def check_states(self, at: int, count: int) -> None:
@@ -83,6 +84,11 @@ class Draft:
             with suppress(ValueError, ModelError):
                 self.states[variable] = Bins(list(map(float, edges)), states)
         self._places[variable] = at
+
+    def declare_utility(self, at: int, variable: str) -> None:
+        """Add a utility, whose table is read like that of a variable with one state."""
+        self.declare(at, variable, ["utility"])
+        self.kinds[variable] = "utility"
 
     def place(self, variable: str, coordinates: Sequence[str]) -> None:
         """Note where a variable is drawn: at a point, or in a box (left, top, right, bottom)."""
@@ -149,7 +155,14 @@ class Draft:
 
     def add_table(self, at: int, variable: str, parents: Sequence[str], rows: Floats) -> None:
         """Give a variable its table, with one row for each combination of the parents."""
-        self.add_node(at, CPT, variable, rows, self.states_of(at, parents))
+        kind = _utility if self.kinds.get(variable) == "utility" else CPT
+        self.add_node(at, kind, variable, rows, self.states_of(at, parents))
+
+    def add_decision(self, at: int, variable: str, parents: Sequence[str]) -> None:
+        """Say what a decision knows. Any table that it has is a saved policy, and is not read."""
+        from bnet.decisions.nodes import Decision
+
+        self.add_node(at, Decision, variable, self.states_of(at, parents))
 
     def add_node(self, at: int, kind: Callable[..., Node], variable: str, *arguments: Any) -> None:
         """Give a variable the node ``kind(variable, states, *arguments)``."""
@@ -157,21 +170,29 @@ class Draft:
             raise self.error(at, f"The variable {variable!r} has two tables.")
         self._nodes[variable] = self._checked(at, kind, variable, self.states[variable], *arguments)
 
-    def network(self) -> BayesianNetwork:
+    def network(self) -> Network:
         """The finished network, with its variables in the order declared."""
         if not self.states:
             raise FormatError("The file declares no variables.")
         for variable, at in self._places.items():
-            if variable not in self._nodes:
+            if variable not in self._nodes and self.kinds.get(variable) == "decision":
+                self.add_decision(at, variable, [])
+            elif variable not in self._nodes:
                 raise self.error(at, f"The variable {variable!r} has no table.")
         nodes = [self._nodes[variable] for variable in self.states]
-        return BayesianNetwork(nodes, name=self.name, positions=self.positions)
+        return network_of(nodes, name=self.name, positions=self.positions)
 
     def _checked(self, at: int, function: Callable[..., Any], *arguments: Any) -> Any:
         try:
             return function(*arguments)
         except ModelError as error:
             raise self.error(at, error) from None
+
+
+def _utility(variable: str, _: States, rows: Floats, parents: dict[Name, States]) -> Node:
+    from bnet.decisions.nodes import Utility
+
+    return Utility(variable, rows.ravel(), parents)
 
 
 def interval_names(bounds: Sequence[str]) -> list[str]:

@@ -1,13 +1,16 @@
 """Small textbook networks, typed from their published figures."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from bnet.errors import UnknownNameError
+from bnet.formats.kinds import network_of
 from bnet.model.cpt import CPT
 from bnet.model.network import BayesianNetwork
+from bnet.model.node import Node
 
 
-def example(name: str) -> BayesianNetwork:
+def example(name: str) -> BayesianNetwork | Any:
     """A textbook network, by name.
 
     Parameters
@@ -17,6 +20,7 @@ def example(name: str) -> BayesianNetwork:
         ``"sprinkler"``: the wet lawn, with the figures of Russell and Norvig.
         ``"burglary"``: Pearl's burglar alarm, with the figures of Russell and Norvig.
         ``"cancer_test"``: the laboratory test in Mitchell's *Machine Learning* (1997).
+        ``"oil_wildcatter"``: a `DecisionNetwork`, from Raiffa's *Decision Analysis* (1968).
 
     Examples
     --------
@@ -25,7 +29,7 @@ def example(name: str) -> BayesianNetwork:
     """
     if name not in EXAMPLES:
         raise UnknownNameError.among(name, EXAMPLES, "an example network")
-    return BayesianNetwork(EXAMPLES[name](), name=name)
+    return network_of(EXAMPLES[name](), name=name)
 
 
 def _yes_no(variable: str, chances: Sequence[float], *parents: str) -> CPT:
@@ -73,9 +77,26 @@ def _cancer_test() -> list[CPT]:
     ]
 
 
-EXAMPLES = {
+def _oil_wildcatter() -> list[Node]:
+    """Sums are in thousands of dollars. Without a test, the soundings tell nothing."""
+    from bnet.decisions.nodes import Decision, Utility
+
+    soundings = [[0.1, 0.3, 0.6, 0], [0.3, 0.4, 0.3, 0], [0.5, 0.4, 0.1, 0]]
+    structures = ["closed", "open", "diffuse", "unknown"]
+    return [
+        Decision("test", ["yes", "no"]),
+        CPT("oil", ["dry", "wet", "soaking"], [0.5, 0.3, 0.2]),
+        CPT("seismic", structures, [*soundings, *[[0.0, 0, 0, 1]] * 3], ["test", "oil"]),
+        Decision("drill", ["yes", "no"], ["test", "seismic"]),
+        Utility("test_cost", [-10, 0], ["test"]),
+        Utility("profit", [[-70, 50, 200], [0, 0, 0]], ["drill", "oil"]),
+    ]
+
+
+EXAMPLES: dict[str, Callable[[], Sequence[Node]]] = {
     "asia": _asia,
     "sprinkler": _sprinkler,
     "burglary": _burglary,
     "cancer_test": _cancer_test,
+    "oil_wildcatter": _oil_wildcatter,
 }

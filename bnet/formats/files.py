@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from importlib import import_module
 from math import isfinite
 from types import ModuleType
+from typing import Any
 
 from bnet.collector import collector_paused
 from bnet.errors import FormatError, ModelError, listing
 from bnet.formats.draft import MOST_PARTS
+from bnet.formats.kinds import Network
 from bnet.formats.output import File
 from bnet.formats.streams import joined, name_of, read_text, save_text
 from bnet.model.network import BayesianNetwork, checked_network
@@ -41,8 +43,12 @@ _PARTS = {
 }
 
 
-def load(file: File, format: str | None = None, *, encoding: str | None = None) -> BayesianNetwork:
+def load(
+    file: File, format: str | None = None, *, encoding: str | None = None
+) -> BayesianNetwork | Any:
     """Read a network from BIF, XMLBIF, Hugin NET, GeNIe XDSL, Netica DNE, UAI or bnet's JSON.
+
+    A file with decisions or utilities gives a `DecisionNetwork`.
 
     Parameters
     ----------
@@ -57,7 +63,7 @@ def load(file: File, format: str | None = None, *, encoding: str | None = None) 
     Raises
     ------
     FormatError
-        With the cause and the line, if the file is damaged or is not a Bayesian network.
+        With the cause and the line, if the file is damaged or holds another kind of model.
 
     Examples
     --------
@@ -69,13 +75,11 @@ def load(file: File, format: str | None = None, *, encoding: str | None = None) 
     with _naming(file):
         module, text = _module(file, format), read_text(file, encoding)
         _check_parts(module, text)
-        net: BayesianNetwork = collector_paused(module.read)(text)
+        net: Network = collector_paused(module.read)(text)
     return net
 
 
-def save(
-    net: BayesianNetwork, file: File, format: str | None = None, *, numbered: bool = False
-) -> None:
+def save(net: Network, file: File, format: str | None = None, *, numbered: bool = False) -> None:
     """Write a network as BIF, XMLBIF, Hugin NET, GeNIe XDSL, UAI or bnet's JSON.
 
     A failure leaves an existing file as it was.
@@ -101,7 +105,8 @@ def save(
     >>> text.getvalue().splitlines()[-3]
     '  (yes) 0.98, 0.02;'
     """
-    checked_network(net)
+    if not hasattr(type(net), "decisions"):
+        checked_network(net)
     with _naming(file):
         module = _module(file, format)
         if not hasattr(module, "write"):

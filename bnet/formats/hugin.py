@@ -11,9 +11,8 @@ from bnet.arrays import Floats
 from bnet.formats import blocks, writing
 from bnet.formats.blocks import Block
 from bnet.formats.draft import SECOND_NETWORK, Draft, filled_in, interval_names
+from bnet.formats.kinds import OF_DECISIONS, Network
 from bnet.labels import Name
-from bnet.model.discrete import DiscreteNode
-from bnet.model.network import BayesianNetwork
 
 _VARIABLES = writing.NameRule(str.isidentifier, "are letters, digits and _, with no digit first")
 _STATES = writing.NameRule(
@@ -22,7 +21,7 @@ _STATES = writing.NameRule(
 )
 
 
-def read(text: str) -> BayesianNetwork:
+def read(text: str) -> Network:
     """The network in a NET text."""
     found, draft = blocks.parse(text, comment=r"%[^\n]*+")
     if len(found) == 1 and found[0].kind == "class":  # Without instances, a class is a network.
@@ -48,7 +47,13 @@ def _read_node(draft: Draft, block: Block) -> None:
     if not words:
         raise draft.error(block.at, f"Expected a node or a potential, but found {block.kind!r}.")
     kind, variable = " ".join([block.kind, *words[:-1]]), words[-1]
-    if kind not in ("node", "discrete node"):
+    draft.place(variable, block.items("position"))
+    if kind == "utility":
+        draft.declare_utility(block.at, variable)
+        return
+    if kind in ("decision", "discrete decision"):
+        draft.kinds[variable] = "decision"
+    elif kind not in ("node", "discrete node"):
         raise draft.unsupported(block.at, variable, kind[:60])
     states = block.items("states")
     if states.count("") > 1:  # Numeric and boolean states need no labels.
@@ -57,7 +62,6 @@ def _read_node(draft: Draft, block: Block) -> None:
         states = filled_in(states, by_subtype.get(block.item("subtype"), values))
     edges = block.items("state_values") if block.item("subtype") == "interval" else []
     draft.declare(block.at, variable, states, edges)
-    draft.place(variable, block.items("position"))
 
 
 def _read_potential(draft: Draft, block: Block) -> None:
@@ -65,14 +69,17 @@ def _read_potential(draft: Draft, block: Block) -> None:
     if len(head.split()) != 1 or block.name[0] + block.name[-1] != "()":
         raise draft.error(block.at, f"Expected '(variable | parents)', but found {block.name!r}.")
     variable, parents = head.strip(), tail.split()
+    if draft.kinds.get(variable) == "decision":
+        draft.add_decision(block.at, variable, parents)
+        return
     count, width = draft.reserve(block.at, variable, parents)
     if "data" not in block.values:
         raise draft.error(
             block.at, f"The potential of {variable!r} has no data. Expressions are not evaluated."
         )
     at = block.values["data"].at
-    weights = draft.numbers(at, variable, block.items("data"), count * width)
-    draft.add_table(at, variable, parents, _scaled(weights.reshape(count, width)))
+    rows = draft.numbers(at, variable, block.items("data"), count * width).reshape(count, width)
+    draft.add_table(at, variable, parents, rows if variable in draft.kinds else _scaled(rows))
 
 
 def _scaled(weights: Floats) -> Floats:
@@ -90,9 +97,9 @@ def _mirrored(positions: Mapping[Name, tuple[float, float]]) -> dict[Name, tuple
     return {variable: (x, middle - (y - middle)) for variable, (x, y) in positions.items()}
 
 
-def write(network: BayesianNetwork) -> Iterator[str]:
+def write(network: Network) -> Iterator[str]:
     """The lines of a NET file."""
-    nodes, positions = writing.discrete_nodes(network), _mirrored(network.positions)
+    nodes, positions = writing.nodes_with_decisions(network), _mirrored(network.positions)
     writing.check_names(nodes, _VARIABLES, _STATES)
     writing.check_size(nodes)
     yield "net\n{"
@@ -100,8 +107,10 @@ def write(network: BayesianNetwork) -> Iterator[str]:
         yield f'  name = "{writing.title(network)}";'
     yield "}"
     for node in nodes:
-        states = " ".join(f'"{state}"' for state in node.states)
-        yield f"\nnode {node.variable}\n{{\n  states = ({states});"
+        kind = node.stored_kind if node.stored_kind in OF_DECISIONS else "node"
+        yield f"\n{kind} {node.variable}\n{{"
+        if kind != "utility":
+            yield "  states = ({});".format(" ".join(f'"{state}"' for state in node.states))
         if node.variable in positions:
             x, y = positions[node.variable]
             yield f"  position = ({round(x)} {round(y)});"
@@ -109,14 +118,17 @@ def write(network: BayesianNetwork) -> Iterator[str]:
     for node in nodes:
         given = " | " * bool(node.parents) + " ".join(map(str, node.parents))
         yield f"\npotential ({node.variable}{given})\n{{"
-        yield from _data(node)
+        if node.stored_kind == "utility":
+            sizes = list(map(len, node.parent_states.values()))
+            yield from _data(node.values.reshape(-1, sizes.pop() if sizes else 1), sizes)
+        elif node.stored_kind != "decision":
+            yield from _data(node.rows, list(map(len, node.parent_states.values())))
         yield "}"
 
 
-def _data(node: DiscreteNode) -> Iterator[str]:
-    """The table, in one pair of parentheses for each parent and one for the row."""
-    rows = node.rows
-    spans = [1, *accumulate(map(len, reversed(node.parent_states.values())), mul)]
+def _data(rows: Floats, sizes: list[int]) -> Iterator[str]:
+    """A table, in one pair of parentheses for each of its `sizes` and one for the row."""
+    spans = [1, *accumulate(reversed(sizes), mul)]
     for index, row in enumerate(writing.spelled(rows)):
         opened = "(" * sum(index % span == 0 for span in spans)
         closed = ")" * sum((index + 1) % span == 0 for span in spans)

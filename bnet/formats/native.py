@@ -12,17 +12,19 @@ import numpy as np
 
 from bnet.arrays import Floats
 from bnet.bins import Bins
+from bnet.decisions.nodes import Decision, Utility
 from bnet.errors import BnetError, FormatError, listing
 from bnet.formats.draft import ENCODING_HINT, UNDECODED
+from bnet.formats.kinds import OF_DECISIONS, Network, network_of
 from bnet.model.cpt import CPT
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.multinomial import MultinomialCPD
-from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node, Numbers
 from bnet.model.noisy_max import NoisyMax
 
 _KINDS: dict[str, type[Node]] = {
-    kind.stored_kind: kind for kind in (CPT, NoisyMax, GaussianCPD, MultinomialCPD)
+    kind.stored_kind: kind
+    for kind in (CPT, NoisyMax, GaussianCPD, MultinomialCPD, Decision, Utility)
 }
 # The version that brought each. All are optional.
 _NEWER_FIELDS = {"absent": 2, "bins": 2, "hidden": 2}
@@ -32,7 +34,7 @@ _NEEDS_ESCAPE = re.compile("[\ud800-\udfff\ufffd]")
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=np.ndarray.tolist)
 
 
-def read(text: str) -> BayesianNetwork:
+def read(text: str) -> Network:
     """The network in a JSON text."""
     document = _document(text)
     nodes, positions, hidden = [], {}, []
@@ -45,7 +47,7 @@ def read(text: str) -> BayesianNetwork:
                 positions[entry["variable"]] = _position(entry["position"])
         except BnetError as error:
             raise FormatError(f"node {number}: {error}") from None
-    return BayesianNetwork(nodes, name=document.get("name", ""), positions=positions, hidden=hidden)
+    return network_of(nodes, name=document.get("name", ""), positions=positions, hidden=hidden)
 
 
 def _document(text: str) -> dict[str, Any]:
@@ -132,14 +134,15 @@ def _position(value: Any) -> tuple[float, float]:
     return point[0], point[1]
 
 
-def write(network: BayesianNetwork) -> Iterator[str]:
+def write(network: Network) -> Iterator[str]:
     """The lines of a JSON file, with one line for each row of a table."""
     positions, entries = network.positions, [_fields(node) for node in network.nodes]
     for fields in entries:
-        if fields["variable"] in network.hidden:
+        if fields["variable"] in getattr(network, "hidden", ()):
             fields["hidden"] = True
     # The oldest version that will do.
     version = max((_NEWER_FIELDS.get(name, 1) for fields in entries for name in fields), default=1)
+    version = max(version, 2 * any(fields["kind"] in OF_DECISIONS for fields in entries))
     yield f'{{\n  "format": "bnet",\n  "version": {version},\n  "name": {_json(network.name)},'
     yield '  "nodes": ['
     for count, fields in enumerate(entries, 1):

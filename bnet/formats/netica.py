@@ -11,8 +11,8 @@ from bnet.errors import FormatError
 from bnet.formats import blocks
 from bnet.formats.blocks import Block
 from bnet.formats.draft import Draft, filled_in, interval_names
+from bnet.formats.kinds import Network
 from bnet.formats.scanner import SLASH_COMMENT
-from bnet.model.network import BayesianNetwork
 
 _INNERMOST_LIST = re.compile(r"\([^()]*+\)")
 _UNDEFINED = {"*", "@undef", "@imposs"}
@@ -20,7 +20,7 @@ _MODEL_FIELDS = {"states", "parents", "probs", "functable"}
 _SPARE_STATES = 1000  # how many states a deterministic node may have beyond its table's length
 
 
-def read(text: str) -> BayesianNetwork:
+def read(text: str) -> Network:
     """The network in a DNE text. Saved findings, beliefs and counts are not part of it."""
     found, draft = blocks.parse(text, SLASH_COMMENT)
     if [block.kind for block in found] != ["bnet"]:
@@ -54,12 +54,17 @@ def _read_node(draft: Draft, block: Block) -> None:
     variable, kind = block.name, block.item("kind", "NATURE")
     if block.kind == "define" or not re.fullmatch(r"[^\s()]+", variable):
         raise draft.error(block.at, f"Expected a name, not {variable!r}. Inheritance is not read.")
-    if kind != "NATURE":
+    if kind not in ("NATURE", "DECISION", "UTILITY"):
         raise draft.unsupported(block.at, variable, kind)
     if any(delay.strip("0.") for delay in block.items("delays")):
         raise draft.error(block.at, f"{variable!r} has time delays: the network is temporal.")
     edges = block.items("levels") if block.item("discrete") == "FALSE" else []
-    draft.declare(block.at, variable, _states(draft, block), edges)
+    if kind == "UTILITY":
+        draft.declare_utility(block.at, variable)
+    else:
+        draft.declare(block.at, variable, _states(draft, block), edges)
+    if kind == "DECISION":
+        draft.kinds[variable] = "decision"
     for inner in reversed(block.blocks):
         if inner.kind == "visual":
             draft.place(variable, inner.items("center"))
@@ -87,14 +92,20 @@ def _states(draft: Draft, block: Block) -> list[str]:
 
 def _read_table(draft: Draft, block: Block) -> None:
     variable, parents = block.name, block.items("parents")
+    if draft.kinds.get(variable) == "decision":
+        draft.add_decision(block.at, variable, parents)
+        return
     count, width = draft.reserve(block.at, variable, parents)
-    if "functable" in block.values and (
+    if draft.kinds.get(variable) == "utility" and "functable" in block.values:
+        at, words = block.values["functable"].at, _entries(draft, block, "functable")
+        draft.add_table(at, variable, parents, draft.numbers(at, variable, words, count))
+    elif "functable" in block.values and (
         "probs" not in block.values or block.item("chance") == "DETERMIN"
     ):
         at = block.values["functable"].at
         results = _results(draft, block, _entries(draft, block, "functable"))
         draft.add_table(at, variable, parents, draft.certain_rows(at, variable, results, count))
-    elif "probs" in block.values:
+    elif "probs" in block.values and variable not in draft.kinds:
         rows = _probabilities(draft, block, count, width)
         draft.add_table(block.values["probs"].at, variable, parents, rows)
     elif "equation" in block.values:

@@ -11,6 +11,7 @@ from itertools import accumulate, chain
 from bnet.errors import FormatError
 from bnet.formats import writing
 from bnet.formats.draft import Draft
+from bnet.formats.kinds import Network
 from bnet.model.cpt import CPT
 from bnet.model.network import BayesianNetwork
 
@@ -47,7 +48,7 @@ class _Words:
         return bisect_right(ends, at) + 1
 
 
-def read(text: str) -> BayesianNetwork:
+def read(text: str) -> Network:
     """The network in a UAI text."""
     words = _Words(text)
     draft = words.draft

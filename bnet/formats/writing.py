@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bnet.arrays import Floats
 from bnet.errors import FormatError
 from bnet.formats.draft import MOST_ENTRIES, MOST_PARTS
+from bnet.formats.kinds import OF_DECISIONS, Network
 from bnet.labels import Name
 from bnet.model.discrete import DiscreteNode
-from bnet.model.network import BayesianNetwork
+from bnet.model.node import Node
 
 USE_JSON = "JSON (.json) holds every network."
 
@@ -35,11 +36,19 @@ class NameRule(NamedTuple):
         raise FormatError(f"This format cannot hold the {what}: its names {rule}. {USE_JSON}")
 
 
-def discrete_nodes(network: BayesianNetwork) -> list[DiscreteNode]:
-    """The network's nodes, which must all be discrete."""
+def discrete_nodes(network: Network) -> list[DiscreteNode]:
+    """The network's nodes, which must all be discrete chance nodes."""
+    nodes = nodes_with_decisions(network)
+    if any(node.stored_kind in OF_DECISIONS for node in nodes):
+        raise FormatError("This format is written without decisions. Save as .xdsl, .net or .json.")
+    return nodes
+
+
+def nodes_with_decisions(network: Network) -> list[Any]:
+    """The network's nodes, which must be discrete, or else decisions or utilities."""
     nodes = []
     for node in network.nodes:
-        if not isinstance(node, DiscreteNode):
+        if not isinstance(node, DiscreteNode) and node.stored_kind not in OF_DECISIONS:
             kind = type(node).__name__
             raise FormatError(f"This format cannot hold {node.variable!r}, a {kind}. {USE_JSON}")
         nodes.append(node)
@@ -48,22 +57,23 @@ def discrete_nodes(network: BayesianNetwork) -> list[DiscreteNode]:
     return nodes
 
 
-def check_names(nodes: Iterable[DiscreteNode], variables: NameRule, states: NameRule) -> None:
+def check_names(nodes: Iterable[Node], variables: NameRule, states: NameRule) -> None:
     """Refuse any name that the format could not give back as it is."""
     for node in nodes:
         variables.check(node.variable)
-        for state in node.states:
+        for state in getattr(node, "states", ()):
             states.check(state, node.variable)
 
 
-def check_size(nodes: Iterable[DiscreteNode]) -> None:
+def check_size(nodes: Iterable[Node]) -> None:
     """Refuse, before any is built, full tables that could not be read back."""
     entries = states = 0
     for node in nodes:
-        states += len(node.states)
+        width = len(node.states) if hasattr(node, "states") else 1  # A utility has none.
+        states += width
         if states > MOST_PARTS:
             raise FormatError(f"The file would pass {MOST_PARTS:,} states. {USE_JSON}")
-        entries += prod(map(len, node.parent_states.values())) * len(node.states)
+        entries += prod(map(len, node.parent_states.values())) * width
         if entries > MOST_ENTRIES:
             raise FormatError(
                 f"With the full table of {node.variable!r}, the file would pass {MOST_ENTRIES:,} "
@@ -81,6 +91,6 @@ def point(position: tuple[float, float]) -> str:
     return "({}, {})".format(*(repr(number).removesuffix(".0") for number in position))
 
 
-def title(network: BayesianNetwork) -> str:
+def title(network: Network) -> str:
     """The network's title on one line, fit to stand between double quotes."""
     return re.sub(rf"[{UNPRINTABLE}\\]", " ", network.name).replace('"', "'")

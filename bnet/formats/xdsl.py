@@ -1,8 +1,9 @@
-"""XDSL, the format of GeNIe and SMILE: tables, deterministic nodes and noisy-MAX nodes."""
+"""XDSL, the format of GeNIe and SMILE: tables, deterministic and noisy-MAX nodes, decisions."""
 
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +12,9 @@ from bnet.bins import Bins
 from bnet.errors import FormatError
 from bnet.formats import writing
 from bnet.formats.draft import Draft, filled_in, interval_names
+from bnet.formats.kinds import OF_DECISIONS, Network
 from bnet.formats.xml_tree import DECLARATION, Element, escaped, parse
 from bnet.model.discrete import DiscreteNode
-from bnet.model.network import BayesianNetwork
 from bnet.model.noisy_max import NoisyMax
 
 _LETTER = rf"(?:[A-Za-z]|[^\x00-\x9f\s{writing.UNPRINTABLE}])"  # To SMILE, "≥" is one too.
@@ -21,25 +22,27 @@ _NAMES = writing.NameRule(
     re.compile(rf"{_LETTER}(?:{_LETTER}|[0-9_])*+").fullmatch,
     "are letters, digits and _, with a letter first",
 )
-_KINDS = ("cpt", "deterministic", "noisymax")
-_HOMES = dict.fromkeys([*_KINDS, "decision", "utility", "equation"], ("nodes", "dynamic"))
+_KINDS = ("cpt", "deterministic", "noisymax", *OF_DECISIONS)
+_HOMES = dict.fromkeys([*_KINDS, "mau", "equation"], ("nodes", "dynamic"))
 _BOUND = r"-?(?:inf|[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?)"
 _AGRUM = re.compile(r"aGrUM (\d{1,9})\.(\d{1,9})\.(\d{1,9})")
 _LAST_KNOWN_AGRUM = (3, 3, 1)
 _HALF_BOX = (45, 20)  # half the width and height of a node that we place
 
 
-def read(text: str) -> BayesianNetwork:
+def read(text: str) -> Network:
     """The network in an XDSL text. Variables and states are named by their identifiers."""
     root, draft = parse(text, "smile", _HOMES), Draft()
     nodes = root.one("nodes").children
     if temporal := root.all("dynamic") or [node for node in nodes if "dynamic" in node.attributes]:
         raise draft.error(temporal[0].line, "The network is temporal. Unroll it in GeNIe first.")
+    weights = _weights(draft, nodes)
+    nodes = [element for element in nodes if element.tag != "mau"]
     for element in nodes:
         _read_variable(draft, element)
     genie = root.one("extensions", required=False).one("genie", required=False)
     for element in nodes:
-        _read_definition(draft, element, genie.attributes.get("app", ""))
+        _read_definition(draft, element, genie.attributes.get("app", ""), weights)
     draft.name = genie.attributes.get("name", root.attributes.get("id", ""))
     for node in genie.descendants():
         if node.tag == "node" and node.attributes.get("id") in draft.states:
@@ -49,6 +52,27 @@ def read(text: str) -> BayesianNetwork:
 
 def _words(element: Element, tag: str) -> list[str]:
     return element.one(tag, required=False).text.split()
+
+
+def _weights(draft: Draft, nodes: list[Element]) -> dict[str, float]:
+    """What multiplies each utility that is a parent of <mau> nodes, which are weighted sums."""
+    weights: dict[str, float] = {}
+    earlier = {node.attributes.get("id") for node in nodes if node.tag in ("utility", "mau")}
+    for node in reversed(nodes):  # SMILE lists parents first.
+        if node.tag != "mau":
+            continue
+        name, parents = node.attributes.get("id", ""), _words(node, "parents")
+        earlier.discard(name)
+        if node.all("expression", "expressions") or not earlier.issuperset(parents):
+            raise draft.error(
+                node.line,
+                f"The MAU node {name!r} is read only as a weighted sum of utilities that come "
+                "before it. In GeNIe, make it one, or replace it by an ordinary utility.",
+            )
+        shares = draft.numbers(node.line, name, _words(node, "weights"), len(parents)).tolist()
+        for parent, share in zip(parents, shares, strict=True):
+            weights[parent] = weights.get(parent, 0) + share * weights.get(name, 1)
+    return weights
 
 
 def _read_variable(draft: Draft, element: Element) -> None:
@@ -62,6 +86,9 @@ def _read_variable(draft: Draft, element: Element) -> None:
         )
     if element.tag not in _KINDS:
         raise draft.unsupported(element.line, variable, element.tag)
+    if element.tag == "utility":
+        draft.declare_utility(element.line, variable)
+        return
     states = [state.attributes.get("id", "") for state in element.all("state")]
     edges = _words(element, "intervals")
     if "" in states:
@@ -70,7 +97,7 @@ def _read_variable(draft: Draft, element: Element) -> None:
     draft.declare(element.line, variable, states, edges)
 
 
-def _read_definition(draft: Draft, element: Element, app: str) -> None:
+def _read_definition(draft: Draft, element: Element, app: str, weights: dict[str, float]) -> None:
     variable, parents = element.attributes["id"], _words(element, "parents")
     if len(parents) > 1 and (agrum := _AGRUM.match(app)):
         if tuple(map(int, agrum.groups())) > _LAST_KNOWN_AGRUM:
@@ -81,10 +108,18 @@ def _read_definition(draft: Draft, element: Element, app: str) -> None:
     if element.tag == "noisymax":
         _read_noisy_max(draft, element, variable, parents)
         return
+    if element.tag == "decision":
+        draft.add_decision(element.line, variable, parents)
+        return
     count, width = draft.reserve(element.line, variable, parents)
     if element.tag == "cpt":
         table = element.one("probabilities")
         rows = draft.numbers(table.line, variable, table.text.split(), count * width)
+    elif element.tag == "utility":
+        table = element.one("utilities")
+        with np.errstate(all="ignore"):
+            rows = draft.numbers(table.line, variable, table.text.split(), count)
+            rows *= weights.get(variable, 1)
     else:
         table = element.one("resultingstates")
         rows = draft.certain_rows(table.line, variable, table.text.split(), count)
@@ -120,17 +155,18 @@ def _read_noisy_max(draft: Draft, element: Element, variable: str, parents: list
     draft.add_node(table.line, noisy_max, variable, effects, rows[-1], known)
 
 
-def write(network: BayesianNetwork) -> Iterator[str]:
+def write(network: Network) -> Iterator[str]:
     """The lines of an XDSL file."""
-    nodes = _parents_first(network, writing.discrete_nodes(network))
+    nodes = _parents_first(network, writing.nodes_with_decisions(network))
     for node in nodes:
         _NAMES.check(node.variable)
-        for state in () if _bounds(node) else node.states:
+        for state in () if node.stored_kind == "utility" or _bounds(node) else node.states:
             _NAMES.check(state, node.variable)
     writing.check_size(node for node in nodes if not _is_noisy(node))
     yield f'{DECLARATION}\n<smile version="1.0" id="Network" numsamples="10000">\n  <nodes>'
     for node in nodes:
         tag = "noisymax" if _is_noisy(node) else "cpt"
+        tag = node.stored_kind if node.stored_kind in OF_DECISIONS else tag
         yield f'    <{tag} id="{node.variable}">'
         yield from (f"      {line}" for line in _definition(node))
         yield f"    </{tag}>"
@@ -144,7 +180,7 @@ def write(network: BayesianNetwork) -> Iterator[str]:
     yield "    </genie>\n  </extensions>\n</smile>"
 
 
-def _parents_first(network: BayesianNetwork, nodes: list[DiscreteNode]) -> list[DiscreteNode]:
+def _parents_first(network: Network, nodes: list[Any]) -> list[Any]:
     """The nodes in an order that SMILE accepts: their own, if it will do."""
     rank = {variable: index for index, variable in enumerate(network.variables)}
     if all(rank[parent] < rank[child] for parent, child in network.dag.edges):
@@ -152,11 +188,12 @@ def _parents_first(network: BayesianNetwork, nodes: list[DiscreteNode]) -> list[
     return [nodes[rank[variable]] for variable in network.dag.topological_order]
 
 
-def _definition(node: DiscreteNode) -> Iterator[str]:
-    bounds = _bounds(node)
-    yield from (f'<state id="{"" if bounds else state}" />' for state in node.states)
-    if bounds:
-        yield f"<intervals>{' '.join(bounds)}</intervals>"
+def _definition(node: Any) -> Iterator[str]:
+    if node.stored_kind != "utility":
+        bounds = _bounds(node)
+        yield from (f'<state id="{"" if bounds else state}" />' for state in node.states)
+        if bounds:
+            yield f"<intervals>{' '.join(bounds)}</intervals>"
     if node.parents:
         yield f"<parents>{' '.join(map(str, node.parents))}</parents>"
     if isinstance(node, NoisyMax) and _is_noisy(node):
@@ -166,7 +203,9 @@ def _definition(node: DiscreteNode) -> Iterator[str]:
         effects = [effect[order] for effect, order in zip(node.effects, orders, strict=True)]
         numbers = " ".join(writing.spelled(np.vstack([*effects, node.leak])))
         yield f"<parameters>{numbers}</parameters>"
-    else:
+    elif node.stored_kind == "utility":
+        yield f"<utilities>{' '.join(writing.spelled(node.values[None]))}</utilities>"
+    elif node.stored_kind != "decision":
         yield f"<probabilities>{' '.join(writing.spelled(node.rows))}</probabilities>"
 
 

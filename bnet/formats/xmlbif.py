@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from bnet.formats import writing
 from bnet.formats.draft import Draft
+from bnet.formats.kinds import OF_DECISIONS, Network
 from bnet.formats.xml_tree import DECLARATION, Element, escaped, parse
-from bnet.model.network import BayesianNetwork
 
 _NAMES = writing.NameRule(
     re.compile(rf"(?!\s)[^{writing.UNPRINTABLE}]+(?<!\s)").fullmatch,
@@ -19,7 +19,7 @@ _HOMES = {
 }
 
 
-def read(text: str) -> BayesianNetwork:
+def read(text: str) -> Network:
     """The network in an XMLBIF text."""
     root, draft = parse(text, "bif", _HOMES), Draft()
     network = root.one("network")
@@ -35,9 +35,14 @@ def read(text: str) -> BayesianNetwork:
 def _read_variable(draft: Draft, element: Element) -> None:
     variable = element.one("name").text
     for kind in element.attributes.get("type", ""), element.one("type", required=False).text:
-        if kind.lower() not in ("", "nature", "chance", "discrete"):
+        if kind.lower() in OF_DECISIONS:
+            draft.kinds[variable] = kind.lower()
+        elif kind.lower() not in ("", "nature", "chance", "discrete"):
             raise draft.unsupported(element.line, variable, kind)
-    draft.declare(element.line, variable, [state.text for state in element.all("outcome", "value")])
+    if draft.kinds.get(variable) == "utility":
+        draft.declare_utility(element.line, variable)
+    else:
+        draft.declare(element.line, variable, [s.text for s in element.all("outcome", "value")])
     for note in element.all("property"):
         draft.note_property(variable, note.text)
 
@@ -49,6 +54,9 @@ def _read_table(draft: Draft, element: Element, child_slowest: bool) -> None:
             raise draft.error(
                 child.line, f"<{child.tag}> in the table of {variable!r} is not read."
             )
+    if draft.kinds.get(variable) == "decision":
+        draft.add_decision(element.line, variable, parents)
+        return
     count, width = draft.reserve(element.line, variable, parents)
     table = element.one("table")
     words = table.text.replace(",", " ").split()
@@ -57,7 +65,7 @@ def _read_table(draft: Draft, element: Element, child_slowest: bool) -> None:
     draft.add_table(table.line, variable, parents, rows)
 
 
-def write(network: BayesianNetwork) -> Iterator[str]:
+def write(network: Network) -> Iterator[str]:
     """The lines of an XMLBIF 0.3 file."""
     nodes, positions = writing.discrete_nodes(network), network.positions
     writing.check_names(nodes, _NAMES, _NAMES)

@@ -92,6 +92,8 @@ class Members(Mapping[Name, Node]):
 def _unknown(part: object) -> ModelError:
     if not isinstance(part, Node):
         return ModelError(f"A network is built from a list of nodes such as CPT, not {part!r}.")
+    if part.stored_kind in ("decision", "utility"):
+        return ModelError(f"{part.variable!r} is a {part.stored_kind}: build a DecisionNetwork.")
     return ModelError(
         f"Inference cannot take {part.variable!r}, a {type(part).__name__}. A new kind of node "
         "derives from DiscreteNode or LeafNode."

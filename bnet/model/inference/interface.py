@@ -6,7 +6,7 @@ rows, and `ExpectedSums` is the engine's share of an E-step. What the network's 
 is not repeated here.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import inf
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -14,6 +14,9 @@ import numpy as np
 
 from bnet.arrays import Floats, Ints
 from bnet.engine.analysis import retraction, sensitivity
+from bnet.engine.analysis.policies import Induction
+from bnet.engine.analysis.policies import Oversized as Oversized
+from bnet.engine.analysis.policies import first_best as first_best
 from bnet.engine.analysis.retraction import Retracted as Retracted
 from bnet.engine.analysis.sensitivity import SensitivityFunctions as SensitivityFunctions
 from bnet.engine.analysis.supposing import supposing
@@ -96,6 +99,10 @@ class Case(NamedTuple):
         """Whether the case has a probability above zero."""
         return self.inference.engine.log_probability(self.evidence) > -inf
 
+    def check_possible(self) -> None:
+        """Raise the error that names the findings in conflict, if there are any."""
+        self.inference.possible(self.is_possible() or None, self.findings)
+
     def observed(self) -> Ints:
         """The variables whose state is given."""
         return self.inference.engine.model.owner[self.evidence.findings]
@@ -104,6 +111,15 @@ class Case(NamedTuple):
         """The probability of each state of a variable."""
         found = self.inference.engine.marginal(self.evidence, variable)
         return self.inference.possible(found, self.findings)
+
+    def joint(self, variables: Ints) -> Floats:
+        """The posterior of some distinct variables, with an axis for each."""
+        found = self.inference.engine.joint(self.evidence, variables)
+        return self.inference.possible(found, self.findings)
+
+    def induction(self, known: Mapping[int, int], decisions: Sequence[int]) -> Induction:
+        """The search for the best policies of some uniform roots. See `Induction`."""
+        return Induction(self.inference.engine, self.evidence, known, decisions)
 
     def log_posterior(self, variable: int, ruled_out: Sequence[int] = ()) -> Floats:
         """Its logarithm, exact however small. Naming states known to be impossible saves work."""

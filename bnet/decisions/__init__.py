@@ -1,0 +1,1 @@
+"""Decision networks: their nodes, the model, and its solution."""
