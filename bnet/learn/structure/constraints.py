@@ -193,3 +193,8 @@ def as_dag(graph: Sequence[Parents]) -> DAG:
     """The DAG over 0, 1, ... in which each node has these parents."""
     edges = [(parent, child) for child, parents in enumerate(graph) for parent in parents]
     return DAG(edges, range(len(graph)))
+
+
+def as_graph(dag: DAG) -> list[Parents]:
+    """The parents of each node of a DAG over 0, 1, ..."""
+    return [tuple(sorted(cast(Parents, dag.parents(node)))) for node in range(len(dag.nodes))]

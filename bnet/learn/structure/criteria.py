@@ -99,7 +99,8 @@ def _sum_of_terms(counts: Floats, pseudo_count: float) -> float:
             total += lgamma(pseudo_count + count) - start if count else 0.0
     else:
         for count in counts:
-            total += _N_LOG_N[unsigned(int(count))] if count < len(_N_LOG_N) else count * log(count)
+            is_listed = count < len(_N_LOG_N) and int(count) == count
+            total += _N_LOG_N[unsigned(int(count))] if is_listed else count * log(count)
     return total
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from bnet._jit import Kernel, unsigned
 from bnet.arrays import Floats, Ints
-from bnet.data.column import Column, complete_rows
+from bnet.data.column import Column
 from bnet.data.counting import count, strata
 from bnet.learn.structure.criteria import Dirichlet, Fit, blank_fits, record, table_fit, toggle
 from bnet.stats.bitsets import MOST_STATES, Bitsets, bitsets_of, count_against
@@ -28,19 +28,20 @@ class DiscreteFamilies:
         self._rows = len(columns[0])
         self._has_gaps = any(column.has_gaps for column in columns if column.is_discrete)
 
-    def fit(self, child: int, parents: Sequence[int]) -> Fit:
+    def fit(self, child: int, parents: Sequence[int], weights: Floats | None = None) -> Fit:
         """One family. Memory follows the rows, however large its table is."""
         family = [self._columns[node] for node in (*parents, child)]
         states = len(family[-1].states)
         combinations = prod((len(column.states) for column in family[:-1]), start=1.0)
         if not parents or (combinations * states <= len(family[0]) + 1000 and len(family) < 32):
-            table = count(family).reshape(-1, states)
+            table = count(family, weights).reshape(-1, states)
             cells, totals, margin = table.ravel(), table.sum(axis=1), table.sum(axis=0)
         else:
             if self._has_gaps:
-                family = complete_rows(family)
+                is_complete = np.logical_and.reduce([column.observed() for column in family])
+                weights = is_complete * (1.0 if weights is None else weights)
             parts = family, family[:-1], family[-1:]
-            cells, totals, margin = (tally(*strata(part, len(family[0]))) for part in parts)
+            cells, totals, margin = (tally(*strata(part, self._rows), weights) for part in parts)
         fitted, rows = _TABLE_FIT.for_work(len(cells)), margin.sum(keepdims=True)
         value = fitted(cells, totals, states, combinations, self._prior)
         alone = fitted(margin, rows, states, 1.0, self._prior) if self._has_gaps else None

@@ -47,13 +47,13 @@ class GaussianFamilies:
         self._has_gaps = any(column.has_gaps for column in columns)
         self._marginals: dict[int, Moments] = {}
 
-    def fit(self, child: int, parents: Sequence[int]) -> Fit:
+    def fit(self, child: int, parents: Sequence[int], weights: Floats | None = None) -> Fit:
         """One family."""
         discrete = [self._columns[node] for node in parents if self._columns[node].is_discrete]
         gaussian = [node for node in (*parents, child) if not self._columns[node].is_discrete]
         for node in gaussian:
             self._marginal(node)  # Refuses what would overflow.
-        moments, alone = self._moments(discrete, gaussian), None
+        moments, alone = self._moments(discrete, gaussian, weights), None
         if self._has_gaps:
             own = replace(moments, means=moments.means[:, -1:], roots=moments.roots[:, :, -1:])
             alone = self._log_likelihood(child, own.pooled())
@@ -97,9 +97,11 @@ class GaussianFamilies:
                 raise DataError(f"The values of {name!r} are too large to square. Rescale them.")
         return self._marginals[node]
 
-    def _moments(self, discrete: Sequence[Column], gaussian: Sequence[int]) -> Moments:
+    def _moments(
+        self, discrete: Sequence[Column], gaussian: Sequence[int], weights: Floats | None = None
+    ) -> Moments:
         values = [self._columns[node].values for node in gaussian]
-        return moments_of(values, *strata(discrete, len(values[0])))
+        return moments_of(values, *strata(discrete, len(values[0])), weights)
 
     @cached_property
     def _standardised(self) -> _Standardised:

@@ -180,10 +180,9 @@ def _by_tests(
 ) -> list[Parents]:
     for name in "networkx", "scipy.special":
         library(name)
-    from bnet.learn.structure.ci_tests import CITests
-    from bnet.learn.structure.pc import pc
+    from bnet.learn.structure.by_tests import graph_by_tests
 
-    return pc(CITests(columns, test, alpha), constraints)
+    return graph_by_tests(columns, constraints, test, alpha)
 
 
 def _as_tree(

@@ -129,19 +129,11 @@ class Candidate:
             self.toggle(parent, child)
 
     def prune(self) -> None:
-        """Remove the edges that add nothing to the score, or only by the rows that they lose."""
+        """Remove the edges that add nothing to the score."""
         for child in self.nodes:
             for parent in self.parents[child]:
                 if self._table.gains[child, parent] + self._price(-1) > -self.tolerance:
                     self.toggle(parent, child)
-            while any(self._scorer.columns[parent].has_gaps for parent in self.parents[child]):
-                parents, required = self.parents[child], self._constraints.required[child]
-                gains = zip(self._scorer.parent_gains(child, parents), parents, strict=True)
-                least = self._price(-1) + self.tolerance
-                useless = [(w, p) for w, p in gains if w < least and p not in required]
-                if not useless:
-                    break
-                self.toggle(min(useless)[1], child)
 
     def clear(self, child: int) -> None:
         """Take away all the parents that a node may lose."""

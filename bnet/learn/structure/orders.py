@@ -4,7 +4,8 @@ Given an order, each node takes its parents from those before it, by stepwise re
 takes one node out of the order and puts it back where the score is best, as in BOSS (Andrews and
 others). As in FLOP (Wienöbst, Henckel and Weichwald), each regression starts from the parents that
 it had, so passing a node mostly costs one look-up. A move turns many edges at once, which gets out
-of the optima in which dense graphs hold a search over single edges.
+of the optima in which dense graphs hold a search over single edges. Once no move gains, a round in
+which edges cost many times their price shakes the order up, and the search settles again.
 
 A categorical family has no such cheap update, and an order search meets many more families than
 tabu search does, so it is not used for those.
@@ -25,7 +26,8 @@ from bnet.learn.structure.scorer import ROWS_PER_SLOPE, Parents, Scorer
 from bnet.stats.stepwise import RIDGE, Stepwise, blank_regression, is_redundant, restart, sweep
 from bnet.threads import stop_if_abandoned
 
-_PATIENCE = 3  # The rounds without a gain, in which nodes drift between equally good places
+_PATIENCE = 2  # The rounds without a gain, in which nodes drift between equally good places
+_MARKUP = 20
 _TOLERANCE = 1e-7  # For each row
 _TURNS_PER_CALL = 5e6
 
@@ -76,26 +78,34 @@ class OrderSearch:
         room = max(most, is_parent.sum(axis=1).max())
         scratch = blank_regression(size, room), blank_regression(size, room)
 
-        random, best, best_cost, patience = np.random.default_rng(0), is_parent, inf, _PATIENCE
+        random, best, best_cost = np.random.default_rng(0), is_parent, inf
+
+        def move_all(markup: float) -> float:
+            """Move each node once, at a multiple of the edges' price. Returns the true cost."""
+            edges = int(is_parent.sum())
+            price = criterion.parameter_price + criterion.edge_price(edges - 1, size)
+            priced = problem._replace(price=2 * markup * price / criterion.rows)
+            moves = np.column_stack([random.permutation(size), random.integers(2, size=size)])
+            turns = 20 * size * (2 + edges / size) ** 3  # Of one move
+            for first in range(0, size, step := int(_TURNS_PER_CALL / turns) + 1):
+                stop_if_abandoned()
+                some = moves[first : first + step]
+                _MOVE_NODES.foresee(10 * size * turns)
+                _MOVE_NODES.for_work(len(some) * turns)(priced, graph, *scratch, some, not first)
+                bar.update(len(some))
+            return self._cost(graph, priced.price)
+
         with progress("moving nodes", None, " moves") as bar:
-            while patience:
-                edges = int(is_parent.sum())
-                price = criterion.parameter_price + criterion.edge_price(edges - 1, size)
-                problem = problem._replace(price=2 * price / criterion.rows)
-                turns = 20 * size * (2 + edges / size) ** 3  # Of one move
-                _MOVE_NODES.foresee(2 * patience * size * turns)
-                moves = np.column_stack([random.permutation(size), random.integers(2, size=size)])
-                step = int(_TURNS_PER_CALL / turns) + 1
-                for first in range(0, size, step):
-                    stop_if_abandoned()
-                    some = moves[first : first + step]
-                    _MOVE_NODES.for_work(len(some) * turns)(
-                        problem, graph, *scratch, some, not first
-                    )
-                    bar.update(len(some))
-                cost, patience = self._cost(graph, problem.price), patience - 1
-                if cost < best_cost - _TOLERANCE:
-                    best, best_cost, patience = is_parent.copy(), cost, _PATIENCE
+            for is_shaken in False, True:
+                if is_shaken:
+                    move_all(_MARKUP)
+                least, patience = inf, _PATIENCE
+                while patience:
+                    cost, patience = move_all(1), patience - 1
+                    if cost < least - _TOLERANCE:
+                        least, patience = cost, _PATIENCE
+                    if cost < best_cost - _TOLERANCE:
+                        best, best_cost = is_parent.copy(), cost
         return [tuple(row.nonzero()[0].tolist()) for row in best]
 
     def _cost(self, graph: _Graph, price: float) -> float:

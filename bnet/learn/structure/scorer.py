@@ -5,7 +5,8 @@ then favour the families that lose the most rows. So the parents' gain in log-li
 per row and scaled to the whole frame: Balov's node-average likelihood. Scaled averages over
 different rows differ by chance by the order of sqrt(rows), which BIC's log(rows) cannot outweigh.
 So a family that loses rows also pays a margin of the order of sqrt(rows log(rows)). This is
-consistent if cells are missing completely at random, and changes nothing if none is missing.
+consistent if cells are missing completely at random, and changes nothing if none is missing. Where
+gaps depend on other columns, a family's rows are first weighted as `Gaps` says.
 
 Among many columns some will still beat the margin by luck, so a search ends by checking each edge
 with and without it on the same rows.
@@ -20,10 +21,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet.arrays import Floats
-from bnet.data.column import Column, complete_rows
+from bnet.data.column import Column
 from bnet.errors import DataError, listing
 from bnet.learn.structure.criteria import Criterion, Fit
 from bnet.learn.structure.discrete import DiscreteFamilies
+from bnet.learn.structure.gaps import Gaps
 from bnet.learn.structure.gaussian import GaussianFamilies
 
 Parents = tuple[int, ...]
@@ -50,11 +52,13 @@ class Scorer:
             )
         self._discrete = DiscreteFamilies(columns, criterion.prior)
         self._gaussian = GaussianFamilies(columns)
+        self.gaps = Gaps(columns)
         self._sizes = [len(column.states) or 1 for column in columns]
         self._is_gaussian = np.array([not column.is_discrete for column in columns])
         self._most_cells = 10 * criterion.rows + 10_000
         self._may_join: dict[float, NDArray[np.bool_]] = {}
         self._fits: dict[tuple[int, Parents], Fit] = {}
+        self._gains: dict[tuple[int, Parents, int], float] = {}
         self._scores: dict[tuple[int, Parents], float] = {}
 
     def score(self, child: int, parents: Parents) -> float:
@@ -78,9 +82,16 @@ class Scorer:
     def fit(self, child: int, parents: Parents) -> Fit:
         """A family's fit to the rows in which it is complete."""
         if (child, parents) not in self._fits:
-            families = self._discrete if self.columns[child].is_discrete else self._gaussian
-            self._fits[child, parents] = families.fit(child, parents)
+            family = (*parents, child)
+            weights = self.gaps.weights(family) if self.gaps.are_biased(family) else None
+            self._fits[child, parents] = self._families(child).fit(child, parents, weights)
         return self._fits[child, parents]
+
+    def parameters(self, child: int, parents: Parents) -> int:
+        """The number of free parameters of a family, without a look at the rows."""
+        slopes = sum(not self.columns[node].is_discrete for node in parents)
+        own = self._sizes[child] - 1 if self.columns[child].is_discrete else slopes + 2
+        return prod((self._sizes[node] for node in parents), start=own)
 
     def check(self, child: int, parents: Parents) -> None:
         """Refuse a family of which the data says nothing."""
@@ -108,12 +119,14 @@ class Scorer:
         is_wanted = is_allowed & self._has_room(cells)
         for node in (*parents, child):
             is_wanted[node] = True
-        families = self._discrete if self.columns[child].is_discrete else self._gaussian
+        families = self._families(child)
         fits, sizes = families.toggled_fits(child, parents, is_wanted), None
         if fits.alone is not None:
             sizes = np.full(len(is_wanted), len(parents) + 1)
             sizes[list(parents)], sizes[child] = len(parents) - 1, len(parents)
         scores: Floats = self._scored(child, sizes, fits)
+        if self.gaps.causes:
+            self._leave_to_weights(child, parents, scores, fits)
         for node in np.isnan(fits.value).nonzero()[0].tolist():
             changed = parents if node == child else toggled(parents, node)
             if len(changed) > len(parents) and self._cannot_gain(child, parents, node):
@@ -129,13 +142,36 @@ class Scorer:
         """Of columns that are all Gaussian and have no gaps. A constant's are 0."""
         return self._gaussian.correlations()
 
-    def parent_gains(self, child: int, parents: Parents) -> list[float]:
-        """What each parent adds to the score, all on the rows in which the family is complete."""
-        family = complete_rows([self.columns[node] for node in (*parents, child)])
-        criterion = Criterion(self.criterion.method, len(family[0]), self.criterion.prior_rows)
-        score = Scorer(family, criterion).score
-        last, others = len(parents), tuple(range(len(parents)))
-        return [score(last, others) - score(last, toggled(others, place)) for place in others]
+    def parent_gain(self, child: int, parents: Parents, parent: int) -> float:
+        """What one of the parents adds to the score, on the rows in which the family is complete.
+
+        Infinite if no search could try the family.
+        """
+        if (child, parents, parent) not in self._gains:
+            gain, is_gaussian = inf, self._is_gaussian
+            if is_gaussian[child] or not is_gaussian[list(parents)].any():
+                weights, fit = self.gaps.weights((*parents, child)), self._families(child).fit
+                whole, cut = (fit(child, p, weights) for p in (parents, toggled(parents, parent)))
+                if whole.rows >= 1:
+                    price = Criterion(self.criterion.method, whole.rows).parameter_price
+                    gain = whole.value - cut.value - price * (whole.parameters - cut.parameters)
+            self._gains[child, parents, parent] = gain
+        return self._gains[child, parents, parent]
+
+    def _families(self, child: int) -> DiscreteFamilies | GaussianFamilies:
+        return self._discrete if self.columns[child].is_discrete else self._gaussian
+
+    def _leave_to_weights(self, child: int, parents: Parents, scores: Floats, fits: Fit) -> None:
+        """Mark as not yet fitted the changes that need weights, or drop them if they do not gain.
+
+        Each takes a pass over the rows, and an unfair sample seldom hides a dependence.
+        """
+        is_biased = np.full(len(scores), self.gaps.are_biased((*parents, child)))
+        is_biased[list(self.gaps.causes)] = True
+        is_useless = (scores < scores[child]) | (scores == -inf)
+        is_useless[[*parents, child]] = False
+        fits.value[is_biased] = np.where(is_useless[is_biased], -inf, np.nan)
+        scores[is_biased] = -inf
 
     def _has_room(self, cells: float) -> NDArray[np.bool_]:
         """For each column, whether it may join a table of so many cells."""
@@ -159,7 +195,7 @@ class Scorer:
         """Whether, with this parent added, the penalty alone would outweigh even a perfect fit."""
         if not self.columns[child].is_discrete:
             return False
-        parameters = self.fit(child, parents).parameters * len(self.columns[node].states)
+        parameters = self.parameters(child, parents) * len(self.columns[node].states)
         return bool(-self.criterion.parameter_price * parameters < self.score(child, parents))
 
     def _scored(self, child: int, parents: Any, fit: Fit, is_penalised: bool = True) -> Any:

@@ -125,7 +125,7 @@ def description_length(
     scorer, graph = _prepared(dag, frame, criterion, kinds, columns, unknown, missing)
     families, total = list(enumerate(graph)), -scorer.total(graph) / log(2)
     data = fsum(-scorer.log_likelihood(*family) for family in families) / log(2)
-    parameters = sum(int(scorer.fit(*family).parameters) for family in families)
+    parameters = sum(scorer.parameters(*family) for family in families)
     edges = scorer.criterion.edges_cost(sum(map(len, graph)), len(graph)) / log(2)
     return DescriptionLength(total - data, data, parameters, edges)
 

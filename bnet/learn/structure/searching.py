@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from bnet.learn.structure.climbing import Climb
 from bnet.learn.structure.constraints import Constraints
 from bnet.learn.structure.orders import OrderSearch
+from bnet.learn.structure.pruning import pruned
 from bnet.learn.structure.scorer import Parents, Scorer
 
 Search = Callable[[Constraints, Sequence[Parents] | None], list[Parents]]
@@ -36,4 +37,6 @@ def best_graph(
             parents if scorer.has_rows_for(child, parents) else constraints.required[child]
             for child, parents in enumerate(constraints.imposed_on(start))
         ]
-    return search(constraints, start)
+    graph = search(constraints, start)
+    has_gaps = any(column.has_gaps for column in scorer.columns)
+    return pruned(scorer, constraints, graph) if has_gaps else graph
