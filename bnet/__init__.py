@@ -97,6 +97,8 @@ if TYPE_CHECKING:
     from bnet.learn.structure.scores import DescriptionLength as DescriptionLength
     from bnet.learn.structure.scores import description_length as description_length
     from bnet.learn.structure.scores import score as score
+    from bnet.learn.structure.strength import EdgeStrength as EdgeStrength
+    from bnet.learn.structure.strength import edge_strength as edge_strength
     from bnet.model.approximation import Estimate as Estimate
     from bnet.model.approximation import approximate as approximate
     from bnet.model.cpt import CPT as CPT

@@ -49,6 +49,7 @@ RESULTS = {
     "Independence": lambda: ASIA.dag.implied_independencies()[0],
     "IndependenceResult": lambda: bnet.independence_test(ASIA.sample(99, seed=0), "smoke", "dysp"),
     "DescriptionLength": lambda: bnet.description_length(ASIA.dag, ASIA.sample(99, seed=0)),
+    "EdgeStrength": lambda: bnet.edge_strength(ASIA.sample(99, seed=0), resamples=3, seed=0),
     "Contributions": lambda: (
         bnet.GaussianNB().fit([[0.0], [1], [4], [6]], list("aabb")).contributions([[2.0]])
     ),

@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 from bnet.decisions.network import DecisionNetwork
-from bnet.drawing import adjustment, cards, charts, decisions, paths, structure
+from bnet.drawing import adjustment, cards, charts, decisions, paths, strengths, structure
 from bnet.drawing.diagram import Diagram, check_size
 from bnet.drawing.picture import Picture
 from bnet.errors import ModelError, checked_count
@@ -14,6 +14,7 @@ from bnet.graph.explanation import Explanation
 from bnet.graph.path_edges import open_by_edge
 from bnet.graph.structure import Names
 from bnet.labels import Name
+from bnet.learn.structure.strength import EdgeStrength
 from bnet.model.inference.evidence import Findings, as_findings
 from bnet.model.network import BayesianNetwork
 
@@ -42,8 +43,8 @@ def draw(
     ----------
     thing
         A network, a decision network, a DAG, a CPDAG, a fitted classifier, or the result of
-        `DAG.explain`, `DAG.explain_adjustment`, `influence`, `value_of_information` or
-        `sensitivity`.
+        `DAG.explain`, `DAG.explain_adjustment`, `edge_strength`, `influence`,
+        `value_of_information` or `sensitivity`.
     evidence
         Findings. With them, each node of a network shows its posterior. A decision network is
         solved, and shows expected utilities too.
@@ -98,6 +99,8 @@ def draw(
         is_open = open_by_edge(why.dag, why.x, why.y, why.given)
         spelled_out.update(paths.involved(why), *is_open)
     diagram = structure.skeleton(graph, spelled_out)
+    if isinstance(thing, EdgeStrength):
+        strengths.show_strengths(diagram, thing)
 
     if around is not None:
         near = structure.neighbourhood(diagram, structure.known(graph, around), steps)
@@ -141,11 +144,13 @@ def _graph_of(thing: Any) -> DAG | PDAG:
         return thing.dag
     if isinstance(thing, AdjustmentCheck) and thing.dag is not None:
         return thing.dag
+    if isinstance(thing, EdgeStrength):
+        return thing.dag()
     if hasattr(thing, "fit"):
         raise ModelError(f"This {_kind(thing)} has no network to draw. Is it fitted?")
     raise ModelError(
         f"bnet.draw takes a network, a DAG, a fitted classifier, or the result of dag.explain, "
-        f"influence, value_of_information or sensitivity, not a {_kind(thing)}."
+        f"edge_strength, influence, value_of_information or sensitivity, not a {_kind(thing)}."
     )
 
 

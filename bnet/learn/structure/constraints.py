@@ -198,3 +198,12 @@ def as_dag(graph: Sequence[Parents]) -> DAG:
 def as_graph(dag: DAG) -> list[Parents]:
     """The parents of each node of a DAG over 0, 1, ..."""
     return [tuple(sorted(cast(Parents, dag.parents(node)))) for node in range(len(dag.nodes))]
+
+
+def as_matrix(graph: Sequence[Parents]) -> NDArray[np.bool_]:
+    """For each child, whether each node is its parent."""
+    is_parent = np.zeros((len(graph), len(graph)), bool)
+    for child, parents in enumerate(graph):
+        for parent in parents:
+            is_parent[child, parent] = True
+    return is_parent

@@ -6,6 +6,7 @@ best so far is tested for a cycle.
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from math import inf
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from bnet._jit import Kernel
 from bnet.arrays import Floats, Ints
 from bnet.caching import BoundedCache
-from bnet.learn.structure.constraints import Constraints
+from bnet.learn.structure.constraints import Constraints, as_matrix
 from bnet.learn.structure.scorer import Parents, Scorer, toggled
 from bnet.threads import stop_if_abandoned
 
@@ -65,6 +66,7 @@ class Candidate:
         self.tolerance = scorer.tolerance
         self.parents: list[Parents] = [()] * size
         self._edges = 0
+        self._price = cache(partial(scorer.criterion.edge_price, nodes=size))
         self._scores = [0.0] * size
         self._children: list[set[int]] = [set() for _ in self.nodes]
         most_kept = _MOST_KEPT_GAINS // max(len(scorer.columns), 1)
@@ -85,9 +87,11 @@ class Candidate:
     ) -> None:
         """Start from a graph. Constraints may only tighten. `tick` is called for new families."""
         self._constraints, self._tick = constraints, tick
-        self._barred = np.where(constraints.allowed, 0, -inf)
+        self._barred = None  # The kept gains know nothing of later constraints.
+        if constraints.relaxed() is not constraints:
+            is_free = constraints.allowed & ~as_matrix(constraints.required)
+            self._barred = np.where(is_free, 0, -inf)
         for child, parents in enumerate(start):
-            self._barred[child, list(constraints.required[child])] = -inf
             self.set_parents(child, parents)
 
     @property
@@ -98,8 +102,9 @@ class Candidate:
     def best_move(self, nodes: Ints, least: float) -> Move | None:
         """The first move into one of `nodes` that gains most, if that is more than `least`."""
         choose = _BEST_MOVE.for_work(len(nodes) * len(self.nodes))
+        price, refund = self._price(self._edges), self._price(self._edges - 1)
         parent, child, reverses = choose(
-            self._table, nodes, least, self.tolerance, self._time, self._price(0), self._price(-1)
+            self._table, nodes, least, self.tolerance, self._time, price, refund
         )
         return None if child == _NONE else Move(int(parent), int(child), reverses)
 
@@ -132,7 +137,8 @@ class Candidate:
         """Remove the edges that add nothing to the score."""
         for child in self.nodes:
             for parent in self.parents[child]:
-                if self._table.gains[child, parent] + self._price(-1) > -self.tolerance:
+                refund = self._price(self._edges - 1)
+                if self._table.gains[child, parent] + refund > -self.tolerance:
                     self.toggle(parent, child)
 
     def clear(self, child: int) -> None:
@@ -159,14 +165,11 @@ class Candidate:
         self._edges += len(parents) - len(self.parents[child])
         self.parents[child], self._scores[child] = parents, family.score
         table = self._table
-        np.add(family.gains, self._barred[child], table.gains[child])
+        gains = family.gains if self._barred is None else family.gains + self._barred[child]
+        table.gains[child] = gains
         table.best_gains[child] = family.best_gain
         for place, parent in enumerate((*parents, _NONE)):
             table.parents[child, place] = parent
-
-    def _price(self, offset: int) -> float:
-        """The price of the next edge, or at an offset of -1, that of the last."""
-        return self._scorer.criterion.edge_price(self._edges + offset, len(self.nodes))
 
     def _score_family(self, child: int, parents: Parents) -> _Family:
         constraints = self._constraints

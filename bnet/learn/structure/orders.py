@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from bnet._jit import Kernel
 from bnet.arrays import Floats, Ints
 from bnet.budget import progress
-from bnet.learn.structure.constraints import Constraints, as_dag
+from bnet.learn.structure.constraints import Constraints, as_dag, as_matrix
 from bnet.learn.structure.scorer import ROWS_PER_SLOPE, Parents, Scorer
 from bnet.stats.stepwise import RIDGE, Stepwise, blank_regression, is_redundant, restart, sweep
 from bnet.threads import stop_if_abandoned
@@ -68,12 +68,12 @@ class OrderSearch:
         """The parents of each node in the best graph found. `start` keeps to the constraints."""
         size, criterion = len(self._correlations), self._criterion
         most = min(constraints.max_parents, criterion.rows // ROWS_PER_SLOPE)
-        required = _as_matrix(constraints.required)
+        required = as_matrix(constraints.required)
         problem = _Problem(self._correlations, constraints.allowed, required, most, 0.0)
         order = np.array(
             as_dag(start).topological_order if start else self._first_order(), np.int64
         )
-        is_parent = _as_matrix(start or constraints.required)
+        is_parent = as_matrix(start or constraints.required)
         graph = _Graph(order, 2 * order.argsort(), is_parent, is_parent.copy(), np.zeros(size))
         room = max(most, is_parent.sum(axis=1).max())
         scratch = blank_regression(size, room), blank_regression(size, room)
@@ -129,14 +129,6 @@ class OrderSearch:
             left[node] = inf
             node = int(left.round(9).argmin())
         return order
-
-
-def _as_matrix(graph: Sequence[Parents]) -> NDArray[np.bool_]:
-    is_parent = np.zeros((len(graph), len(graph)), bool)
-    for child, parents in enumerate(graph):
-        for parent in parents:
-            is_parent[child, parent] = True
-    return is_parent
 
 
 def _move_nodes(

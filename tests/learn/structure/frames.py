@@ -26,6 +26,17 @@ def hybrid(seed=0, rows=3000):
     return pd.DataFrame({**labels, "x": x, "y": y, "z": z, "w": w})
 
 
+def linear(dag, rows, seed=0, coefficient=None):
+    """Gaussian columns, with slopes of 0.3 to 1 in either sign unless a `coefficient` is given."""
+    rng, columns = np.random.default_rng(seed), {}
+    for node in dag.topological_order:
+        columns[node] = rng.normal(size=rows)
+        for parent in dag.parents(node):
+            slope = coefficient or rng.uniform(0.3, 1) * rng.choice([-1, 1])
+            columns[node] += slope * columns[parent]
+    return pd.DataFrame(columns)[list(dag.nodes)]
+
+
 def with_gaps(frame, share, seed=0):
     return frame.mask(np.random.default_rng(1000 + seed).random(frame.shape) < share)
 

@@ -105,3 +105,10 @@ def test_screening_does_not_take_the_g_of_matched_pairs_for_dependence():
     data = bnet.Dataset({"x": x, "y": y, "tens": pair // 10, "units": pair % 10}, "categorical")
     ci_tests = CITests([data[name] for name in data.columns], "auto", 0.01)
     assert ci_tests(0, 1, (2, 3)).is_independent
+
+
+def test_columns_that_are_functions_of_others_leave_families_small(data_folder):
+    net = bnet.load(data_folder / "networks" / "hailfinder.bif.gz")
+    frame = net.sample(1000, seed=0)
+    found = bnet.description_length(bnet.learn_structure(frame, "pc"), frame)
+    assert found.parameters <= bnet.description_length(net, frame).parameters

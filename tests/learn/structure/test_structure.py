@@ -13,7 +13,14 @@ from bnet import DAG, DataError, ModelError, UnknownNameError, learn_structure
 from bnet.learn.structure.trees import _heaviest_edges
 from tests.learn.structure import frames
 
-METHODS = {"tabu": {}, "hill_climb": {}, "chow_liu": {}, "tan": {"target": "kind"}, "pc": {}}
+METHODS = {
+    "auto": {},
+    "tabu": {},
+    "hill_climb": {},
+    "chow_liu": {},
+    "tan": {"target": "kind"},
+    "pc": {},
+}
 each_method = pytest.mark.parametrize("method", METHODS)
 
 
@@ -199,7 +206,7 @@ def test_awkward_columns_give_a_graph_that_can_be_fitted(method, rows):
     assert np.isfinite(bnet.fit(dag, frame).log_likelihood(frame)).all()
     if method != "tan" and rows > 100:
         assert not any(dag.markov_blanket(node) for node in ("id", "flat", "same"))
-    if method in ("tabu", "hill_climb") and rows > 100:
+    if method in ("auto", "tabu", "hill_climb") and rows > 100:
         assert "twin" in dag.markov_blanket("size")
         assert "twice" in dag.markov_blanket("x")
 
@@ -275,6 +282,9 @@ def test_the_result_is_the_same_in_every_process():
         ({"method": "pc", "test": "g"}, DataError, "categorical columns"),
         ({"score": "log_likelihood"}, ModelError, "max_parents"),
         ({"equivalent_sample_size": 3}, ModelError, "bdeu"),
+        ({"start": "x -> y -> x"}, ModelError, "cycle"),
+        ({"method": "pc", "start": "x -> y"}, ModelError, "start="),
+        ({"allowed": "x -> why"}, UnknownNameError, "'why'"),
         ({"penalty": -1}, ModelError, "penalty must be"),
         ({"penalty": 2, "score": "bic"}, ModelError, 'for the score "mdl"'),
         ({"max_parents": -1}, ModelError, "max_parents"),

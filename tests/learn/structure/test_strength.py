@@ -1,0 +1,87 @@
+import re
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import bnet
+from bnet import DAG, ModelError, UnknownNameError, edge_strength
+from bnet.learn.structure.strength import EdgeStrength, Link
+from tests.learn.structure import frames
+
+TRUTH = DAG("a -> b -> d <- c; alone")
+FRAME = frames.linear(TRUTH, 2000, coefficient=0.8)
+
+
+def by_hand(*links, max_parents=3):
+    return EdgeStrength(tuple(Link(*link) for link in links), 10, DAG("a; b; c"), max_parents)
+
+
+@pytest.mark.parametrize("method", ["auto", "tabu", "pc"])
+def test_clear_edges_are_certain_and_an_open_direction_stays_open(method):
+    strength = edge_strength(FRAME, method, resamples=20, seed=0)
+    assert strength["a", "b"] == strength["b", "a"] == strength["c", "d"] == 1
+    assert strength["alone", "d"] < 0.3
+    assert strength.dag().is_equivalent(TRUTH)
+    table = strength.to_pandas().set_index(["parent", "child"])
+    assert table.loc[("c", "d"), "forward"] > 0.7
+    assert table["undirected"].max() > 0.7
+    assert np.allclose(table[["forward", "backward", "undirected"]].sum(axis=1), table["strength"])
+
+
+def test_the_share_is_that_of_a_plain_bootstrap():
+    frame = frames.linear(DAG("a -> b"), 200, seed=3, coefficient=0.2)
+    drawn = np.random.default_rng(0).integers(200, size=(4000, 200))
+    gains = [-100 * np.log(1 - np.corrcoef(frame.to_numpy()[r].T)[0, 1] ** 2) for r in drawn]
+    expected = np.mean(np.array(gains) > np.log(200) / 2 + np.log(2))
+    assert 0.1 < expected < 0.9
+    assert edge_strength(frame, resamples=400, seed=0)["a", "b"] == pytest.approx(
+        expected, abs=0.08
+    )
+
+
+def test_constraints_decide_directions():
+    for parent, child in "ab", "ba":
+        strength = edge_strength(FRAME, resamples=5, seed=0, tiers=[parent, child])
+        assert (parent, child, 1, 1, 0, 0) in strength.links
+        assert (parent, child) in strength.dag().edges
+
+
+def test_a_seed_gives_one_result_on_any_threads():
+    frame, found = frames.with_gaps(frames.hybrid(rows=80), 0.05), Counter()
+    frame["rare"] = ["seen"] + [None] * 79
+    for threads, seed in (1, 0), (3, 0), (1, 1):
+        with bnet.limits(threads=threads):
+            strength = edge_strength(frame, resamples=6, seed=seed)
+        found[strength.links] += 1
+    assert list(found.values()) == [2, 1]
+
+
+def test_the_averaged_graph_breaks_a_cycle_at_its_weakest_edge():
+    chain = ("a", "b", 1, 1, 0, 0), ("b", "c", 0.9, 0.9, 0, 0)
+    assert by_hand(*chain, ("c", "a", 0.6, 0.6, 0, 0)).dag() == DAG("a -> b -> c")
+    assert by_hand(*chain, ("c", "a", 0.6, 0.5, 0.1, 0)).dag() == DAG("a -> b -> c; a -> c")
+    assert by_hand(*chain).dag(0.9) == DAG("a -> b; c")
+    both = ("a", "c", 1, 1, 0, 0), ("b", "c", 0.9, 0.9, 0, 0)
+    assert by_hand(*both, max_parents=1).dag() == DAG("a -> c; b")
+
+
+def test_the_picture_shows_shares_as_widths():
+    links = ("a", "b", 1, 1, 0, 0), ("b", "c", 0.25, 0, 0, 0.25), ("a", "c", 0.1, 0.1, 0, 0)
+    sure, weak = (line for line in bnet.draw(by_hand(*links)).source.splitlines() if "->" in line)
+    widths = [float(re.search(r"penwidth=([\d.]+)", line)[1]) for line in (sure, weak)]
+    assert widths[0] == pytest.approx(4 * widths[1])
+    assert all(mark in weak and mark not in sure for mark in ("dashed", "dir=none", "25%"))
+
+
+def test_bad_input_is_named():
+    with pytest.raises(ModelError, match="resamples"):
+        edge_strength(FRAME, resamples=0)
+    with pytest.raises(UnknownNameError, match="'penalty'"):
+        edge_strength(FRAME, penalt=2)
+    with pytest.raises(UnknownNameError, match="'z'"):
+        by_hand()["a", "z"]
+    with pytest.raises(ModelError, match="two nodes"):
+        by_hand()["a"]
+    with pytest.raises(ModelError, match="threshold"):
+        by_hand().dag(50)
