@@ -7,10 +7,11 @@ at least as good as without them.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from bnet.learn.structure.climbing import Climb
 from bnet.learn.structure.constraints import Constraints
-from bnet.learn.structure.orders import OrderSearch
+from bnet.learn.structure.orders import search_orders
 from bnet.learn.structure.pruning import pruned
 from bnet.learn.structure.scorer import Parents, Scorer
 
@@ -26,7 +27,7 @@ def best_graph(
             scorer.check(child, parents)
     search: Search
     if method == "auto" and all(not c.is_discrete and not c.has_gaps for c in scorer.columns):
-        search = OrderSearch(scorer)
+        search = partial(search_orders, scorer)
     else:
         search = Climb(scorer, is_tabu=method != "hill_climb")
     free = constraints.relaxed()

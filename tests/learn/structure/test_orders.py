@@ -47,7 +47,8 @@ def test_the_best_of_all_graphs_is_found(seed, tier):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_dense_graph_is_found(seed):
     truth = frames.random_dag(seed, 30, 0.3)
-    assert learn_structure(frames.linear(truth, 20_000, seed)).distance(truth) <= 2
+    data = bnet.Dataset(frames.linear(truth, 20_000, seed))
+    assert bnet.score(learn_structure(data), data, "mdl") >= bnet.score(truth, data, "mdl") - 1e-4
 
 
 @pytest.mark.parametrize("rows", [1, 2, 7, 400])

@@ -35,9 +35,8 @@ def test_the_share_is_that_of_a_plain_bootstrap():
     gains = [-100 * np.log(1 - np.corrcoef(frame.to_numpy()[r].T)[0, 1] ** 2) for r in drawn]
     expected = np.mean(np.array(gains) > np.log(200) / 2 + np.log(2))
     assert 0.1 < expected < 0.9
-    assert edge_strength(frame, resamples=400, seed=0)["a", "b"] == pytest.approx(
-        expected, abs=0.08
-    )
+    strength = edge_strength(frame, resamples=400, seed=0)
+    assert strength["a", "b"] == pytest.approx(expected, abs=0.08)
 
 
 def test_constraints_decide_directions():
