@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from bnet.arrays import Floats
 from bnet.data.kinds import Domain
 from bnet.errors import ModelError, listing
-from bnet.labels import Label, Name, States, as_names
+from bnet.labels import Label, Name, States
 from bnet.model.cpt import CPT
 from bnet.model.node import Node, Numbers, Parents, check_size, frozen, listed_states
 from bnet.model.row_order import by_label, in_row_order, row_index
@@ -38,7 +38,7 @@ class Decision(Node):
     _parameters = frozen(np.empty(0))
 
     def __init__(self, variable: Name, options: Iterable[Label], parents: Parents = ()) -> None:
-        super().__init__(variable, as_names(parents))
+        super().__init__(variable, list(parents) if isinstance(parents, Mapping) else parents)
         options = listed_states(variable, options)
         self._at_random = CPT(variable, options, np.full(len(options), 1 / len(options)))
 

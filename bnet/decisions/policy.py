@@ -1,7 +1,7 @@
 """What to do: a decision's whole policy, and its options in one situation."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -52,8 +52,6 @@ class Policy(Report):
         The decision's name.
     observed
         Those of the variables known by then that matter. A situation is a state of each.
-    left_out
-        The utilities that the decision cannot change, which its expected utilities omit.
 
     Examples
     --------
@@ -72,11 +70,16 @@ class Policy(Report):
         scope: Sequence[Name],
         values: Floats,
         choices: Ints,
-        left_out: Iterable[Name],
+        left_out: Callable[[], Iterable[Name]],
     ) -> None:
-        self.decision, self.observed, self.left_out = scope[-1], tuple(scope[:-1]), tuple(left_out)
+        self.decision, self.observed, self._left_out = scope[-1], tuple(scope[:-1]), left_out
         self._net, self._evidence, self._values, self._choices = net, evidence, values, choices
         self._options = net.states(self.decision)
+
+    @property
+    def left_out(self) -> tuple[Name, ...]:
+        """The utilities that the decision cannot change, which its expected utilities omit."""
+        return tuple(self._left_out())
 
     def __getitem__(self, situation: Any) -> Label:
         """The best option, given a mapping of findings, or a state of each of `observed`."""
@@ -109,15 +112,8 @@ class Policy(Report):
         return int(self._is_possible.sum())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        scope = (*self.observed, self.decision)
-        return Policy, (
-            self._net,
-            self._evidence,
-            scope,
-            self._values,
-            self._choices,
-            self.left_out,
-        )
+        scope, left_out = (*self.observed, self.decision), partial(tuple, self.left_out)
+        return Policy, (self._net, self._evidence, scope, self._values, self._choices, left_out)
 
     @cached_property
     def _is_possible(self) -> Any:
@@ -160,5 +156,5 @@ class Policy(Report):
         if not self.left_out:
             return []
         return [
-            f"Left out, as {self.decision} makes no difference there: {listing(self.left_out)}."
+            f"Utilities left out, as {self.decision} cannot change them: {listing(self.left_out)}."
         ]

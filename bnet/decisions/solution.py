@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from bnet.budget import check_memory
+from bnet.collector import collector_paused
 from bnet.decisions.nodes import Utility
 from bnet.decisions.policy import Options, Policy
 from bnet.decisions.totals import UtilityDistribution, distribution
 from bnet.errors import ModelError, counted, listing
 from bnet.labels import Lookup, Name, as_names
 from bnet.model.cpt import certain
-from bnet.model.inference.interface import TIE, Case, Oversized, encoding_of
+from bnet.model.inference.interface import TIE, Case, Oversized, counted_utilities, encoding_of
 from bnet.model.network import BayesianNetwork
 from bnet.printing import Tabular, TextTable
 
@@ -31,6 +32,7 @@ class Problem(NamedTuple):
 class Solution(Tabular):
     """The best policies of a decision network, and what follows from them. See its `solve`."""
 
+    @collector_paused
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         net, evidence = problem.net, problem.evidence
@@ -154,7 +156,11 @@ class Solution(Tabular):
         encoding = encoding_of(net)
         stage = self._stages[encoding.index[name]]
         scope = [*(encoding.names[variable] for variable in reversed(stage.observed)), name]
-        left_out = (u.variable for at, u in enumerate(utilities) if not stage.utilities >> at & 1)
+
+        def left_out() -> list[Name]:
+            taken = counted_utilities(self._stages, encoding.index[name])
+            return [each.variable for at, each in enumerate(utilities) if at not in taken]
+
         return Policy(net, evidence, scope, stage.values.T, stage.choices.T, left_out)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -124,7 +124,7 @@ def test_the_oil_wildcatter():
         "yes   open     yes      32.8571         0",
         "yes   diffuse  no      -30.4878         0",
         "no    unknown  yes           20         0",
-        "Left out, as drill makes no difference there: 'test_cost'.",
+        "Utilities left out, as drill cannot change them: 'test_cost'.",
     ]
     assert dict(OIL.next_action({"test": "yes", "seismic": "closed"})) == approx(
         {"yes": 77.5, "no": -10}

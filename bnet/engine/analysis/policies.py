@@ -41,7 +41,7 @@ class Term(NamedTuple):
 
     scope: Sequence[int]
     table: Floats
-    utilities: int = 0  # a bit for each of the model's utilities that it sums
+    source: int = 0  # the number of a utility, or ~decision for what a decision leaves
 
 
 class Stage(NamedTuple):
@@ -50,7 +50,7 @@ class Stage(NamedTuple):
     observed: Sequence[int]
     values: Floats  # with the options on a first axis
     choices: Ints
-    utilities: int
+    sources: Sequence[int]  # of the terms that it took
 
 
 class Oversized(Exception):
@@ -65,6 +65,15 @@ def first_best(values: Floats, magnitudes: Floats, axis: int) -> Ints:
     slack = TIE * magnitudes
     is_best = values + slack >= (values - slack).max(axis, keepdims=True)
     return np.asarray(is_best.argmax(axis))
+
+
+def counted_utilities(stages: Mapping[int, Stage], decision: int) -> set[int]:
+    """The numbers of the utilities that a decision's values include."""
+    sources = [~decision]
+    for source in sources:
+        if source < 0:
+            sources += stages[~source].sources
+    return {source for source in sources if source >= 0}
 
 
 class Induction:
@@ -115,7 +124,7 @@ class Induction:
 
         for number, (scope, values) in enumerate(utilities):
             free, table = self._restricted(scope, values)
-            put_by(Term(free, np.array([table, abs(table)]), 1 << number))
+            put_by(Term(free, np.array([table, abs(table)]), number))
         stages, held = {}, 0
         for decision in reversed(self._decisions):
             stages[decision], maximum = self._decided(decision, waiting.pop(decision, []), held)
@@ -131,16 +140,15 @@ class Induction:
         scope = self._latest_first({decision}.union(*(observed for _, observed in needs)))
         shape = [sizes[variable] for variable in scope]
         self._check_size(decision, scope, held)
-        total, utilities = np.zeros((2, *shape)), 0
+        total = np.zeros((2, *shape))
         for term, (families, _) in zip(terms, needs, strict=True):
             mean = self._averaged(term, families, decision)
             total += mean.table.reshape(2, *[sizes[v] if v in mean.scope else 1 for v in scope])
-            utilities |= term.utilities
         rows = total.reshape(2, shape[0], -1)
         choices = first_best(rows[0], rows[1], 0)
         maximum = rows[:, choices, np.arange(len(choices))].reshape(2, *shape[1:])
-        stage = Stage(scope[1:], total[0], choices.reshape(shape[1:]), utilities)
-        return stage, Term(scope[1:], maximum, utilities)
+        stage = Stage(scope[1:], total[0], choices.reshape(shape[1:]), [t.source for t in terms])
+        return stage, Term(scope[1:], maximum, ~decision)
 
     def _requisite(self, scope: Sequence[int], now: float) -> tuple[set[int], set[int]]:
         """The variables whose tables, and those whose states, bear on a scope (Bayes ball)."""
@@ -233,7 +241,9 @@ class Induction:
         return total
 
     def _check_size(self, decision: int, scope: Collection[int], held: int = 0) -> None:
-        entries = prod([self._sizes[v] for v in scope]) if len(scope) < _MOST_AXES else inf
+        entries = prod([self._sizes[variable] for variable in scope])
+        if len(scope) >= _MOST_AXES:
+            entries = max(entries, sys.maxsize)
         needed = held + 8 * _WORKING_TABLES * entries
         if needed > min(current_limits().memory, sys.maxsize):
             raise Oversized(decision, self._latest_first({*scope} - {decision}), needed)

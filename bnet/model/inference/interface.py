@@ -16,6 +16,7 @@ from bnet.arrays import Floats, Ints
 from bnet.engine.analysis import retraction, sensitivity
 from bnet.engine.analysis.policies import Induction
 from bnet.engine.analysis.policies import Oversized as Oversized
+from bnet.engine.analysis.policies import counted_utilities as counted_utilities
 from bnet.engine.analysis.policies import first_best as first_best
 from bnet.engine.analysis.retraction import Retracted as Retracted
 from bnet.engine.analysis.sensitivity import SensitivityFunctions as SensitivityFunctions
