@@ -26,9 +26,10 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _MODULE_OF:
             raise AttributeError(f"module 'bnet' has no attribute {name!r}")
+        from bnet.collector import collector_paused
         from bnet.imports import library
 
-        globals()[name] = getattr(library(_MODULE_OF[name]), name)
+        globals()[name] = getattr(collector_paused(library)(_MODULE_OF[name]), name)
         return globals()[name]
 
     def __dir__() -> list[str]:

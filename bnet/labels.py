@@ -54,6 +54,9 @@ class IndexedStates(tuple[Label, ...]):
         return indexed, (tuple(self),)
 
 
+_ManyStates = IndexedStates  # its name in the pickles of version 0.1
+
+
 def indexed(states: States) -> States:
     """The same states, quick to look up however many there are."""
     return IndexedStates(states) if len(states) > _FEW_STATES else states

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -145,7 +145,7 @@ class PandasFrame(Frame):
     def table(self, values: Floats, names: Sequence[Label]) -> Any:
         import pandas as pd
 
-        return pd.DataFrame(values, self.native.index, list(names), copy=False)
+        return pd.DataFrame(values, self.native.index, _index_of(*names).view(), copy=False)
 
     def series(self, values: Floats, name: Name) -> Any:
         import pandas as pd
@@ -227,6 +227,12 @@ class ColumnarFrame(Frame):
         import narwhals as nw
 
         return nw.new_series(str(name), values, backend=self._frame.implementation)
+
+
+@lru_cache(maxsize=16, typed=True)
+def _index_of(*labels: Label) -> Any:
+    """Making an index takes three times as long as making a frame with it."""
+    return library("pandas").Index(list(labels))
 
 
 def may_be_rounded(cells: NDArray[Any]) -> bool:

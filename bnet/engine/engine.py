@@ -5,7 +5,6 @@ None where the evidence is impossible. Threads can share an engine: each borrows
 """
 
 from collections.abc import Callable, Mapping
-from functools import partial
 from math import inf
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,7 +14,6 @@ from bnet.arrays import Floats, Ints
 from bnet.budget import current_limits
 from bnet.engine import costs
 from bnet.engine.kept import KeptPlans
-from bnet.engine.large.explanation import solve_maximum
 from bnet.engine.large.heavy import run_heavy, solve_heavy
 from bnet.engine.large.improve_order import Improver
 from bnet.engine.model import (
@@ -106,9 +104,13 @@ class Engine:
         def read(run: Executor, log_maximum: float) -> Ranking:
             return read_maxima(run, log_maximum, most)
 
+        def heavy(*arguments: Any) -> tuple[float, Any, float]:
+            from bnet.engine.large.explanation import solve_maximum
+
+            return solve_maximum(self._chains, most, *arguments)
+
         # Only the best is sure not to underflow.
         semiring = PROBABILITIES if most == 1 else LOGARITHMS
-        heavy = partial(solve_maximum, self._chains, most)
         found = self._solve(evidence, MAXIMUM, variables, read, semiring, heavy)[1]
         return found.maxima if found else None
 

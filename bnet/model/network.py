@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bnet.errors import ModelError, UnknownNameError, counted
-from bnet.graph.dag import DAG
 from bnet.labels import Name, States, as_names
 from bnet.model.discrete import DiscreteNode
 from bnet.model.inference.encoding import Encoding
@@ -22,6 +21,7 @@ from bnet.model.stack import Stack
 if TYPE_CHECKING:
     from bnet.data.pairing import Columns
     from bnet.data.schema import Missing
+    from bnet.graph.dag import DAG
     from bnet.model.inference.query_plan import QueryPlan
     from bnet.model.inference.rows.scorer import Scorer
     from bnet.model.inference.sampling import Seed
@@ -89,7 +89,7 @@ class BayesianNetwork:
         return tuple(self._nodes.values())
 
     @property
-    def dag(self) -> DAG:
+    def dag(self) -> "DAG":
         """The structure."""
         return self._dag
 
@@ -347,7 +347,7 @@ class BayesianNetwork:
         return self.replace(*(self[name].set_to(value) for name, value in settings.items()))
 
     @cached_property
-    def _dag(self) -> DAG:
+    def _dag(self) -> "DAG":
         return _dag_of(self._nodes)
 
     @cached_property
@@ -467,6 +467,8 @@ def _may_have_cycle(nodes: Mapping[Name, Node]) -> bool:
     return False
 
 
-def _dag_of(nodes: Mapping[Name, Node]) -> DAG:
+def _dag_of(nodes: Mapping[Name, Node]) -> "DAG":
+    from bnet.graph.dag import DAG
+
     edges = [(parent, variable) for variable, node in nodes.items() for parent in node.parents]
     return DAG(edges, nodes=nodes)
