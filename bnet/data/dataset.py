@@ -23,7 +23,14 @@ from bnet.data.column import MISSING, Column, Kind, recoded
 from bnet.data.distinct import Distinct
 from bnet.data.frame import Frame, SomeRows
 from bnet.data.frames import as_frame
-from bnet.data.kinds import MOST_NUMBERED_STATES, GivenKind, check_order, checked_kind, found_kind
+from bnet.data.kinds import (
+    MOST_NUMBERED_STATES,
+    GivenKind,
+    check_order,
+    checked_kind,
+    found_kind,
+    is_rating,
+)
 from bnet.data.matrices import cells_of, computable, with_cells
 from bnet.data.spelling import Spellings, as_label, as_number, found_states, is_blank
 from bnet.data.totals import captioned_rows, is_total, rows_of_sums
@@ -81,12 +88,12 @@ class Dataset:
             given = {self.position(name): kind for name, kind in kinds.items()}
         else:
             given = dict.fromkeys(range(len(self.columns)), kinds)
-        were_ordinal = list(map(self.is_ordinal, given))
         self._given = self._given | {at: checked_kind(kind) for at, kind in given.items()}
         if bins := {at: kind for at, kind in given.items() if isinstance(kind, Bins)}:
             self._bins = self._bins | bins
             self.coded = {key: each for key, each in self.coded.items() if key[1] != "binned"}
-        if were_ordinal != list(map(self.is_ordinal, given)):
+        shared = [(at, self.coded.get((at, "categorical"))) for at in given]
+        if any(own is not None and own.is_ordinal != self.is_ordinal(at) for at, own in shared):
             self.coded = {}  # Those shared with the first dataset carry the other mark.
 
     @cached_property
@@ -302,6 +309,7 @@ class Dataset:
         if is_ordinal := self.is_ordinal(position):
             check_order(name, self.distinct(position))
         states, lookup = found_states(name, values, is_declared)
+        is_ordinal |= not is_declared and position not in self._given and is_rating(states)
         return Column(name, recoded(codes, [*lookup, MISSING], len(states)), states, is_ordinal)
 
     def _binned(self, position: int) -> Column:

@@ -26,6 +26,7 @@ MOST_NUMBERED_STATES = 10
 _KINDS: dict[str, GivenKind] = {
     kind: kind for part in get_args(GivenKind) for kind in get_args(part)
 }
+_LEAST_RATINGS = 5
 _GLANCE = 200  # Rows that are enough to show that most Gaussian columns are Gaussian.
 
 
@@ -53,6 +54,12 @@ def checked_kind(kind: object) -> GivenKind:
     if not isinstance(kind, str) or kind.casefold() not in _KINDS:
         raise UnknownNameError.among(kind, _KINDS, "a kind of column")
     return _KINDS[kind.casefold()]
+
+
+def is_rating(states: States) -> bool:
+    """Whether they are those of a rating scale: 1 to 5, or to more. Encoders count from 0."""
+    size = len(states)
+    return _LEAST_RATINGS <= size <= MOST_NUMBERED_STATES and states == tuple(range(1, size + 1))
 
 
 def check_order(name: Name, column: "Distinct") -> None:

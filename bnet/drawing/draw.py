@@ -4,7 +4,16 @@ import sys
 from typing import Any
 
 from bnet.decisions.network import DecisionNetwork
-from bnet.drawing import adjustment, cards, charts, decisions, paths, strengths, structure
+from bnet.drawing import (
+    adjustment,
+    cards,
+    charts,
+    decisions,
+    paths,
+    strengths,
+    structure,
+    violations,
+)
 from bnet.drawing.diagram import Diagram, check_size
 from bnet.drawing.picture import Picture
 from bnet.errors import ModelError, checked_count
@@ -43,7 +52,7 @@ def draw(
     ----------
     thing
         A network, a decision network, a DAG, a CPDAG, a fitted classifier, or the result of
-        `DAG.explain`, `DAG.explain_adjustment`, `edge_strength`, `influence`,
+        `DAG.explain`, `DAG.explain_adjustment`, `check_dag`, `edge_strength`, `influence`,
         `value_of_information` or `sensitivity`.
     evidence
         Findings. With them, each node of a network shows its posterior. A decision network is
@@ -88,7 +97,8 @@ def draw(
         return charts.chart(thing, most_bars)
 
     findings = as_findings(net, evidence)
-    graph = _graph_of(net)
+    checked = violations.checked_graph(thing)
+    graph = _graph_of(net if checked is None else checked)
     why = thing if isinstance(thing, Explanation) else None
     marked = structure.known(graph, highlight)
     members: frozenset[Name] = frozenset()
@@ -123,6 +133,8 @@ def draw(
         paths.mark_paths(diagram, why, is_open)
     if isinstance(thing, AdjustmentCheck) and thing.dag is not None:
         adjustment.mark_adjustment(diagram, thing.dag, thing)
+    if checked is not None:
+        violations.mark_violations(diagram, thing)
     if blanket is not None:
         structure.mark_blanket(diagram, blanket, members, marked)
     else:
@@ -150,7 +162,8 @@ def _graph_of(thing: Any) -> DAG | PDAG:
         raise ModelError(f"This {_kind(thing)} has no network to draw. Is it fitted?")
     raise ModelError(
         f"bnet.draw takes a network, a DAG, a fitted classifier, or the result of dag.explain, "
-        f"edge_strength, influence, value_of_information or sensitivity, not a {_kind(thing)}."
+        f"check_dag, edge_strength, influence, value_of_information or sensitivity, "
+        f"not a {_kind(thing)}."
     )
 
 

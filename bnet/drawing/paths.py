@@ -13,7 +13,6 @@ from bnet.labels import Name
 _OPEN = {"color": style.BLUE, "penwidth": "2.6"}
 _BLOCKED = {"color": style.ORANGE, "penwidth": "1.8", "style": "dashed"}
 _ASIDE = {"penwidth": "0.6", "arrowsize": "0.55"}
-_DASHES = [(5, style.ORANGE), (3, style.PAPER)] * 2 + [(5, style.ORANGE)]
 
 
 def involved(why: Explanation) -> set[Name]:
@@ -55,7 +54,7 @@ def mark_paths(diagram: Diagram, why: Explanation, is_open: Mapping[Edge, bool])
     if _OPEN in looks.values():
         diagram.key.append((sample([(21, style.BLUE)], 3), "open path"))
     if _BLOCKED in looks.values():
-        diagram.key.append((sample(_DASHES, 2), "blocked path"))
+        diagram.key.append((sample(style.DASHES, 2), "blocked path"))
     if why.given:
         diagram.key.append((swatch(OBSERVED), "given"))
 

@@ -23,6 +23,7 @@ BLUE = "#2b7bba"
 PALE_BLUE = "#cde2f4"
 ORANGE = "#eb9a32"
 PALE_ORANGE = "#fdf1de"
+DASHES = [(5, ORANGE), (3, PAPER)] * 2 + [(5, ORANGE)]  # of a key's sample
 
 FONT = "Arial"
 NAME_SIZE, TEXT_SIZE, NOTE_SIZE = 12, 10, 9

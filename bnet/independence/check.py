@@ -9,15 +9,22 @@ import pandas as pd
 
 from bnet.arrays import Floats
 from bnet.budget import progress
-from bnet.data.column import Column
-from bnet.data.dataset import Kinds, as_dataset
+from bnet.data.column import MISSING, Column
+from bnet.data.dataset import Dataset, Kinds
 from bnet.data.kinds import Domain
 from bnet.data.pairing import Columns
 from bnet.data.schema import Missing, Schema
 from bnet.errors import ModelError, check_option
 from bnet.graph.dag import DAG
 from bnet.independence.result import Outcome
-from bnet.independence.testing import Tester, checked_level, kind_for, permutations_to_reach
+from bnet.independence.testing import (
+    Tester,
+    checked_level,
+    counted_rows,
+    kind_for,
+    kinds_of,
+    permutations_to_reach,
+)
 from bnet.labels import Name
 from bnet.model.network import BayesianNetwork, refuse_kinds
 from bnet.model.node import Node
@@ -38,6 +45,7 @@ def check_dag(
     method: str = "auto",
     seed: int | None = 0,
     kinds: Kinds = None,
+    weights: Name | Iterable[float] | None = None,
     columns: Columns = None,
     unknown: str = "error",
     missing: Missing = None,
@@ -46,7 +54,7 @@ def check_dag(
 
     There is one row for each two variables that can be separated. The `violated` ones come first,
     by `edge_gain`, the bits per row that an edge between the two would add to the fit. The rest
-    follow by p-value.
+    follow by p-value. `bnet.draw` shows the violations on the graph.
 
     Parameters
     ----------
@@ -60,7 +68,7 @@ def check_dag(
         level of each test.
     hidden
         Nodes without a column, besides those that the DAG marks as unobserved.
-    method, seed, kinds
+    method, seed, kinds, weights
         As in `independence_test`.
     columns, unknown, missing
         As in `fit`.
@@ -82,11 +90,14 @@ def check_dag(
         if kind is None:
             variables |= {v: _testable(dag[v]).domain for v in dag if v not in graph.unobserved}
     schema = Schema(variables, columns=columns, unknown=unknown, missing=missing)
-    coded = schema.for_fitting(as_dataset(frame, kinds), graph.unobserved)
+    data = counted_rows(frame, kinds, weights)
+    coded = schema.for_fitting(data, graph.unobserved)
+    for name, position in schema.positions(data, graph.unobserved).items():
+        coded[name] = _with_order(coded[name], data, position)
 
     claims = graph.implied_independencies()
     permutations = permutations_to_reach(alpha / max(len(claims), 1), method)
-    tester = Tester(coded, method, permutations, seed)
+    tester = Tester(coded, method, permutations, seed, data.weights)
     outcomes = []
     with progress("testing independencies", len(claims), "test") as bar:
         for claim in claims:
@@ -98,24 +109,39 @@ def check_dag(
     adjusted[is_testable] = _adjusted(tests["p_value"].to_numpy(float)[is_testable], correction)
     is_violated = adjusted <= alpha
     gains = np.full(len(tests), np.nan)
-    gain = _edge_gain(graph, coded)
+    gain = _edge_gain(graph, coded, data.weights)
     for row in np.flatnonzero(is_violated):
         gains[row] = gain(claims[row].x, claims[row].y, outcomes[row].information)
     tests = tests.assign(adjusted_p_value=adjusted, violated=is_violated, edge_gain=gains)
     rank = np.where(is_violated, -1 - gains, tests["p_value"])
     report = pd.DataFrame(claims, columns=["x", "y", "given"]).join(tests[_SHOWN])
-    report.attrs["kinds"] = {name: column.kind for name, column in coded.items()}
+    report.attrs["kinds"] = kinds_of(coded)
+    # For bnet.draw. Plain values, since pandas copies these and writes them to files.
+    roles = list(graph.roles.items())
+    report.attrs["graph"] = {"nodes": graph.nodes, "edges": graph.edges, "roles": roles}
     return report.iloc[np.argsort(rank, kind="stable")].reset_index(drop=True)
 
 
-def _edge_gain(graph: DAG, coded: Mapping[Name, Column]) -> Callable[[Name, Name, float], float]:
+def _with_order(column: Column, data: Dataset, position: int) -> Column:
+    """A variable's column, in the frame's order of states if the frame has it as ordinal."""
+    if column.kind == "binned":
+        return Column(column.name, column.values, column.states, is_ordinal=True)
+    if not (column.is_discrete and (own := data.at(position, "categorical")).is_ordinal):
+        return column
+    # A cell that is no state of the variable stays a gap.
+    return Column(column.name, np.where(column.observed(), own.values, MISSING), own.states, True)
+
+
+def _edge_gain(
+    graph: DAG, coded: Mapping[Name, Column], weights: Floats | None
+) -> Callable[[Name, Name, float], float]:
     """The function for the bits per row that an edge between two variables would add to the fit.
 
     One missing edge violates many independencies, some by more than its own, and their p-values
     underflow. But no other edge can gain as much as it does. Where hidden parents leave the gain
     unknown, the function returns its third argument.
     """
-    tester, descendants = Tester(coded, permutations=1), cache(graph.descendants)
+    tester, descendants = Tester(coded, permutations=1, weights=weights), cache(graph.descendants)
 
     def gain(x: Name, y: Name, otherwise: float) -> float:
         gains = (

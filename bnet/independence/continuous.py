@@ -24,8 +24,12 @@ def scaled(columns: Sequence[Column], rows: int) -> Floats:
     return result
 
 
-def centred(values: Floats) -> Floats:
+def centred(values: Floats, weights: Floats | None = None) -> Floats:
     """Scaled columns less their means, and divided so that none is longer than about 1."""
+    if weights is not None:
+        shares = weights / weights.sum()
+        values = values - shares @ values
+        return np.asarray((values - shares @ values) * np.sqrt(shares)[:, None])
     rows = max(len(values), 1)
     values = values - values.sum(axis=0) / rows
     result: Floats = (values - values.sum(axis=0) / rows) / sqrt(rows)  # The first mean's error too

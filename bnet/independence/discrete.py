@@ -19,6 +19,7 @@ from bnet.independence.null_moments import null_moments
 from bnet.independence.permutation import PermutationSettings, permutation_p_value
 from bnet.independence.result import Cumulants, Outcome, bits_per_row
 from bnet.independence.tables import Summary, summarise
+from bnet.stats.counts import tally
 
 _WELL_FILLED = 5  # The least expected count
 _TOLERATED_BIAS = 0.05  # In the mean of G, in standard deviations
@@ -30,10 +31,15 @@ PERMUTATIONS = 2000
 
 
 def discrete_test(
-    x: Column, y: Column, given: Sequence[Column], method: str, settings: PermutationSettings
+    x: Column,
+    y: Column,
+    given: Sequence[Column],
+    method: str,
+    settings: PermutationSettings,
+    weights: Floats | None = None,
 ) -> Outcome:
     """`method` is "auto", "g", "chi_square" or "permutation"."""
-    summary = summary_of(x, y, given)
+    summary = summary_of(x, y, given, weights)
     if summary.dof == 0:
         note = "Untestable: in no stratum do both columns vary."
         return Outcome("g" if method == "auto" else method, summary.n, note=note)
@@ -50,29 +56,37 @@ def discrete_test(
             method, p_value, note = _calibrated(summary, null, count_variance, settings)
         else:
             p_value = permutation_p_value(summary, settings)
-    effect = min(sqrt(summary.chi_square / summary.most_chi_square), 1.0)
+    excess = summary.chi_square - summary.mean_chi_square
+    room = summary.most_chi_square - summary.mean_chi_square
+    effect = sqrt(min(excess / room, 1.0)) if min(excess, room) > 1e-9 else 0.0
     information = bits_per_row(summary.g, null_mean, summary.n)
     return Outcome(method, summary.n, statistic, summary.dof, p_value, effect, information, note)
 
 
-def summary_of(x: Column, y: Column, given: Sequence[Column]) -> Summary:
+def summary_of(
+    x: Column, y: Column, given: Sequence[Column], weights: Floats | None = None
+) -> Summary:
     """The summary of the tables of the complete rows."""
-    return summarise(*_occupied_cells(x, y, given), len(x.states), len(y.states))
+    return summarise(*_occupied_cells(x, y, given, weights), len(x.states), len(y.states))
 
 
-def _occupied_cells(x: Column, y: Column, given: Sequence[Column]) -> tuple[Ints, Floats]:
+def _occupied_cells(
+    x: Column, y: Column, given: Sequence[Column], weights: Floats | None
+) -> tuple[Ints, Floats]:
     columns = [*given, x, y]
     if len(columns) < 32 and prod([len(column.states) for column in columns]) <= 4 * len(x) + 1000:
-        table = count(columns).ravel()
+        table = count(columns, weights).ravel()
         cells = table.nonzero()[0]
         return cells, table[cells]
     groups, size = strata(given, len(x))
     if size * len(x.states) * len(y.states) >= 2**63:
         raise TooLargeError(f"{x.name!r} and {y.name!r} have too many states to be tested.")
     places = (groups.astype(np.int64) * len(x.states) + x.values) * len(y.states) + y.values
-    cells, counts = np.unique(
-        places[(groups >= 0) & x.observed() & y.observed()], return_counts=True
-    )
+    is_complete = (groups >= 0) & x.observed() & y.observed()
+    if weights is not None:
+        cells, numbers = np.unique(places[is_complete], return_inverse=True)
+        return cells, tally(numbers, len(cells), weights[is_complete])
+    cells, counts = np.unique(places[is_complete], return_counts=True)
     return cells, counts.astype(np.float64)
 
 

@@ -8,6 +8,8 @@ from scipy.special import gammaincc, ndtr
 
 from bnet.labels import Name
 
+PRINTED_LEVEL = 0.05
+
 
 class Outcome(NamedTuple):
     """The figures of a test, as `IndependenceResult` describes them."""
@@ -20,6 +22,7 @@ class Outcome(NamedTuple):
     effect_size: float = 0.0
     information: float = 0.0
     note: str = ""
+    shape: str = ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,10 +38,14 @@ class IndependenceResult:
     statistic, dof, p_value
         With no degree of freedom the test is not `testable`, and the p-value is 1.
     effect_size
-        Cramér's V, the partial correlation with its sign, or for mixed columns the correlation
-        that has the same likelihood ratio.
+        From 0 to 1, less what chance alone gives: Cramér's V, or the strongest correlation
+        between a function of x and one of y. It is negative for a falling trend. The methods
+        "partial_correlation" and "fisher_z" give the plain partial correlation.
     information
         An estimate of the conditional mutual information in bits, less what chance alone gives.
+    shape
+        Of a dependence that "smooth" finds at the level 0.05 between numeric or ordinal columns:
+        "linear", "nonlinear trend", "no trend", or just "trend" for ordinal or much tied values.
     kinds
         How each column was read.
     """
@@ -55,6 +62,7 @@ class IndependenceResult:
     effect_size: float
     information: float
     note: str
+    shape: str = ""
 
     @property
     def testable(self) -> bool:
@@ -66,8 +74,28 @@ class IndependenceResult:
         return (
             f"Independence of {self.x} and {self.y}{condition}: p = {self.p_value:.3g}\n"
             f"method {self.method}, statistic {self.statistic:.4g}, dof {self.dof:,}, "
-            f"n {self.n:,}, effect size {self.effect_size:.3f}\n{self.note}"
+            f"n {self.n:,}, effect size {self.effect_size:.3f}\n"
+            f"{self._finding(condition) if self.testable else ''}{self.note}"
         ).rstrip()
+
+    def _finding(self, condition: str) -> str:
+        is_linear_test = self.method in ("partial_correlation", "fisher_z")
+        if self.p_value > PRINTED_LEVEL:
+            return (
+                f"No {'linear ' * is_linear_test}dependence was found at the level "
+                f"{PRINTED_LEVEL}. That does not prove independence: a weak "
+                f"{'or curved ' * is_linear_test}one can go unseen.\n"
+            )
+        moves = f"{self.y} {'falls' if self.effect_size < 0 else 'rises'} with {self.x}"
+        how = {
+            "linear": f": {moves}, and a straight line describes it",
+            "nonlinear trend": f": on the whole {moves}, but the dependence is not linear",
+            "trend": f": on the whole {moves}",
+            "no trend": ", but not linearly: a rise or fall explains little of it",
+        }.get(self.shape, f": {moves}. Only a line was looked for" * is_linear_test)
+        return (
+            f"At the level {PRINTED_LEVEL}, {self.x} and {self.y} are dependent{condition}{how}.\n"
+        )
 
 
 class Cumulants(NamedTuple):

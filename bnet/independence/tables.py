@@ -21,13 +21,17 @@ class Margins(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """Sums over the tables. `most_chi_square` is what complete dependence would give."""
+    """Sums over the tables. `most_chi_square` is what complete dependence would give.
+
+    `mean_chi_square` is its exact mean over all shuffles within strata.
+    """
 
     n: int
     dof: int
     g: float
     chi_square: float
     most_chi_square: float
+    mean_chi_square: float
     least_expected: float
     rows: Margins
     columns: Margins
@@ -46,12 +50,12 @@ class _Stratum(NamedTuple):
 
 def summarise(cells: Ints, counts: Floats, height: int, width: int) -> Summary:
     """`cells` are the sorted places ``(stratum * height + x) * width + y`` of the `counts`."""
-    room, sums = np.zeros((4, len(cells) + 1), np.int64), np.zeros(6)
+    room, sums = np.zeros((4, len(cells) + 1), np.int64), np.zeros(7)
     rows, columns = Margins(room[0], room[1]), Margins(room[2], room[3])
     tables = _SUMMARISE.for_work(20 * len(cells))(cells, counts, height, width, rows, columns, sums)
     rows, columns = _first(rows, tables), _first(columns, tables)
-    n, dof, g, chi_square, most_chi_square, least_expected = sums.tolist()
-    return Summary(int(n), int(dof), g, chi_square, most_chi_square, least_expected, rows, columns)
+    n, dof, g, chi_square, most, mean, least_expected = sums.tolist()
+    return Summary(int(n), int(dof), g, chi_square, most, mean, least_expected, rows, columns)
 
 
 def _first(margins: Margins, tables: int) -> Margins:
@@ -70,7 +74,7 @@ def _summarise(
     """Fill in the margins, and the `sums` in the order of `Summary`. Returns the tables kept."""
     by_row, by_column = np.zeros((2, height + 1), np.int64), np.zeros((2, width), np.int64)
     table = _Stratum(counts, cells % width, by_row[0], by_row[1], by_column[0], by_column[1])
-    g = chi_square = most_chi_square = 0.0
+    g = chi_square = most_chi_square = mean_chi_square = 0.0
     least_expected = np.inf
     n = dof = tables = start = 0
     while start < len(cells):
@@ -80,6 +84,7 @@ def _summarise(
             g, chi_square = g + own_g, chi_square + own_chi_square
             dof += (r - 1) * (c - 1)
             most_chi_square += total * (min(r, c) - 1)
+            mean_chi_square += (r - 1) * (c - 1) * (total / (total - 1))
             least = _add_margin(rows, tables, np.arange(r), table.row_totals)
             least *= _add_margin(columns, tables, table.occurring[:c], table.column_totals)
             least_expected = min(least_expected, least / total)
@@ -88,7 +93,7 @@ def _summarise(
             table.column_totals[y] = 0
         n, start = n + total, table.row_firsts[r]
     sums[0], sums[1], sums[2], sums[3] = n, dof, max(g, 0.0), max(chi_square, 0.0)
-    sums[4], sums[5] = most_chi_square, least_expected
+    sums[4], sums[5], sums[6] = most_chi_square, mean_chi_square, least_expected
     return tables
 
 

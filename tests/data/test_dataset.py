@@ -167,6 +167,12 @@ def test_an_ordered_type_is_ordinal_unless_kinds_says_otherwise(convert, ordered
     assert not Dataset(frame, "categorical")["a"].is_ordinal
 
 
+def test_a_rating_scale_is_ordinal_unless_kinds_says_otherwise():
+    data = Dataset({"rating": [1, 2, 3, 4, 5] * 2, "code": [0, 1, 2, 3, 4] * 2})
+    assert (data["rating"].is_ordinal, data["code"].is_ordinal) == (True, False)
+    assert not Dataset(data, "categorical")["rating"].is_ordinal
+
+
 def test_text_has_no_order():
     with pytest.raises(DataError, match="text has no order"):
         Dataset({"a": ["low", "mid", "high"]}, "ordinal")["a"]

@@ -2,8 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
 
 from bnet import independence_test
 
@@ -60,7 +58,7 @@ def test_a_gaussian_and_a_categorical_column_get_the_analysis_of_variance():
     rng = np.random.default_rng(0)
     group = rng.integers(3, size=40)
     frame = pd.DataFrame({"x": rng.normal(0.4 * group), "group": group})
-    result = independence_test(frame, "group", "x")
+    result = independence_test(frame, "group", "x", method="conditional_gaussian")
     assert result.p_value == pytest.approx(
         stats.f_oneway(*(frame["x"][group == k] for k in range(3))).pvalue
     )
@@ -68,30 +66,15 @@ def test_a_gaussian_and_a_categorical_column_get_the_analysis_of_variance():
     assert result.kinds == {"group": "categorical", "x": "gaussian"}
 
 
-def test_correlations_of_opposite_sign_in_two_strata_do_not_cancel():
+@pytest.mark.parametrize("method", ["auto", "conditional_gaussian"])
+def test_correlations_of_opposite_sign_in_two_strata_do_not_cancel(method):
     rng = np.random.default_rng(0)
     sign, x = rng.choice([-1, 1], 400), rng.normal(size=400)
     frame = {"x": x, "y": rng.normal(sign * x), "sign": sign}
-    assert independence_test(frame, "x", "y").p_value > 0.01
-    result = independence_test(frame, "x", "y", "sign")
+    assert independence_test(frame, "x", "y", method="partial_correlation").p_value > 0.01
+    result = independence_test(frame, "x", "y", "sign", method=method)
     assert result.p_value < 1e-20
     assert result.effect_size == pytest.approx(0.5**0.5, abs=0.05)
-
-
-def test_two_categorical_columns_given_a_gaussian_one_get_the_logistic_ratio():
-    rng = np.random.default_rng(0)
-    z = rng.normal(size=3000)
-    x = np.digitize(z + rng.normal(size=3000), [-1, 0, 1])
-    y = np.digitize(z + 0.2 * x + rng.normal(size=3000), [0, 1])
-
-    def loss(*features):
-        features = np.column_stack(features)
-        model = LogisticRegression(C=1e9, tol=1e-8, max_iter=1000).fit(features, y)
-        return log_loss(y, model.predict_proba(features), normalize=False)
-
-    result = independence_test({"x": x, "y": y, "z": z}, "x", "y", "z")
-    ratio = 2 * (loss(z, z**2) - loss(z, z**2, np.eye(4)[x]))
-    assert (result.statistic, result.dof) == pytest.approx((ratio, 6), rel=0.005)
 
 
 def test_classes_that_a_gaussian_column_settles_show_nothing_more():

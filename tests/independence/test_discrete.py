@@ -118,9 +118,16 @@ def test_random_tables_with_gaps_match_scipy(tier, method, sizes):
     assert (result.statistic, result.dof) == pytest.approx(by_scipy(frame, method))
 
 
-def test_the_effect_size_is_cramers_v():
-    result = independence_test(frame_of(SPARSE[0]), "x", "y")
-    assert result.effect_size == pytest.approx(stats.contingency.association(SPARSE[0]))
+def test_the_effect_size_is_cramers_v_in_a_full_table():
+    table = 10_000 * np.array([[3, 1, 2], [1, 4, 1]])
+    result = independence_test(frame_of(table), "x", "y")
+    assert result.effect_size == pytest.approx(stats.contingency.association(table), abs=1e-4)
+
+
+def test_the_effect_size_of_sparse_noise_is_near_zero():
+    frames = np.random.default_rng(0).integers(4, size=(30, 300, 5))
+    effects = [independence_test(frame, 0, 1, [2, 3, 4]).effect_size for frame in frames]
+    assert np.mean(effects) < 0.12
 
 
 def test_permutations_agree_with_enumeration(tier):

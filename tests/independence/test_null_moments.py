@@ -95,7 +95,7 @@ def test_strata_add_up_over_several_calls(tier, monkeypatch):
 def test_noise_in_sparse_strata_of_five_levels_gets_the_p_value_of_shuffling(tier):
     rng = np.random.default_rng(0)
     values = rng.integers(1, 6, (400, 5))
-    result = independence_test(pd.DataFrame(values), 0, 1, [2, 3, 4])
+    result = independence_test(pd.DataFrame(values), 0, 1, [2, 3, 4], kinds="categorical")
 
     strata = (values[:, 2:] - 1) @ [25, 5, 1]
     x, y = values[np.argsort(strata), :2].T - 1

@@ -3,6 +3,9 @@
 Most of its tests are far from the level. G follows from the log-likelihoods of four tables, which
 tests share and which counting by bitsets gives in microseconds. Only a test that G alone leaves in
 doubt is run in full.
+
+By default a Gaussian column is tested by "conditional_gaussian", which is many times as quick as
+"smooth" and assumes only what the network's Gaussian nodes will.
 """
 
 from collections.abc import Sequence
@@ -26,6 +29,7 @@ from bnet.learn.structure.scorer import Parents
 _OPERATIONS_PER_TEST = 50_000  # Besides one for each row
 # With fewer, a test given many columns would drop a true edge for want of power.
 _ROWS_PER_DOF = 20
+_COST_OF_SMOOTH = 50  # in other tests
 _MOST_KEPT = 2**16
 # The null mean of G is below 2 for each degree of freedom, but for a stratum of two unlike rows.
 _G_OF_TWO_ROWS = 4 * log(2)
@@ -39,11 +43,14 @@ class CITests:
         self._names = [column.name for column in columns]
         self._alpha = checked_level(alpha)
         permutations = permutations_to_reach(self._alpha, method)
-        self._tester = Tester({c.name: c for c in columns}, method, permutations)
+        named = {column.name: column for column in columns}
+        self._tester = Tester(named, method, permutations)
+        self._linear = Tester(named, "conditional_gaussian") if method == "auto" else self._tester
+        self._ordinal = {at for at, c in enumerate(columns) if c.is_ordinal}
         self._sizes = [len(column.states) or 1 for column in columns]
         self._dofs = [max(size - 1, 1) for size in self._sizes]
         complete = {at for at, c in enumerate(columns) if c.is_discrete and not c.has_gaps}
-        self._countable = set() if method == "chi_square" else complete
+        self._countable = set() if method in ("chi_square", "smooth") else complete
         # A G that exceeds its largest possible null mean by this has a p-value far below alpha.
         self._margin = 5 - 5 * log(self._alpha)
         self._rows = len(columns[0])
@@ -70,7 +77,11 @@ class CITests:
             if not given and self._is_clearly_independent(x, y, g, dof):
                 return CIResult(True, bits_per_row(g, dof, self._rows))
         names = self._names
-        outcome = self._tester.test(names[x], names[y], [names[node] for node in given])
+        are_discrete = self._columns[x].is_discrete and self._columns[y].is_discrete
+        tester = self._tester if are_discrete else self._linear
+        outcome = tester.test(names[x], names[y], [names[node] for node in given])
+        if outcome.method == "smooth" and len(given) > 1:
+            self._tests_left -= _COST_OF_SMOOTH
         if not outcome.dof:
             # Nothing varies within the strata, which is no evidence against an edge found without.
             return CIResult(not given)
@@ -90,7 +101,8 @@ class CITests:
     def _is_clearly_independent(self, x: int, y: int, g: float, dof: int) -> bool:
         """Whether the table is full enough for chi-square, and the p-value far above the level."""
         is_filled = self._rarest[x] * self._rarest[y] >= 5 * self._rows
-        return bool(is_filled and chdtrc(dof, abs(g)) > 5 * self._alpha)
+        may_trend = x in self._ordinal or y in self._ordinal  # G is too blunt to rule one out.
+        return bool(is_filled and not may_trend and chdtrc(dof, abs(g)) > 5 * self._alpha)
 
     def _count_test(self, size: int) -> None:
         self._tests_left -= 1
