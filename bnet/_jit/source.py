@@ -6,7 +6,7 @@ code under the name of other code.
 
 import dis
 import marshal
-from collections.abc import Iterator
+from functools import cache
 from hashlib import sha256
 from importlib.util import find_spec
 from types import CodeType, FunctionType, ModuleType
@@ -55,7 +55,7 @@ class Source:
 def _taken_apart(function: FunctionType, found: list[FunctionType]) -> Function:
     """A function as plain data. Callees that are not yet in `found` are added to it."""
     used: list[tuple[str, str, Any]] = []
-    for name in sorted({*_global_names(function.__code__)} & function.__globals__.keys()):
+    for name in sorted(_global_names(function.__code__) & function.__globals__.keys()):
         value = function.__globals__[name]
         value = getattr(value, "compiled_form", value)
         if value is unsigned:
@@ -76,12 +76,15 @@ def _taken_apart(function: FunctionType, found: list[FunctionType]) -> Function:
     return Function(function.__code__, function.__defaults__, used, slices)
 
 
-def _global_names(code: CodeType) -> Iterator[str]:
+@cache  # This is most of the time that a `Source` takes, and kernels share callees.
+def _global_names(code: CodeType) -> frozenset[str]:
+    names: set[str] = set()
     for instruction in dis.get_instructions(code):
         if instruction.opname == "LOAD_GLOBAL":
-            yield instruction.argval
+            names.add(instruction.argval)
         elif isinstance(instruction.argval, CodeType):
-            yield from _global_names(instruction.argval)
+            names |= _global_names(instruction.argval)
+    return frozenset(names)
 
 
 def _meaning(code: CodeType) -> object:
