@@ -65,6 +65,21 @@ def take_bits(count: int, places: Ints, words: Ints, mask: int) -> None:
         places[entry] = words[unsigned(places[entry])] & mask
 
 
+def _pack_at_once(count: int, words: Ints, values: Floats, bits: int) -> None:
+    words[:] = (np.reshape(values, (len(words), -1))[:, :bits] > 0) @ (1 << np.arange(bits))
+
+
+@_or_numpy(_pack_at_once)
+def pack_bits(count: int, words: Ints, values: Floats, bits: int) -> None:
+    """Make a word of each row of the values, with a bit for each of its first ones above zero."""
+    width = count // len(words)
+    for row in range(len(words)):
+        word = 0
+        for bit in range(bits):
+            word |= int(values[unsigned(row * width + bit)] > 0) << bit
+        words[row] = word
+
+
 def _fold_at_once(count: int, marks: Ints, start: int) -> bool:
     folded = marks[start : start + count]
     marks[:count] |= folded

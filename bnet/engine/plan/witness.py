@@ -14,10 +14,10 @@ import numpy as np
 
 from bnet._jit import Kernel
 from bnet.arrays import Ints
-from bnet.engine.model import Model, integers
+from bnet.engine.model import Model, integers, source_values
 from bnet.engine.plan.plan import Plan
 from bnet.engine.plan.prune import DOUBTED, SOURCES
-from bnet.engine.vectors import copy_shifted, fold_marks, take_bits
+from bnet.engine.vectors import copy_shifted, fold_marks, pack_bits, take_bits
 
 _BITS = 62  # Later states are never chosen.
 _TURNS_PER_TABLE = 150
@@ -33,7 +33,7 @@ class Search(NamedTuple):
     """A model's zeros, and scratch space. Arrays go by variable, unless they say otherwise."""
 
     row_start: Ints
-    allowed: Ints  # by row of a CPT: the states that it does not rule out
+    allowed: Ints  # by row of a CPT: the states that it does not rule out. Filled in on first use
     holder_start: Ints
     holders: Ints  # the tables that hold each variable
     live: Ints
@@ -55,26 +55,17 @@ class Witnesses:
         """Whether a witness is found for the tables that a plan has left in doubt."""
         pruned = plan.pruned
         tables = pruned.sources[pruned.counts.item(SOURCES) : pruned.counts.item(DOUBTED)]
-        find = _FIND.for_work(len(tables) * self._turns_per_table)
+        find = _FIND.for_work(len(tables) * _TURNS_PER_TABLE)
         return find(self._model, findings, tables, self._search)
-
-    @cached_property
-    def _turns_per_table(self) -> float:
-        return _TURNS_PER_TABLE + len(self._search.allowed) / len(self._search.live) / 50
 
     @cached_property
     def _search(self) -> Search:
         cpts, sizes = self._model.cpts, np.diff(self._model.first_state)
         variables, rows = len(sizes), np.diff(cpts.value_start) // sizes
-        allowed = integers(rows.sum())
-        for size in np.unique(sizes).tolist():
-            alike = (sizes == size).repeat(rows)
-            entries = cpts.values[(sizes == size).repeat(rows * sizes)].reshape(-1, size)
-            allowed[alike] = (entries[:, :_BITS] > 0) @ (1 << np.arange(min(size, _BITS)))
         table_of = np.arange(variables).repeat(np.diff(cpts.scope_start))
         return Search(
-            row_start=rows.cumsum() - rows,
-            allowed=allowed,
+            row_start=np.append(0, rows.cumsum()),
+            allowed=integers(rows.sum()),
             holder_start=np.append(0, np.bincount(cpts.scope).cumsum()),
             holders=table_of[cpts.scope.argsort(kind="stable")],
             live=np.ones(variables, np.int64),
@@ -93,6 +84,10 @@ def _find(model: Model, findings: Ints, tables: Ints, search: Search) -> bool:
     for table in tables:
         size = model.first_state[table + 1] - model.first_state[table]
         search.live[table], search.lowest[table] = (1 << min(size, _BITS)) - 1, 0
+        allowed = search.allowed[search.row_start[table] : search.row_start[table + 1]]
+        if allowed[0] == 0:
+            values = source_values(model, model.cpts, table)
+            pack_bits(len(values), allowed, values, min(size, _BITS))
         _enqueue(search, table)
     for finding in findings:
         variable = model.owner[finding]
