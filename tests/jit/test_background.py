@@ -130,6 +130,7 @@ for call in [
         except KeyboardInterrupt:
             is_armed, interrupts = False, interrupts + 1
 from bnet import _jit
+from bnet._jit import builds  # Or each interrupted try would leave a thread waiting to import it.
 net = bnet.example("asia")
 with _jit.forced("compiled"):
     while "numba.core.runtime" not in sys.modules:
