@@ -110,10 +110,14 @@ def _network(options: argparse.Namespace) -> bnet.BayesianNetwork:
 def _info(network: bnet.BayesianNetwork, _: argparse.Namespace) -> Iterator[str]:
     size = f"{counted(len(network), 'variable')}, {counted(len(network.dag.edges), 'edge')}"
     yield f"{network.name}: {size}" if network.name else size
+    titles = network.titles
     for variable in network:
         node = network[variable]
+        title = f" {titles[variable]!r}" if variable in titles else ""
         states = _listed(node.states) if hasattr(node, "states") else type(node).__name__
-        yield f"  {variable} ({states})" + f" <- {_listed(node.parents)}" * bool(node.parents)
+        yield f"  {variable}{title} ({states})" + f" <- {_listed(node.parents)}" * bool(
+            node.parents
+        )
 
 
 def _query(network: bnet.BayesianNetwork, options: argparse.Namespace) -> Iterator[str]:

@@ -23,14 +23,24 @@ class UnknownNameError(BnetError, KeyError, ValueError):
 
     @classmethod
     def among(cls, name: object, known: Iterable[object], what: str) -> Self:
-        """The error for a `name` that is not `what` ("a state of 'rain'"), with the nearest."""
+        """The error for a `name` that is not `what` ("a state of 'rain'"), with the nearest.
+
+        If `known` has `titles`, as a network does, a near title counts as a near name.
+        """
         from difflib import get_close_matches
 
-        known = list(known)
+        titles: dict[object, str] = getattr(known, "titles", {})
+        known, wanted = list(known), str(name).casefold()
         by_text = {str(each).casefold(): each for each in known}
-        nearest = [by_text[text] for text in get_close_matches(str(name).casefold(), by_text)]
+        by_text = {title.casefold(): each for each, title in titles.items()} | by_text
+        nearest = [each for each, title in titles.items() if title.casefold() == wanted][:3]
+        nearest = nearest or [by_text[text] for text in get_close_matches(wanted, by_text)]
         if nearest:
-            return cls(f"{name!r} is not {what}. Did you mean {' or '.join(map(repr, nearest))}?")
+            hints = (
+                f"{each!r} (titled {titles[each]!r})" if each in titles else repr(each)
+                for each in dict.fromkeys(nearest)
+            )
+            return cls(f"{name!r} is not {what}. Did you mean {' or '.join(hints)}?")
         return cls(f"{name!r} is not {what}. Choose from: {listing(known)}.")
 
 

@@ -11,20 +11,21 @@ from bnet.errors import ModelError, UnknownNameError, counted, listing
 from bnet.graph.dag import DAG
 from bnet.labels import Name, States, as_names
 from bnet.model.cpt import CPT, certain
+from bnet.model.described import Described, TitledNodes, description
 from bnet.model.discrete import DiscreteNode
 from bnet.model.inference.evidence import Findings, as_findings
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
 
 
-class DecisionNetwork:
+class DecisionNetwork(Described):
     """Chance nodes, decisions, and utilities that add up. It cannot be changed.
 
     Parameters
     ----------
     nodes
         A discrete node such as `CPT`, a `Decision` or a `Utility` for each variable, in any order.
-    name, positions
+    name, positions, titles, comments
         As for `BayesianNetwork`.
     order
         The decisions from first to last, if the graph does not say. A decision to which no path
@@ -47,12 +48,14 @@ class DecisionNetwork:
         *,
         name: str = "",
         positions: Mapping[Name, tuple[float, float]] | None = None,
+        titles: Mapping[Name, str] | None = None,
+        comments: Mapping[Name, str] | None = None,
         order: Sequence[Name] | None = None,
     ) -> None:
         given = _by_variable(nodes)
         if order is not None:
             given |= _linked(given, as_names(order))
-        self._dag, self._name = _dag_of(given), name
+        self._dag = _dag_of(given)
         self._uniform = BayesianNetwork(
             node.at_random if isinstance(node, Decision) else node
             for node in given.values()
@@ -60,10 +63,7 @@ class DecisionNetwork:
         )
         states = {variable: self._uniform.states(variable) for variable in self._uniform}
         self._nodes = {variable: node.lined_up(states) for variable, node in given.items()}
-        self._positions = {
-            self[variable].variable: (float(x), float(y))
-            for variable, (x, y) in (positions or {}).items()
-        }
+        self._describe(name, positions, titles, comments)
 
     @property
     def variables(self) -> tuple[Name, ...]:
@@ -103,16 +103,6 @@ class DecisionNetwork:
         """The structure, with the edges into decisions and utilities."""
         return self._dag
 
-    @property
-    def name(self) -> str:
-        """The title, which may be empty."""
-        return self._name
-
-    @property
-    def positions(self) -> dict[Name, tuple[float, float]]:
-        """Where an editor drew the variables, for those that have a place."""
-        return dict(self._positions)
-
     def states(self, variable: Name) -> States:
         """A chance variable's states, or a decision's options."""
         if isinstance(self[variable], Utility):
@@ -150,7 +140,7 @@ class DecisionNetwork:
         """
         if not isinstance(policy, Mapping | None):
             raise ModelError(f"A policy is a mapping from decisions to rules, not {policy!r}.")
-        findings = as_findings(self._nodes, evidence)
+        findings = as_findings(TitledNodes(self._nodes, self._titles), evidence)
         rules = {name: self._rule(name, rule) for name, rule in (policy or {}).items()}
         model = self if order is None else DecisionNetwork(self.nodes, order=order)
         decisions, known = model.decisions, model._moments
@@ -165,9 +155,7 @@ class DecisionNetwork:
         net = self._uniform.replace(*rules.values()) if rules else self._uniform
         utilities = [node for node in self._nodes.values() if isinstance(node, Utility)]
         unruled = [name for name in decisions if name not in rules]
-        return Solution(
-            Problem(net, unruled, utilities, known, findings, self._name, self._positions)
-        )
+        return Solution(Problem(net, unruled, utilities, known, findings, description(self, net)))
 
     def next_action(
         self, evidence: Findings | None = None, *, order: Sequence[Name] | None = None
@@ -188,9 +176,7 @@ class DecisionNetwork:
     def replace(self, *nodes: Node) -> "DecisionNetwork":
         """A new network, with these nodes in place of those of the same variables."""
         new = {self[node.variable].variable: node for node in map(_checked, nodes)}
-        return DecisionNetwork(
-            (self._nodes | new).values(), name=self._name, positions=self._positions
-        )
+        return DecisionNetwork((self._nodes | new).values(), **description(self))
 
     @cached_property
     def _moments(self) -> dict[Name, int]:
@@ -222,7 +208,7 @@ class DecisionNetwork:
         return certain(name, options, decision.finding(rule))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"nodes": self.nodes, "name": self._name, "positions": self._positions}
+        return {"nodes": self.nodes, **description(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         DecisionNetwork.__init__(self, **state)

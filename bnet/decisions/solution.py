@@ -25,8 +25,7 @@ class Problem(NamedTuple):
     utilities: Sequence[Utility]
     known: Mapping[Name, int]  # the moment at which each variable becomes known
     evidence: Mapping[Name, Any]
-    name: str
-    positions: Mapping[Name, tuple[float, float]]
+    description: Mapping[str, Any]  # of the network that follows the policies
 
 
 class Solution(Tabular):
@@ -82,15 +81,14 @@ class Solution(Tabular):
 
         The evidence is not part of it: pass that to its queries.
         """
-        net, decisions, _, _, evidence, title, positions = self._problem
+        net, decisions, _, _, evidence, description = self._problem
         nodes = {node.variable: node for node in net.nodes}
         for name in decisions:
             if name in evidence:
                 nodes[name] = certain(name, net.states(name), evidence[name])
             else:
                 nodes[name] = self.policy[name].to_cpt()
-        placed = {name: place for name, place in positions.items() if name in nodes}
-        return BayesianNetwork(nodes.values(), name=title, positions=placed)
+        return BayesianNetwork(nodes.values(), **description)
 
     def next_action(self) -> Options:
         """The total expected utility of each option of the first decision that is open."""
@@ -152,7 +150,7 @@ class Solution(Tabular):
         return self._open[0]
 
     def _policy(self, name: Name) -> Policy:
-        net, _, utilities, _, evidence, _, _ = self._problem
+        net, _, utilities, _, evidence, _ = self._problem
         encoding = encoding_of(net)
         stage = self._stages[encoding.index[name]]
         scope = [*(encoding.names[variable] for variable in reversed(stage.observed)), name]

@@ -109,6 +109,7 @@ def draw(
         is_open = open_by_edge(why.dag, why.x, why.y, why.given)
         spelled_out.update(paths.involved(why), *is_open)
     diagram = structure.skeleton(graph, spelled_out)
+    structure.show_titles(diagram, getattr(net, "titles", {}))
     if isinstance(thing, EdgeStrength):
         strengths.show_strengths(diagram, thing)
 

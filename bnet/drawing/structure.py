@@ -1,6 +1,6 @@
 """The diagram of a graph, or of the part of it around some nodes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from bnet.drawing import style
@@ -31,6 +31,15 @@ def skeleton(graph: DAG | PDAG, spelled_out: Collection[Name] = ()) -> Diagram:
             boxes[node].notes += ["unobserved" if role == "latent" else role for role in roles]
     edges = [(edge, {}) for edge in graph.edges if edge[0] not in folded]
     return Diagram(boxes, edges + [(ends, dict(_BIDIRECTED)) for ends in folded.values()])
+
+
+def show_titles(diagram: Diagram, titles: Mapping[Name, str]) -> None:
+    """Head each box with its title. Where two would read the same, their names tell them apart."""
+    shown = {name: " ".join(titles.get(name, "").split()) or str(name) for name in diagram.boxes}
+    uses = Counter(shown.values())
+    for name, title in shown.items():
+        if title != str(name):
+            diagram.boxes[name].name = title if uses[title] == 1 else f"{title} ({name})"
 
 
 def known(graph: DAG | PDAG, names: Names) -> tuple[Name, ...]:

@@ -27,7 +27,8 @@ _KINDS: dict[str, type[Node]] = {
     for kind in (CPT, NoisyMax, GaussianCPD, MultinomialCPD, Decision, Utility)
 }
 # The version that brought each. All are optional.
-_NEWER_FIELDS = {"absent": 2, "bins": 2, "hidden": 2}
+_NEWER_FIELDS = {"absent": 2, "bins": 2, "hidden": 2, "title": 2, "comment": 2}
+_OF_ANY_NODE = {"parents": list, "position": list, "hidden": bool, "title": str, "comment": str}
 _OF_BINS = {"closed": str, "outside": str, "whole": bool, "labelled": bool}
 _OF_BINS |= dict.fromkeys(["means", "stds", "ranges"], list)
 _NEEDS_ESCAPE = re.compile("[\ud800-\udfff\ufffd]")
@@ -47,7 +48,12 @@ def read(text: str) -> Network:
                 positions[entry["variable"]] = _position(entry["position"])
         except BnetError as error:
             raise FormatError(f"node {number}: {error}") from None
-    return network_of(nodes, name=document.get("name", ""), positions=positions, hidden=hidden)
+    texts = {
+        f"{key}s": {entry["variable"]: entry[key] for entry in document["nodes"] if key in entry}
+        for key in ("title", "comment")
+    }
+    name = document.get("name", "")
+    return network_of(nodes, name=name, positions=positions, hidden=hidden, **texts)
 
 
 def _document(text: str) -> dict[str, Any]:
@@ -100,7 +106,7 @@ def _node(entry: Any) -> Node:
     optional = {name: required.pop(name) for name in _NEWER_FIELDS if name in own}
     if "states" in own:
         optional["bins"] = dict
-    _check_fields(entry, required, {"parents": list, "position": list, "hidden": bool, **optional})
+    _check_fields(entry, required, _OF_ANY_NODE | optional)
     fields = {"parents": [], **entry}
     for name, (axes, is_ragged) in arrays.items():
         given = entry[name]
@@ -137,8 +143,11 @@ def _position(value: Any) -> tuple[float, float]:
 def write(network: Network) -> Iterator[str]:
     """The lines of a JSON file, with one line for each row of a table."""
     positions, entries = network.positions, [_fields(node) for node in network.nodes]
+    texts = {"title": network.titles, "comment": network.comments}
     for fields in entries:
-        if fields["variable"] in getattr(network, "hidden", ()):
+        variable = fields["variable"]
+        fields |= {key: own[variable] for key, own in texts.items() if variable in own}
+        if variable in getattr(network, "hidden", ()):
             fields["hidden"] = True
     # The oldest version that will do.
     version = max((_NEWER_FIELDS.get(name, 1) for fields in entries for name in fields), default=1)

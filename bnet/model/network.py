@@ -8,6 +8,7 @@ import numpy as np
 
 from bnet.errors import ModelError, UnknownNameError, counted
 from bnet.labels import Name, States, as_names
+from bnet.model.described import Described, TitledNodes, description
 from bnet.model.discrete import DiscreteNode
 from bnet.model.inference.encoding import Encoding
 from bnet.model.inference.evidence import Findings, as_findings
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from bnet.model.inference.sampling import Seed
 
 
-class BayesianNetwork:
+class BayesianNetwork(Described):
     """A joint distribution, given by one node for each variable. It cannot be changed.
 
     Parameters
@@ -39,6 +40,8 @@ class BayesianNetwork:
         A title, which files keep.
     positions
         Where an editor drew each variable, as (x, y) with y downwards, which files keep.
+    titles, comments
+        Any text for some variables, which files keep. Pictures show a title in place of the name.
     hidden
         Variables whose tables were fitted without data on them, which `do` does not rely on.
     order
@@ -53,6 +56,8 @@ class BayesianNetwork:
         *,
         name: str = "",
         positions: Mapping[Name, tuple[float, float]] | None = None,
+        titles: Mapping[Name, str] | None = None,
+        comments: Mapping[Name, str] | None = None,
         hidden: Iterable[Name] = (),
         order: Sequence[Name] | None = None,
     ) -> None:
@@ -66,12 +71,8 @@ class BayesianNetwork:
             dag = _dag_of(single)
             if not self._nodes.stacks and order is None:
                 self._dag = dag
-        self._name = name
         self._hidden = frozenset(self[variable].variable for variable in as_names(hidden))
-        self._positions = {
-            self[variable].variable: (float(x), float(y))
-            for variable, (x, y) in (positions or {}).items()
-        }
+        self._describe(name, positions, titles, comments)
 
     @property
     def variables(self) -> tuple[Name, ...]:
@@ -92,16 +93,6 @@ class BayesianNetwork:
     def dag(self) -> "DAG":
         """The structure."""
         return self._dag
-
-    @property
-    def name(self) -> str:
-        """The title, which may be empty."""
-        return self._name
-
-    @property
-    def positions(self) -> dict[Name, tuple[float, float]]:
-        """Where an editor drew the variables, for those that have a place."""
-        return dict(self._positions)
 
     def states(self, variable: Name) -> States:
         """A discrete variable's states, in their declared order."""
@@ -327,10 +318,7 @@ class BayesianNetwork:
                 )
         replacements = {self[node.variable].variable: node for node in nodes}
         return BayesianNetwork(
-            {**self._nodes, **replacements}.values(),
-            name=self._name,
-            positions=self._positions,
-            hidden=self._hidden,
+            {**self._nodes, **replacements}.values(), hidden=self._hidden, **description(self)
         )
 
     def do(self, interventions: Findings, *, trust_hidden: bool = False) -> "BayesianNetwork":
@@ -353,8 +341,8 @@ class BayesianNetwork:
     @cached_property
     def _encoding(self) -> Callable[[], Encoding]:
         """Makes the engine's model at its first call, once for `_inference` and `_scorer`."""
-        nodes = self._nodes
-        return cache(lambda: Encoding(dict(nodes)))
+        nodes, titles = self._nodes, self._titles
+        return cache(lambda: Encoding(TitledNodes(nodes, titles)))
 
     @cached_property
     def _inference(self) -> Inference:
@@ -380,6 +368,8 @@ class BayesianNetwork:
             "_hidden",
             "_name",
             "_positions",
+            "_titles",
+            "_comments",
             "_dag",
             "_encoding",
             "_inference",
@@ -388,8 +378,7 @@ class BayesianNetwork:
         members = self._nodes
         return {name: value for name, value in vars(self).items() if name not in own} | {
             "nodes": [*members.single.values(), *members.stacks],
-            "name": self._name,
-            "positions": self._positions,
+            **description(self),
             "hidden": self._hidden,
             "order": members.variables,
         }
@@ -399,8 +388,8 @@ class BayesianNetwork:
             state["_nodes"] = Members(state["_nodes"].values(), None)
         else:
             state["_nodes"] = Members(state.pop("nodes"), state.pop("order"))
-            state["_name"], state["_positions"] = state.pop("name"), state.pop("positions")
-            state["_hidden"] = state.pop("hidden")
+            for name in "name", "positions", "titles", "comments", "hidden":
+                state[f"_{name}"] = state.pop(name)
         vars(self).update(state)
 
     def __getitem__(self, variable: Name) -> Node:

@@ -29,6 +29,7 @@ from bnet.learn.parameters.gaussians import RELATIVE_FLOOR, GaussianMoments
 from bnet.learn.parameters.priors import Prior
 from bnet.learn.parameters.rows import Sums
 from bnet.learn.parameters.statistics import NUDGE, Smoothing, Statistics
+from bnet.model.described import description
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
@@ -78,8 +79,7 @@ class Problem(NamedTuple):
         parts = [*parts, *(given[name] for name in order if name not in fitted)]
         # A hidden table that was held fixed is the user's own knowledge.
         hidden = given.hidden - fitted | fitted.intersection(self.hidden)
-        kept = {"name": given.name, "positions": given.positions}
-        return FittedNetwork(parts, report, hidden=hidden, order=order, **kept)
+        return FittedNetwork(parts, report, hidden=hidden, order=order, **description(given))
 
 
 class Effort(NamedTuple):

@@ -1,0 +1,85 @@
+"""What a network says about itself, apart from its numbers. Files and edits keep all of it."""
+
+from collections.abc import Container, Mapping
+from typing import Any
+
+from bnet.errors import ModelError
+from bnet.labels import Name
+from bnet.model.node import Node
+
+
+class Described:
+    """A network's name, and its variables' positions, titles and comments."""
+
+    _name: str
+    _positions: Mapping[Name, tuple[float, float]]
+    _titles: Mapping[Name, str] = {}
+    _comments: Mapping[Name, str] = {}
+
+    @property
+    def name(self) -> str:
+        """The network's own title, which may be empty."""
+        return self._name
+
+    @property
+    def positions(self) -> dict[Name, tuple[float, float]]:
+        """Where an editor drew the variables, for those that have a place."""
+        return dict(self._positions)
+
+    @property
+    def titles(self) -> dict[Name, str]:
+        """What pictures and editors call the variables, for those that have a title."""
+        return dict(self._titles)
+
+    @property
+    def comments(self) -> dict[Name, str]:
+        """The modeller's notes, for the variables that have any."""
+        return dict(self._comments)
+
+    def __getitem__(self, variable: Name) -> Node:
+        raise NotImplementedError
+
+    def _describe(
+        self,
+        name: str,
+        positions: Mapping[Name, tuple[float, float]] | None,
+        titles: Mapping[Name, str] | None,
+        comments: Mapping[Name, str] | None,
+    ) -> None:
+        self._name = name
+        self._positions = {
+            self[variable].variable: (float(x), float(y))
+            for variable, (x, y) in (positions or {}).items()
+        }
+        self._titles = self._texts(titles, "title")
+        self._comments = self._texts(comments, "comment")
+
+    def _texts(self, texts: Mapping[Name, str] | None, what: str) -> dict[Name, str]:
+        if texts is None:
+            return {}
+        if not hasattr(texts, "items"):
+            raise ModelError(f"{what}s= is a mapping from variables to text, not {texts!r}.")
+        for variable, text in texts.items():
+            if not isinstance(text, str):
+                raise ModelError(f"The {what} of {variable!r} must be a string, not {text!r}.")
+        return {self[variable].variable: str(text) for variable, text in texts.items() if text}
+
+
+def description(network: Described, among: Container[Name] | None = None) -> dict[str, Any]:
+    """The arguments that describe another network in the same way, or some of its variables."""
+    each: dict[str, dict[Name, Any]] = {
+        "positions": network.positions,
+        "titles": network.titles,
+        "comments": network.comments,
+    }
+    if among is not None:
+        each = {what: {v: own[v] for v in own if v in among} for what, own in each.items()}
+    return {"name": network.name, **each}
+
+
+class TitledNodes(dict[Name, Node]):
+    """Nodes by variable, with the `titles` that `UnknownNameError.among` looks at."""
+
+    def __init__(self, nodes: Mapping[Name, Node], titles: Mapping[Name, str]) -> None:
+        super().__init__(nodes)
+        self.titles = titles
