@@ -100,8 +100,8 @@ if TYPE_CHECKING:
     from bnet.learn.structure.scores import score as score
     from bnet.learn.structure.strength import EdgeStrength as EdgeStrength
     from bnet.learn.structure.strength import edge_strength as edge_strength
-    from bnet.model.approximation import Estimate as Estimate
     from bnet.model.approximation import approximate as approximate
+    from bnet.model.approximation import approximate_log_probability as approximate_log_probability
     from bnet.model.cpt import CPT as CPT
     from bnet.model.gaussian import GaussianCPD as GaussianCPD
     from bnet.model.inference.query_plan import QueryPlan as QueryPlan
@@ -111,6 +111,10 @@ if TYPE_CHECKING:
     from bnet.model.results.answers import Assignment as Assignment
     from bnet.model.results.answers import Marginals as Marginals
     from bnet.model.results.distribution import Distribution as Distribution
+    from bnet.model.results.estimates import Estimate as Estimate
+    from bnet.model.results.estimates import JointMixtureEstimate as JointMixtureEstimate
+    from bnet.model.results.estimates import LogProbabilityEstimate as LogProbabilityEstimate
+    from bnet.model.results.estimates import MixtureEstimate as MixtureEstimate
     from bnet.model.results.joint_mixture import JointMixture as JointMixture
     from bnet.model.results.mixture import Mixture as Mixture
     from bnet.model.soft_evidence import Likelihood as Likelihood

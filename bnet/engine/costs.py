@@ -13,6 +13,7 @@ PLAN = 100_000  # one more plan for a large question
 VARIABLE = 600  # planning for one variable
 REVIEW = 200_000  # making a plan that can be kept
 STEP = 100  # one step, however small
+DRAW, WALKED_DRAW = 10, 40  # one variable in one sample: in a block, or a row at a time
 GAUSSIAN_QUESTION, GAUSSIAN_NODE = 300_000, 1000
 
 # An integer program: loading the solver, and each entry of a table for each explanation

@@ -41,9 +41,8 @@ class Sampler:
         for variable in self.order:
             if variable not in drawn:
                 combinations = self.combinations(self._parents[variable], drawn, rows)
-                pick = _by_trying if self._counts[variable] <= _FEW_STATES else _by_halving
                 random.random(out=uniform)
-                drawn[variable] = pick(self._thresholds[variable], combinations, uniform)
+                drawn[variable] = pick_states(self._thresholds[variable], combinations, uniform)
 
     def combinations(self, variables: Sequence[int], drawn: Drawn, rows: int) -> NDArray[np.intp]:
         """Each row's place in a table over some variables, the last changing fastest."""
@@ -64,23 +63,37 @@ class Sampler:
         return list(order)
 
     def _cumulative(self, variable: int) -> Floats:
-        """States x combinations. Each ends in exactly 1, so a state of probability 0 is not met."""
         rows = source_values(self.model, NO_TABLES, variable).reshape(-1, self._counts[variable])
-        sums = rows.cumsum(axis=1)
-        return np.ascontiguousarray((sums / sums[:, -1:]).T)
+        return thresholds_of(rows.T)
+
+
+def thresholds_of(weights: Floats) -> Floats:
+    """Running shares of states x combinations. They end in exactly 1, so no 0 is ever picked."""
+    sums = weights.cumsum(axis=0)
+    return np.ascontiguousarray(sums / np.where(sums[-1] > 0, sums[-1], 1))
+
+
+def pick_states(thresholds: Floats, combinations: NDArray[np.intp], uniform: Floats) -> Codes:
+    """For each row, the state in whose share of its combination a uniform number falls."""
+    pick = _by_trying if len(thresholds) <= _FEW_STATES else _by_halving
+    return pick(thresholds, combinations, uniform)
+
+
+def block_rows(variables: int) -> int:
+    """How many rows of so many variables to draw at once."""
+    return max(1, min(_MOST_BLOCK_ROWS, _MOST_BLOCK_CELLS // max(variables, 1)))
 
 
 def in_blocks(
     work: Callable[[slice, np.random.Generator], _Result],
     rows: int,
-    variables: int,
+    size: int,
     random: np.random.Generator,
 ) -> Iterator[_Result]:
-    """Do some work for each block of rows, on all cores, and give the results in order.
+    """Do some work for each block of `size` rows, on all cores, and give the results in order.
 
     Each block has its own stream of random numbers, so the threads make no difference.
     """
-    size = max(1, min(_MOST_BLOCK_ROWS, _MOST_BLOCK_CELLS // max(variables, 1)))
     entropy = random.integers(2**63, size=2).tolist()
 
     def run(start: int) -> _Result:

@@ -1,10 +1,8 @@
-"""Sampling, fitting and EM on alarm beside pyAgrum and pgmpy, their growth, and `approximate`."""
+"""Sampling, fitting and EM on alarm beside pyAgrum and pgmpy, and their growth."""
 
 import logging
-import time
 import tracemalloc
 import warnings
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -181,32 +179,8 @@ def show_growth(net, rows, seed):
         )
 
 
-def show_coverage(names, cases, seed):
-    """Each case observes 15% of the variables of a joint sample, and asks for another."""
-    print_header("approximate", "Time", "Refused", "Probabilities", "Within two standard errors")
-    rng = np.random.default_rng(seed)
-    for name in names:
-        net, inside, seconds = real_network(name), [], 0.0
-        for case in net.sample(cases, seed=rng).to_dict("records"):
-            target, *observed = rng.permutation(net.variables)[: 1 + max(2, round(0.15 * len(net)))]
-            evidence = {variable: case[variable] for variable in observed}
-            exact, start = net.query(target, evidence), time.perf_counter()
-            with suppress(bnet.ModelError):
-                estimate = bnet.approximate(net, target, evidence, seed=rng)
-                inside.append(abs(estimate.table - exact.table) <= 2 * estimate.standard_error)
-            seconds += time.perf_counter() - start
-        all_inside = np.concatenate(inside)
-        refused = f"{cases - len(inside)} of {cases}"
-        print_row(
-            name, duration(seconds / cases), refused, len(all_inside), f"{all_inside.mean():.1%}"
-        )
-
-
 def main():
-    networks = ["alarm", "child", "insurance", "hailfinder", "hepar2", "win95pts"]
-    options = arguments(
-        __doc__, rows=100_000, em_rows=5000, growth_rows=1_000_000, cases=100, networks=networks
-    )
+    options = arguments(__doc__, rows=100_000, em_rows=5000, growth_rows=1_000_000)
     warnings.simplefilter("ignore", FutureWarning)
     logging.disable(logging.WARNING)
     gum.setNumberOfThreads(1)
@@ -220,7 +194,6 @@ def main():
         compare_fitting(net, frame.astype("str"), "strings")
         compare_em(net, options.em_rows, options.seed)
         show_growth(net, options.growth_rows, options.seed)
-        show_coverage(options.networks, options.cases, options.seed)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from bnet.between import within
 from bnet.bins import Bins
 from bnet.budget import check_memory
 from bnet.engine.model import Evidence
-from bnet.engine.sampling import Drawn, Sampler, in_blocks
+from bnet.engine.sampling import Drawn, Sampler, block_rows, in_blocks
 from bnet.errors import ModelError, checked_count
 from bnet.imports import library
 from bnet.labels import Name
@@ -84,7 +84,7 @@ def sample(
             codes = drawn[encoding.index[name]]
             columns[name][block] = bins.numbers(name, codes, stream.random(size))
 
-    for _ in in_blocks(draw_block, rows, len(sampler.order), random):
+    for _ in in_blocks(draw_block, rows, block_rows(len(sampler.order)), random):
         pass
     return _as_frame(net, columns, rows)
 
