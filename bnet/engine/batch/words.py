@@ -28,8 +28,11 @@ class WordSums:
     @classmethod
     def of_logarithms(cls, probabilities: Floats) -> Self:
         """Sums that are log probabilities."""
+        sums = cls(probabilities)
+        logs = sums._by_word[:-_LANES]  # In place, since fresh memory costs more than logarithms.
         with np.errstate(divide="ignore"):
-            return cls(np.log(probabilities))
+            sums._terms = np.log(logs, out=logs).reshape(-1, len(probabilities)).T
+        return sums
 
     def of_counts(self, counts: Any, rows: Selection) -> Floats:
         """For some rows of an array or a CSR matrix. A cell that is no count is a ValueError."""
