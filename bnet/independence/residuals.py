@@ -27,10 +27,12 @@ _LEAST_COUNT = 5  # of a state that has a feature of its own
 _MOST_TIED = 0.15  # Past this share of one value, a residual's rank mostly tells the fitted value.
 _ROWS_PER_STRATUM, _ROWS_PER_ORDINAL_STRATUM = 5, 30
 _MOST_ROWS = 2**15  # of one regression
-_RANK_BLUR = 3
-_SURCHARGE, _FIRST_SURCHARGE = 2.5, 4.0
-_ROUNDS = 3
-_FIT_DEGREE = 4
+_RANK_BLUR = 3  # in ranks
+_CLOSER = 0.99  # How much better scores must fit than values
+_SURCHARGE = 2.5  # on terms' prices, for each factor of e in the pairs of features
+_FIRST_SURCHARGE = 4.0  # before anything is known to be curved
+_ROUNDS = 3  # in which the pool grows
+_FIT_DEGREE = 4  # A curve of a fitted value counts as this many times as rough.
 _MOST_FITS = 3  # of one column, whose curves become terms
 
 
@@ -205,7 +207,7 @@ def _better_scale(lines: Floats, left: Floats, weights: Floats | None) -> int:
         np.average(np.sqrt(each), axis=1, weights=weights)
         for each in (abs(left) + blur, abs(lines - middle))
     )
-    return int(noises[1] * spreads[0] < 0.99 * noises[0] * spreads[1])
+    return int(noises[1] * spreads[0] < _CLOSER * noises[0] * spreads[1])
 
 
 def _ranked(values: Floats, weights: Floats | None) -> Ranking:

@@ -36,6 +36,7 @@ _FEW_CASES = 50
 _MOST_MODIFIERS = 12  # of one column
 _MOST_PRODUCTS = 200  # of a trend with the given columns
 _LINES_PER_COLUMN, _COPIES = 6, 4  # For the estimate of memory
+_REPEATED = 5  # cases of one value
 _CELLS_PER_BLOCK = 2**20
 _CLEAR = 0.01  # The p-value below which a departure from a line is reported
 
@@ -131,14 +132,18 @@ def _check_room(x: Column, y: Column, given: Sequence[Column]) -> None:
 
 
 def _is_settled(column: Ranking, given: list[Ranking]) -> bool:
-    """Whether a column is constant, or only says in which interval one given column lies."""
+    """Whether a column is constant, or a function of one given column.
+
+    Where the given values seldom repeat, only a function that cuts them into intervals counts.
+    """
     for other in given:
-        if len(other.counts) <= len(column.counts):
+        if len(other.counts) < len(column.counts):
             continue
         values = np.zeros(len(other.counts), np.int64)
         values[other.places] = column.places
-        is_cut = np.count_nonzero(np.diff(values)) < len(column.counts)
-        if is_cut and (values[other.places] == column.places).all():
+        is_cut = np.count_nonzero(np.diff(values)) < len(column.counts) < len(values)
+        is_repeated = 2 * np.count_nonzero(other.counts >= _REPEATED) > len(values)
+        if (is_cut or is_repeated) and (values[other.places] == column.places).all():
             return True
     return len(column.counts) < 2
 
@@ -148,7 +153,7 @@ def _whitened(lines: Floats, orders: Ints, sample: _Sample) -> _Side:
     gram = (lines * sample.weights) @ lines.T / sample.cases
     mixes, kept = np.eye(len(lines)), []
     for line, mix in enumerate(mixes):
-        if (variance := mix @ gram @ mix) > 1e-9 * gram[line, line] + 1e-20:
+        if (variance := mix @ gram @ mix) > 1e-6 * gram[line, line] + 1e-13:
             mix /= sqrt(variance)
             mixes[line + 1 :] -= np.outer(mixes[line + 1 :] @ gram @ mix, mix)
             kept.append(line)
@@ -220,7 +225,8 @@ def _correlation(a: Floats, b: Floats, sample: _Sample) -> _Family:
     r = float((a * b) @ sample.weights) / sample.cases
     unexplained, freedom = max(1 - r * r, 1e-15), sample.freedom - 1
     influences = a * b - r * (a * a + b * b) / 2
-    variance = max(np.square(influences) @ sample.weights / sample.cases / unexplained, unexplained)
+    spread = float(np.square(influences) @ sample.weights) / sample.cases
+    variance = max(spread / unexplained, unexplained)
     p_value = 2 * stdtr(freedom, -abs(r) * sqrt(freedom / variance))
     return _Family(freedom * r * r, 1, float(p_value), r * r - unexplained / freedom)
 
@@ -243,9 +249,9 @@ def _effect(a: _Side, b: _Side, families: dict[str, _Family], sample: _Sample) -
     """The strongest correlation between a function of x and one of y, less what chance gives."""
     correlations = (a.lines * sample.weights) @ b.lines.T / sample.cases
     chance = (sqrt(len(a.lines)) + sqrt(len(b.lines))) ** 2 / sample.freedom
-    largest = np.linalg.norm(correlations, 2) ** 2
-    squares = [0.0, (largest - chance) / (1 - chance) if chance < 1 else 0.0]
-    trend_rank = min(int((side.orders == 1).sum()) for side in (a, b))
+    largest = float(np.linalg.norm(correlations, 2)) ** 2
+    squares: list[float] = [0.0, (largest - chance) / (1 - chance) if chance < 1 else 0.0]
+    trend_rank = min(len(side.orders[side.orders == 1]) for side in (a, b))
     for name, family in families.items():
         if name == "trend" or (name == "changes" and family.p_value < _CLEAR):
             squares.append(family.excess / trend_rank)

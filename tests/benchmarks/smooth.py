@@ -84,6 +84,27 @@ def real(rng, repeats):
     print(f"\ncheck_dag rejects the empty DAG of 500 shuffled rows of spam7: {share:.3f}")
 
 
+def strata(rng, repeats):
+    """Real effects of the given columns: y is shuffled among people who agree on all of them.
+
+    Few strata of the whole table are so small that rows keep their own y. A sample is tested.
+    """
+    frame = real_table(harness.data_folder() / "tables" / "adult.csv.gz")
+    print_header("1,500 rows of adult, shuffled within strata", f"false positives at {LEVEL}")
+    for x, y, *given in [
+        ("hours", "capital_gain", "age", "sex"),
+        ("income", "hours", "age", "education_num"),
+        ("marital", "income", "age", "sex"),
+        ("age", "hours", "education_num", "marital", "sex"),
+    ]:
+        part = frame[[x, y, *given]].sort_values(given)
+        groups, found = part.groupby(given).ngroup().to_numpy(), []
+        for _ in range(repeats):
+            part[y] = part[y].to_numpy()[np.argsort(groups + rng.random(len(part)))]
+            found.append(p_value(part.sample(1500, random_state=rng)) <= LEVEL)
+        print_row(f"{x}, {y} given {', '.join(given)}", f"{np.mean(found):.3f}")
+
+
 def power(rng, repeats):
     print_header("power, 100 to 2,000 rows", "default", "t test", "RCIT")
     for family in designs.SHAPES:
@@ -105,7 +126,8 @@ def power(rng, repeats):
     print_row("two Gaussians given three five-point items", *(f"{r:.2f}" for r in rates), "")
 
 
-def speed(rng, frames=30):
+def speed(rng, repeats):
+    frames = min(repeats, 30)
     for test in p_value, rcit:  # The first calls import libraries.
         test(dict(enumerate(rng.normal(size=(4, 5000)))))
     print_header("5,000 rows, 2 given", "bnet", "RCIT")
@@ -126,14 +148,12 @@ def speed(rng, frames=30):
 
 
 def main():
-    parts = {"level": level, "real": real, "power": power}
-    options = harness.arguments(__doc__, repeats=200, parts=[*parts, "speed"])
-    np.random.seed(options.seed)
-    for name, rng in zip(
-        [*parts, "speed"], np.random.default_rng(options.seed).spawn(4), strict=True
-    ):
+    parts = {part.__name__: part for part in (level, real, power, speed, strata)}
+    options = harness.arguments(__doc__, repeats=200, parts=list(parts))
+    np.random.seed(options.seed)  # RCIT draws its features from it.
+    for name, rng in zip(parts, np.random.default_rng(options.seed).spawn(len(parts)), strict=True):
         if name in options.parts:
-            speed(rng) if name == "speed" else parts[name](rng, options.repeats)
+            parts[name](rng, options.repeats)
 
 
 if __name__ == "__main__":

@@ -88,6 +88,16 @@ def test_rare_events_that_never_meet_are_no_evidence():
     assert result_of({"x": rows < 20, "y": rows >= 980, "z": z}).p_value > 0.2
 
 
+def test_a_column_that_the_given_ones_settle_shows_nothing():
+    rng = np.random.default_rng(0)
+    years, w, noise = rng.integers(16, size=2000), *rng.normal(size=(2, 2000))
+    school = pd.Categorical(rng.permutation(16)[years])
+    assert not result_of({"school": school, "pay": years + noise, "years": years, "w": w}).testable
+    a, b = rng.integers(2, size=(2, 2000))
+    frame = {"sum": pd.Categorical(a + b), "pay": a + b + noise, "a": a, "b": b, "w": w}
+    assert not result_of(frame).testable
+
+
 def test_two_gaussians_given_three_rating_scales():
     rng = np.random.default_rng(0)
     items, (a, b) = rng.integers(1, 6, (3, 400)), rng.normal(size=(2, 400))
