@@ -124,7 +124,7 @@ class Learner:
         )
         start = self._options.get("start")
         self._start = None if start is None else self.constraints.graph(start)
-        is_unbounded = self._options.get("score") == "log_likelihood" and max_parents is None
+        is_unbounded = str(self._options.get("score")) == "log_likelihood" and max_parents is None
         if is_unbounded and method not in _TREES:
             raise ModelError(
                 'Every edge raises the log-likelihood. Use score="mdl", or set max_parents.'
