@@ -6,14 +6,19 @@ between CPDAGs. A peer is stopped after --limit seconds: raise it to fill every 
 pyAgrum learns only from a CSV file, and writes one when it is given a frame. Its first time counts
 writing and reading that file, of integer codes, which is its quickest. The "loaded" time is of its
 search alone, beside ours on a `Dataset`. Its hill climbing is plain; ours also tries turning edges.
+
+FLOP runs at its recommended penalty, without restarts, on random linear Gaussian graphs with slopes
+of 0.2 to 1 in either sign. Those times, and the bootstrap's, are CPU times.
 """
 
 import multiprocessing
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+import flopsearch
 import numpy as np
 import pyagrum as gum
 from causallearn.search.ConstraintBased.PC import pc
@@ -82,8 +87,9 @@ def peer(function, frame, method, limit):
 
 def ours(frame, method):
     data = bnet.Dataset(frame)
-    seconds, dag = best_time(lambda: bnet.learn_structure(frame, method), 3)
-    return Run(dag, seconds, best_time(lambda: bnet.learn_structure(data, method), 3)[0])
+    options = {"method": method, "score": "bic" if method == "hill_climb" else None}
+    seconds, dag = best_time(lambda: bnet.learn_structure(frame, **options), 3)
+    return Run(dag, seconds, best_time(lambda: bnet.learn_structure(data, **options), 3)[0])
 
 
 def beside(own, other, limit, part="seconds"):
@@ -131,12 +137,65 @@ def compared(heading, method, peers, cases, limit):
             print(f"\nMean distance in {len(pairs)} cases: bnet {mine:.1f}, {name} {theirs:.1f}.")
 
 
+def cpu_time(function, *arguments, **options):
+    start = time.process_time()
+    result = function(*arguments, **options)
+    return time.process_time() - start, result
+
+
+def linear_case(rng, size, degree, rows=1000):
+    """Standardised rows, and their graph."""
+    is_edge = np.triu(rng.random((size, size)) < degree / (size - 1), 1)
+    slopes = is_edge * rng.uniform(0.2, 1, is_edge.shape) * rng.choice([-1, 1], is_edge.shape)
+    order = rng.permutation(size)
+    slopes = slopes[order][:, order]
+    values = rng.normal(size=(rows, size)) @ np.linalg.inv(np.eye(size) - slopes)
+    truth = bnet.DAG(map(tuple, np.argwhere(slopes).tolist()), range(size))
+    return (values - values.mean(axis=0)) / values.std(axis=0), truth
+
+
+def gaussian(rng, graphs):
+    print_header("Variables, degree", "bnet", "FLOP", "Distance, bnet", "Distance, FLOP")
+    for size, degree in product([100, 200], [2, 6, 10]):
+        figures = []
+        for values, truth in (linear_case(rng, size, degree) for _ in range(graphs)):
+            seconds, dag = cpu_time(bnet.learn_structure, values)
+            other_seconds, marks = cpu_time(flopsearch.flop, values, 2.0, restarts=0)
+            other = PDAG(*(np.argwhere(marks == mark).tolist() for mark in (1, 2)), range(size))
+            figures.append([seconds, other_seconds, dag.distance(truth), other.distance(truth)])
+        own, theirs, *distances = np.mean(figures, axis=0)
+        times = duration(own), f"{duration(theirs)} ({theirs / own:.1f}x)"
+        print_row(f"{size}, {degree}", *times, *(f"{each:.1f}" for each in distances))
+
+
+def noise(rng, frames=5):
+    sizes = [10, 60, 300]
+    print_header("Most edges in noise: Gaussian, binary", *(f"{size} columns" for size in sizes))
+
+    def most_edges(tables):
+        return max(len(bnet.learn_structure(table).edges) for table in tables)
+
+    for rows in 50, 200, 1000, 5000:
+        draws = (rng.normal(size=(frames, rows, size)) for size in sizes)
+        print_row(f"{rows:,} rows", *(f"{most_edges(d)}, {most_edges(d > 0)}" for d in draws))
+
+
+def bootstrap(seed):
+    net = harness.real_network("alarm")
+    seconds, strength = cpu_time(bnet.edge_strength, net.sample(10_000, seed=seed), seed=seed)
+    print(
+        f"\n200 resamples of 10,000 rows of alarm: {duration(seconds)}; the averaged DAG is at "
+        f"distance {strength.dag().distance(net.dag)}."
+    )
+
+
 def main():
     options = harness.arguments(
         __doc__,
         networks=["child", "insurance", "alarm", "hepar2"],
         rows=[10_000, 100_000],
-        methods=["hill_climb", "tabu", "pc"],
+        methods=["hill_climb", "tabu", "pc", "gaussian", "noise", "bootstrap"],
+        graphs=5,
         limit=5.0,
     )
     gum.setNumberOfThreads(1)
@@ -155,6 +214,12 @@ def main():
     if "pc" in options.methods:
         peers = {"pyAgrum": pyagrum, "causal-learn": causal_learn}
         compared(f"PC, G test at {LEVEL}", "pc", peers, cases, options.limit)
+    if "gaussian" in options.methods:
+        gaussian(rng, options.graphs)
+    if "noise" in options.methods:
+        noise(rng)
+    if "bootstrap" in options.methods:
+        bootstrap(options.seed)
 
 
 if __name__ == "__main__":
