@@ -74,13 +74,14 @@ class Constraints:
                     f"{reasons[0]}."
                 )
 
-    def relaxed(self) -> "Constraints":
-        """Only `max_parents` and what the kinds of column demand. This object, if that is all."""
-        if not any(self.required) and (self.allowed == self._possible).all():
-            return self
+    def relaxed(self, keeps_limit: bool) -> "Constraints":
+        """Only what the kinds of column demand, and a looser limit. Itself, if no looser."""
         free = copy(self)
         free.allowed, free.required = self._possible, [()] * len(self.names)
-        return free
+        if not keeps_limit:  # Some limit stays, since it is also what bounds the time.
+            free.max_parents = min(2 * self.max_parents + 2, len(self.names))
+        is_looser = any(self.required) or free.max_parents > self.max_parents
+        return free if is_looser or (self.allowed != free.allowed).any() else self
 
     def directing(self, graph: Sequence[Parents]) -> PDAG:
         """A graph's CPDAG, with the open edges directed as the constraints demand."""

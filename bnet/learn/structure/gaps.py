@@ -37,7 +37,12 @@ class Gaps:
         self._columns = columns
         self.causes: dict[int, tuple[int, ...]] = {}
         self._strata: dict[int, tuple[Codes, int]] = {}
-        gappy = [node for node, column in enumerate(columns) if column.has_gaps]
+        # Fewer gaps than the root of the rows shift no count by more than chance does.
+        gappy = [
+            node
+            for node, column in enumerate(columns)
+            if column.has_gaps and np.count_nonzero(~column.observed()) ** 2 > len(column)
+        ]
         if not gappy:
             return
         coarse = [column if column.is_discrete else _in_quantiles(column) for column in columns]

@@ -72,6 +72,7 @@ class Candidate:
         most_kept = _MOST_KEPT_GAINS // max(len(scorer.columns), 1)
         self._known: BoundedCache[tuple[int, Parents], _Family] = BoundedCache(most_kept)
         self._time = 0
+        self._barred: Floats | None = None
         self._no_parents = np.zeros(size, bool)
         self._table = _MoveTable(
             gains=np.zeros((size, size)),
@@ -87,10 +88,10 @@ class Candidate:
     ) -> None:
         """Start from a graph. Constraints may only tighten. `tick` is called for new families."""
         self._constraints, self._tick = constraints, tick
-        self._barred = None  # The kept gains know nothing of later constraints.
-        if constraints.relaxed() is not constraints:
+        if any(constraints.required) or self._time:  # Kept gains know nothing of later constraints.
             is_free = constraints.allowed & ~as_matrix(constraints.required)
             self._barred = np.where(is_free, 0, -inf)
+        self.lift_bans()
         for child, parents in enumerate(start):
             self.set_parents(child, parents)
 
@@ -165,9 +166,12 @@ class Candidate:
         self._edges += len(parents) - len(self.parents[child])
         self.parents[child], self._scores[child] = parents, family.score
         table = self._table
-        gains = family.gains if self._barred is None else family.gains + self._barred[child]
-        table.gains[child] = gains
-        table.best_gains[child] = family.best_gain
+        table.gains[child], table.best_gains[child] = family.gains, family.best_gain
+        if self._barred is not None:
+            is_full = len(parents) >= self._constraints.max_parents
+            changeable = list(parents) if is_full else slice(None)
+            table.gains[child] = -inf
+            table.gains[child, changeable] = (family.gains + self._barred[child])[changeable]
         for place, parent in enumerate((*parents, _NONE)):
             table.parents[child, place] = parent
 

@@ -31,6 +31,7 @@ def test_constraints_that_an_equivalent_graph_obeys_cost_nothing(method, seed):
     for known in (
         {"required": twin.edges[::3], "forbidden": [e for e in absent if rng.random() < 0.5]},
         {"tiers": [order[:3], order[3:5], order[5:]]},
+        {"max_parents": max(len(twin.parents(node)) for node in order)},
         {"allowed": [*twin.edges, *absent[::5]]},
     ):
         dag = learn_structure(data, method, **known)
