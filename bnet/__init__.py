@@ -91,7 +91,9 @@ if TYPE_CHECKING:
     from bnet.independence.information import mutual_information as mutual_information
     from bnet.independence.result import IndependenceResult as IndependenceResult
     from bnet.independence.testing import independence_test as independence_test
+    from bnet.labels import Counts as Counts
     from bnet.learn.fitted import FittedNetwork as FittedNetwork
+    from bnet.learn.fitted import LearnedDAG as LearnedDAG
     from bnet.learn.parameters.fitting import fit as fit
     from bnet.learn.parameters.fitting import update as update
     from bnet.learn.structure.learning import learn_structure as learn_structure
@@ -126,4 +128,5 @@ if TYPE_CHECKING:
     from bnet.naive_bayes.forms import CategoricalNB as CategoricalNB
     from bnet.naive_bayes.forms import GaussianNB as GaussianNB
     from bnet.naive_bayes.forms import MultinomialNB as MultinomialNB
+    from bnet.naive_bayes.network_classifier import NetworkClassifier as NetworkClassifier
     from bnet.warming import warmup as warmup

@@ -57,6 +57,18 @@ class IndexedStates(tuple[Label, ...]):
 _ManyStates = IndexedStates  # its name in the pickles of version 0.1
 
 
+class Counts(IndexedStates):
+    """Whole numbers as states, among which any other whole number stands for the nearest."""
+
+    def nearest(self, number: int) -> int:
+        """The position of the state that is nearest to a number, or of the lower of two."""
+        states: tuple[Any, ...] = self
+        return min(range(len(states)), key=lambda at: abs(states[at] - number))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Counts, (tuple(self),)
+
+
 def indexed(states: States) -> States:
     """The same states, quick to look up however many there are."""
     return IndexedStates(states) if len(states) > _FEW_STATES else states

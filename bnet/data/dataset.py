@@ -13,7 +13,7 @@ To read columns as the variables of a model, see `bnet.data.schema`.
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -26,12 +26,15 @@ from bnet.data.frames import as_frame
 from bnet.data.kinds import (
     MOST_NUMBERED_STATES,
     GivenKind,
+    as_counts,
     check_order,
     checked_kind,
     found_kind,
+    is_identifier,
     is_rating,
 )
 from bnet.data.matrices import cells_of, computable, with_cells
+from bnet.data.shapes import Sample, cases_in
 from bnet.data.spelling import Spellings, as_label, as_number, found_states, is_blank
 from bnet.data.totals import captioned_rows, is_total, rows_of_sums
 from bnet.errors import BnetError, DataError, UnknownNameError, listing
@@ -53,10 +56,11 @@ class Dataset:
         A pandas, Polars or Arrow frame, a mapping from names to columns, or a 2-D array or
         sparse matrix, whose columns are named 0, 1, and so on.
     kinds
-        "categorical", "ordinal" or "gaussian", for all columns or as a mapping for some. Elsewhere
-        a column is categorical if it is not numeric, or if it holds at most 10 different whole
-        numbers and at least twice as many rows. An ordinal column is a categorical one whose order
-        the tests of independence use. `Bins` as a kind cut a column of numbers.
+        "categorical", "ordinal", "count", "gaussian", "binned" or some `Bins`, for all columns or
+        as a mapping for some. Elsewhere a column is categorical if it is not numeric, or if it
+        holds at most 10 different whole numbers and at least twice as many rows. An ordinal column
+        is a categorical one whose order the tests of independence use, and a count one in which a
+        new number stands for the nearest.
 
     Examples
     --------
@@ -82,12 +86,18 @@ class Dataset:
             vars(self).update(vars(frame))
         else:
             self.frame: Frame = as_frame(frame)
-        if kinds is None:
-            return
         if isinstance(kinds, Mapping):
-            given = {self.position(name): kind for name, kind in kinds.items()}
-        else:
-            given = dict.fromkeys(range(len(self.columns)), kinds)
+            self._declare({self.position(name): kind for name, kind in kinds.items()})
+        elif kinds is not None:
+            self._declare(dict.fromkeys(range(len(self.columns)), kinds))
+
+    def with_kinds(self, kinds: Mapping[int, str | Bins]) -> "Dataset":
+        """The dataset with further `kinds`, for the columns at some positions."""
+        data = Dataset(self)
+        data._declare(kinds)
+        return data
+
+    def _declare(self, given: Mapping[int, str | Bins]) -> None:
         self._given = self._given | {at: checked_kind(kind) for at, kind in given.items()}
         if bins := {at: kind for at, kind in given.items() if isinstance(kind, Bins)}:
             self._bins = self._bins | bins
@@ -117,7 +127,36 @@ class Dataset:
             kind = found_kind(self.columns[position], numbers, distinct, self._cases)
             self._refuse_totals(position, kind, numbers)
             self._found[position] = kind
-        return "categorical" if kind == "ordinal" else kind
+        return "categorical" if kind == "ordinal" or kind == "count" else kind
+
+    def given_kind(self, position: int) -> GivenKind | None:
+        """What `kinds` says of a column."""
+        return self._given.get(position)
+
+    def is_undecided(self, position: int) -> bool:
+        """Whether a column holds measurements, of which `kinds` says nothing."""
+        return position not in self._given and self.kind_at(position) == "gaussian"
+
+    def lacks_edges(self, position: int) -> bool:
+        """Whether `kinds` says that a column is binned, but not where."""
+        return self._given.get(position) == "binned" and position not in self._bins
+
+    def is_identifier(self, position: int) -> bool:
+        """Whether a column only names its rows, and `kinds` says nothing of it."""
+        numbers, distinct = self.frame.numbers(position), partial(self.distinct, position)
+        return position not in self._given and is_identifier(
+            self.columns[position], numbers, distinct, self.weights
+        )
+
+    def sample(self, position: int) -> Sample:
+        """The numbers in a column, with their weights."""
+        return Sample.of(self.at(position, "gaussian").values, self.weights)
+
+    def marked(self, position: int, states: States) -> States:
+        """A column's states as `Counts`, if `kinds` says so, or if nothing declares them."""
+        given = self._given.get(position)
+        is_open = given is None and not self.distinct(position).is_declared
+        return as_counts(states, given == "count") if is_open or given == "count" else states
 
     def is_ordinal(self, position: int) -> bool:
         """Whether `kinds` says so of a column, or says nothing and its type is ordered."""
@@ -141,10 +180,8 @@ class Dataset:
         return self.coded[position, kind]
 
     def bins_at(self, position: int) -> Bins:
-        """The bins of a binned column."""
-        if position not in self._bins:
-            raise DataError(f"Give {self.columns[position]!r} its edges, as a bnet.Bins in kinds=.")
-        return self._bins[position]
+        """The bins of a binned column: those given, or else ones chosen to suit its numbers."""
+        return self._bins.get(position) or cast(Bins, self.at(position, "binned").states)
 
     def in_bins(self, position: int, bins: Bins) -> Codes:
         """The codes of a column of numbers or of the bins' labels, with `OUTSIDE` for others."""
@@ -215,6 +252,7 @@ class Dataset:
             data, values = Dataset(SomeRows(self.frame, kept)), values[kept]
             data._given, data._bins, data.kept = self._given, self._bins, kept
         data._found, data.weights = {}, np.ascontiguousarray(values)
+        data.coded = {key: each for key, each in data.coded.items() if key[1] != "binned"}
         return data
 
     def refuse_totals(self) -> None:
@@ -265,7 +303,7 @@ class Dataset:
         """How many rows there are, as far as it matters to kinds. One of weight 3 is three."""
         if self.weights is None or len(self) >= 2 * MOST_NUMBERED_STATES:
             return len(self)
-        return float(np.maximum(self.weights, 1).sum())
+        return cases_in(len(self), self.weights)
 
     @cached_property
     def _rows_of_sums(self) -> list[int]:
@@ -313,7 +351,10 @@ class Dataset:
         return Column(name, recoded(codes, [*lookup, MISSING], len(states)), states, is_ordinal)
 
     def _binned(self, position: int) -> Column:
-        name, bins = self.columns[position], self.bins_at(position)
+        name, bins = (
+            self.columns[position],
+            self._bins.get(position) or self.sample(position).bins(),
+        )
         codes = self.in_bins(position, bins)
         if codes.min(initial=0) == OUTSIDE:
             raise DataError(self.stray(position, int(codes.argmin()), name, bins))

@@ -3,6 +3,7 @@
 A new kind of column is named in `Kind`, recognised in `found_kind`, and coded in `Schema`.
 """
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
@@ -11,22 +12,26 @@ from numpy.typing import NDArray
 
 from bnet.bins import Bins
 from bnet.data.column import Kind
+from bnet.data.shapes import cases_in
 from bnet.data.spelling import as_label, is_blank, is_number, spoiler
 from bnet.errors import DataError, UnknownNameError
-from bnet.labels import Name, States
+from bnet.labels import Counts, Name, States
 
 if TYPE_CHECKING:
     from bnet.data.distinct import Distinct
 
 NodeKind = Kind | Literal["multinomial"]
-GivenKind = Kind | Literal["ordinal"]
-"""What a user may call a column. An ordinal one is coded as categorical, and marked."""
+GivenKind = Kind | Literal["ordinal", "count"]
+"""What a user may call a column. Ordinal ones and counts are coded as categorical, and marked."""
 
 MOST_NUMBERED_STATES = 10
 _KINDS: dict[str, GivenKind] = {
     kind: kind for part in get_args(GivenKind) for kind in get_args(part)
 }
 _LEAST_RATINGS = 5
+_MANY_COUNTS = 8  # different whole numbers, which are then an amount however far apart
+_FEW_LABELS = 20
+_NAMES_ROWS = re.compile(r"(?i:(^|[^a-z])id|^index|^rownames|^unnamed: 0)$|[a-z]I[dD]$")
 _GLANCE = 200  # Rows that are enough to show that most Gaussian columns are Gaussian.
 
 
@@ -70,6 +75,39 @@ def check_order(name: Name, column: "Distinct") -> None:
             f"The column {name!r} is to be ordinal, but text has no order. Give it one with "
             "pandas.Categorical(values, categories=[...], ordered=True), or use numbers."
         )
+
+
+def as_counts(states: States, is_declared: bool = False) -> States:
+    """States as `Counts` if they are whole numbers that are so declared, or look like a count.
+
+    That is, three or more and close together, unlike codes such as 408, 415 and 510.
+    """
+    if not states or type(states[0]) is not int or set(map(type, states)) != {int}:
+        return states
+    numbers: tuple[Any, ...] = states
+    is_close = max(numbers) - min(numbers) < 3 * len(states)
+    is_count = is_declared or len(states) >= _MANY_COUNTS or (len(states) > 2 and is_close)
+    return Counts(states) if is_count else states
+
+
+def is_identifier(
+    name: Name, numbers: NDArray[Any] | None, distinct: Callable[[], "Distinct"], weights: Any
+) -> bool:
+    """Whether a column names its rows, as identifiers, free text and times do.
+
+    Its labels mostly occur once. Whole numbers must never repeat, and be called something like id.
+    """
+    if numbers is not None and not _NAMES_ROWS.search(str(name)):
+        return False
+    codes, values, _ = distinct()
+    if len(values) <= _FEW_LABELS or (numbers is not None and (numbers % 1 > 0).any()):
+        return False
+    is_present = np.array([*(not is_blank(value) for value in values), False])[codes]
+    cases = cases_in(int(is_present.sum()), None if weights is None else weights[is_present])
+    used = len(np.unique(codes[is_present]))
+    return used > _FEW_LABELS and (
+        used > cases / 2 if numbers is None else used == is_present.sum()
+    )
 
 
 def found_kind(

@@ -41,12 +41,16 @@ def paired_for_prediction(
 
 
 def paired_by_name(
-    columns: Sequence[Name], variables: Sequence[Name], target: Name
+    columns: Sequence[Name], variables: Sequence[Name], target: Name, unused: Collection[Name] = ()
 ) -> dict[Name, int]:
     """`paired_for_prediction` for a classifier, which has no ``columns=`` to offer."""
     names = dict(enumerate(columns))
     paired, spare = _matched(columns, Spellings([*variables, target]), names, {})
-    if spare and (absent := [variable for variable in variables if variable not in paired]):
+    if spare and (
+        absent := [
+            variable for variable in variables if variable not in paired and variable not in unused
+        ]
+    ):
         raise DataError(f"{_misspelt(absent, spare)}Rename the columns, or drop them.")
     return paired
 

@@ -120,9 +120,14 @@ class Schema:
         self._check_variables(hidden)
         return paired_for_fitting(data, self._names, self._columns, set(hidden))
 
-    def inferred(self, data: Dataset, hidden: Collection[Name] = ()) -> "Schema":
+    def inferred(
+        self,
+        data: Dataset,
+        hidden: Collection[Name] = (),
+        positions: Mapping[Name, int] | None = None,
+    ) -> "Schema":
         """This schema with all that the data decides: kinds, states, words, and what gaps are."""
-        positions, settled = self.positions(data, hidden), copy(self)
+        positions, settled = positions or self.positions(data, hidden), copy(self)
         settled._positions = positions
         settled.domains, settled._gap_codes, settled._layout = dict(self.domains), {}, None
         for variable, position in settled._positions.items():
@@ -139,6 +144,8 @@ class Schema:
                 raise DataError(
                     f"The column of {variable!r} has no values to find its states in.{why}"
                 )
+            elif kind == "categorical":
+                states = data.marked(position, states)
             domain = Domain(kind, states)
             settled.domains[variable] = Domain.of(states) if domain.is_discrete else domain
         return settled
@@ -198,6 +205,8 @@ class Schema:
             coded, may_stray = recoded(codes, [*lookup, gap], len(states)), _UNKNOWN in lookup
         if may_stray and coded.min(initial=0) == _UNKNOWN:
             why = data.stray(position, int(coded.argmin()), variable, states)
+            if coded.max() < 0 and len(coded) > 1:
+                raise DataError(f"{why} Nor is any other value in it. Recode the column.")
             raise DataError(f'{why} Pass unknown="missing" to treat such values as unobserved.')
         return coded
 

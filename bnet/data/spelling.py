@@ -21,7 +21,7 @@ from bnet.between import as_between
 from bnet.bins import Bins, bins_of_intervals
 from bnet.data.column import MISSING
 from bnet.errors import DataError, UnknownNameError, listing
-from bnet.labels import Label, Name, States, plain
+from bnet.labels import Counts, Label, Name, States, plain
 
 EXACT_FLOATS = 2**53
 """From here on, several integers round to the same float."""
@@ -197,6 +197,10 @@ class Spellings:
             code = self.labels.code(number) if type(number) is float else self.labels.codes(number)
             return [] if code < 0 else [int(code)]
         label = as_label(value)
+        if isinstance(self.labels, Counts) and not isinstance(value, bool | np.bool_):
+            number = label if type(label) is int else as_number(value)
+            if number is not None and number % 1 == 0 and abs(number) < EXACT_FLOATS:
+                return [self.labels.nearest(int(number))]
         is_float = isinstance(value, float | np.floating)
         if is_float and isinstance(label, int) and abs(label) >= EXACT_FLOATS:
             return self._rounded.get(float(value), [])

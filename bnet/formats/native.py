@@ -12,10 +12,12 @@ import numpy as np
 
 from bnet.arrays import Floats
 from bnet.bins import Bins
+from bnet.data.kinds import as_counts
 from bnet.decisions.nodes import Decision, Utility
 from bnet.errors import BnetError, FormatError, listing
 from bnet.formats.draft import ENCODING_HINT, UNDECODED
 from bnet.formats.kinds import OF_DECISIONS, Network, network_of
+from bnet.labels import Counts, checked_states
 from bnet.model.cpt import CPT
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.multinomial import MultinomialCPD
@@ -27,7 +29,7 @@ _KINDS: dict[str, type[Node]] = {
     for kind in (CPT, NoisyMax, GaussianCPD, MultinomialCPD, Decision, Utility)
 }
 # The version that brought each. All are optional.
-_NEWER_FIELDS = {"absent": 2, "bins": 2, "hidden": 2, "title": 2, "comment": 2}
+_NEWER_FIELDS = {"absent": 2, "bins": 2, "count": 2, "hidden": 2, "title": 2, "comment": 2}
 _OF_ANY_NODE = {"parents": list, "position": list, "hidden": bool, "title": str, "comment": str}
 _OF_BINS = {"closed": str, "outside": str, "whole": bool, "labelled": bool}
 _OF_BINS |= dict.fromkeys(["means", "stds", "ranges"], list)
@@ -105,7 +107,7 @@ def _node(entry: Any) -> Node:
     required = {"variable": str | int, "kind": str, **own, **dict.fromkeys(arrays, list)}
     optional = {name: required.pop(name) for name in _NEWER_FIELDS if name in own}
     if "states" in own:
-        optional["bins"] = dict
+        optional |= {"bins": dict, "count": bool}
     _check_fields(entry, required, _OF_ANY_NODE | optional)
     fields = {"parents": [], **entry}
     for name, (axes, is_ragged) in arrays.items():
@@ -113,6 +115,8 @@ def _node(entry: Any) -> Node:
         fields[name] = [_numbers(a, axes) for a in given] if is_ragged else _numbers(given, axes)
     if "bins" in entry:
         fields["states"] = _bins(dict(entry["bins"]), entry["states"])
+    elif entry.get("count"):
+        fields["states"] = as_counts(checked_states(entry["variable"], entry["states"]), True)
     return _KINDS[kind].from_stored(entry["variable"], fields)
 
 
@@ -181,6 +185,8 @@ def _fields(node: Node) -> dict[str, Any]:
         fields["bins"] = {name: _finite(value) for name, value in bins.arguments().items()}
         if fields["bins"].pop("labels", None):
             fields["bins"]["labelled"] = True
+    if isinstance(fields.get("states"), Counts):
+        fields["count"] = True
     return fields
 
 

@@ -143,6 +143,8 @@ class CPT(DiscreteNode):
         self._variable, self._parents = state["variable"], tuple(parents)
         self._parent_states = parents if type(parents) is dict else {}
         self._states, self._given_shape = state["states"], table.shape
+        if "counts" in state:
+            self._counts = frozen(state["counts"])
         self._parameters = table if table.ndim == 2 else table.reshape(-1, len(self._states))
 
     def _row(self, index: int) -> Floats:

@@ -50,7 +50,7 @@ from bnet.data.column import MISSING
 from bnet.engine.batch.words import Selection, WordSums
 from bnet.engine.gaussian.density import Densities
 from bnet.errors import ModelError
-from bnet.labels import Label, Name, States, checked_name
+from bnet.labels import Counts, Label, Name, States, checked_name
 from bnet.model.cpt import CPT
 from bnet.model.gaussian import GaussianCPD, is_valid
 from bnet.model.node import Node, frozen, listed_states
@@ -144,7 +144,8 @@ class CategoricalStack(Stack):
     def coded(self, numbers: Any) -> Codes | None:
         """The block for an array of states, where any other number is a gap.
 
-        None unless all states are small whole numbers from 0 up: then use a `Schema`.
+        None unless all states are small whole numbers from 0 up, and for `Counts` that may have to
+        take a new number: then use a `Schema`.
         """
         if (lookup := self._lookup) is None or numbers.dtype.kind not in "iuf":
             return None
@@ -159,7 +160,11 @@ class CategoricalStack(Stack):
             np.minimum(places.view(np.uint64), other, out=places.view(np.uint64))
             places += firsts
             lookup.take(places, out=codes[start : start + step], mode="clip")
-        return codes
+        return None if self._has_counts and codes.min(initial=0) < 0 else codes
+
+    @cached_property
+    def _has_counts(self) -> bool:
+        return any(isinstance(states, Counts) for states in self.states)
 
     @cached_property
     def _words(self) -> tuple[WordSums, Ints]:

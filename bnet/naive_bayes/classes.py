@@ -80,7 +80,7 @@ def _among_all(labels: Labelled, listed: Any, known: Classes | None) -> Labelled
 def _labelled(y: Any, rows: int | None = None, kept: Ints | None = None) -> Labelled:
     """The classes in a list, an array or a series of so many `rows`, or in those `kept`."""
     if y is None:
-        raise DataError("Naive Bayes requires y to be passed, but the target y is None.")
+        raise DataError("A classifier requires y to be passed, but the target y is None.")
     if hasattr(y, "to_frame") and hasattr(y, "head"):
         data, dtype = Dataset(y.to_frame()), np.asarray(y.head(1)).dtype
         dtype = np.dtype(dtype.kind) if dtype.kind in "US" else dtype  # Other rows may be longer.

@@ -1,22 +1,16 @@
 """`NaiveBayes`: scikit-learn's estimator protocol in front of a star-shaped network."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import NotFittedError
 
 from bnet.arrays import Floats
 from bnet.data.schema import Missing
-from bnet.data.spelling import as_label
-from bnet.diagnosis.decision import Loss, LossTable
-from bnet.errors import DataError, FormatError
-from bnet.labels import Name
-from bnet.model.inference.rows.scorer import most_probable
-from bnet.model.network import BayesianNetwork
-from bnet.naive_bayes.classes import Classes, labels_of
+from bnet.diagnosis.decision import Loss
+from bnet.errors import DataError
+from bnet.naive_bayes.base import Classifier
+from bnet.naive_bayes.classes import labels_of
 from bnet.naive_bayes.contributions import Contributions, contributions
 from bnet.naive_bayes.features import continued, features_of
 from bnet.naive_bayes.settings import Settings
@@ -24,10 +18,8 @@ from bnet.naive_bayes.star import Star
 from bnet.naive_bayes.table import as_table, one_row
 from bnet.naive_bayes.tally import Tally, tallied
 
-_PICKLE_VERSION = 1
 
-
-class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class NaiveBayes(Classifier):
     """A classifier that mixes categorical, Gaussian, Bernoulli and multinomial features.
 
     X is a frame, an array or a sparse matrix. A missing cell is left out, and so is a category
@@ -36,15 +28,16 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Parameters
     ----------
     kinds
-        "categorical", "gaussian", "bernoulli" or "multinomial": for all columns, or as a mapping
-        from a column, or a tuple or range of columns. Multinomial columns of numbers are the words
-        of one text; one whose cells are mappings from word to count is a text of its own.
-        Other columns of a sparse matrix are multinomial; those of any other X are
-        categorical if they are not numeric, or hold at most 10 whole numbers in at least twice as
-        many rows, and else Gaussian.
+        "categorical", "count", "gaussian", "binned", some `Bins`, "bernoulli" or "multinomial": for
+        all columns, or as a mapping from a column, or a tuple or range of columns. Multinomial
+        columns of numbers are the words of one text; one whose cells are mappings from word to
+        count is a text of its own. Other columns of a sparse matrix are multinomial; those of any
+        other X are categorical if they are not numeric, or hold at most 10 whole numbers in at
+        least twice as many rows. The rest are Gaussian, or binned if no Gaussian describes them.
     alpha
         Added to each count of a feature's state or of a word: one number, or one for each column.
-        Above 0 it also keeps a Gaussian feature from a spike in a class that has one value of it.
+        Above 0 it also keeps a Gaussian feature from a spike in a class that has few values of it.
+        None gives categories and bins the default prior of `fit`.
     class_alpha
         Added to each count of a class.
     priors
@@ -63,8 +56,8 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     network_, target_
         The star as a `BayesianNetwork`, and the name of its class variable.
-    classes_, kinds_
-        The sorted classes, and the kind of each column.
+    classes_, kinds_, left_out_
+        The sorted classes, the kind of each feature, and the columns that only name their rows.
 
     Examples
     --------
@@ -120,27 +113,8 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The first batch fixes the kinds. Later ones may bring new categories, and new classes
         unless `classes` has listed them all.
         """
-        before = self._fitted.tally if "_fitted" in vars(self) else None
+        before = self._star.tally if "_fitted" in vars(self) else None
         return self._learn(before, X, y, sample_weight, classes, feature_names)
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Each row's most probable class or, with a `loss`, its action of least expected loss."""
-        posteriors = self.predict_proba(X)
-        if self._losses is None:
-            return self.classes_[most_probable(posteriors)]
-        return self._actions[self._losses.best(posteriors)]
-
-    def predict_proba(self, X: Any) -> Floats:
-        """Each row's posterior, with a column for each of `classes_`."""
-        return self._star.posteriors(as_table(X))
-
-    def predict_log_proba(self, X: Any) -> Floats:
-        """The logarithms of the posteriors, which never underflow."""
-        return self._star.posteriors(as_table(X), log=True)
-
-    def predict_joint_log_proba(self, X: Any) -> Floats:
-        """ln P(class, row). As in scikit-learn, a text's words are taken in one order."""
-        return self._star.log_joints(as_table(X))
 
     def contributions(self, row: Any, of: Any = None, against: Any = None) -> Contributions:
         """Each feature's or word's weight of evidence for one class against another, in bits.
@@ -163,21 +137,6 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return contributions(self._star, one_row(row), of, against)
 
     @property
-    def network_(self) -> BayesianNetwork:
-        """The star: the class, and a child for each feature. Multinomial ones share a child."""
-        return self._star.network
-
-    @property
-    def target_(self) -> Name:
-        """The name of the class variable: that of y if it has one, or else "class"."""
-        return self._star.features.target
-
-    @property
-    def kinds_(self) -> dict[Name, str]:
-        """The kind of each column."""
-        return self._star.features.kinds()
-
-    @property
     def class_count_(self) -> Floats:
         """The rows of each class, or their weight."""
         return np.array(self._star.tally.statistics["class"].table[0])
@@ -192,16 +151,6 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The logarithm of the probability of each class."""
         with np.errstate(divide="ignore"):
             return np.log(self.class_prior_)
-
-    @property
-    def _star(self) -> Star:
-        if "_fitted" not in vars(self):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-        return self._fitted
-
-    def _settings(self) -> Settings:
-        own = {name: getattr(self, name) for name in Settings._fields if name in vars(self)}
-        return Settings(**own, doubts_few_rows=True)
 
     def _learn(
         self, before: Tally | None, X: Any, y: Any, weights: Any, classes: Any, names: Any
@@ -222,61 +171,24 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             # Whoever passes kinds= vouches for the rows of the columns that it names.
             if vars(self).get("kinds") is None and not table.frame.is_sparse:
                 table.refuse_totals()
-            features = features_of(table, settings, names, getattr(y, "name", None))
+            features = features_of(table, settings, names, getattr(y, "name", None), labels.codes)
             places: Sequence[int] = range(len(features.names))
         else:
             places = before.features.places(table, type(self).__name__)
             features = continued(before.features, before.states(), table, places, settings)
         settings = settings.checked(features.names)
         earlier = Tally(features, labels.classes, before.statistics if before else {})
-        return self._adopt(tallied(earlier, table, places, labels, settings), settings)
+        tally = tallied(earlier, table, places, labels, settings)
+        return self._adopt(Star(tally, settings, type(self).__name__))
 
-    def _adopt(self, tally: Tally, settings: Settings) -> Self:
-        star, losses, names = Star(tally, settings, type(self).__name__), None, tally.features.names
-        if (loss := settings.labelled_loss()) is not None:
-            losses = LossTable.checked(tally.features.target, tally.classes.states, loss)
-        self._fitted, self._losses = star, losses
-        self._actions = (
-            tally.classes.values if losses is None else _as_array(losses.actions, tally.classes)
-        )
-        self.classes_, self.n_features_in_ = tally.classes.values, len(names)
-        if not isinstance(names, range) and set(map(type, names)) == {str}:
-            self.feature_names_in_ = np.array(names, object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
-        return self
+    @property
+    def _star(self) -> Star:
+        return cast(Star, self._model)
 
-    def __getstate__(self) -> dict[str, Any]:
-        """The parameters, and the fit as plain statistics, from which the network is made again."""
-        state = {
-            key: value for key, value in vars(self).items() if key not in ("_losses", "_actions")
-        }
-        if star := state.get("_fitted"):
-            state["_fitted"] = {
-                "version": _PICKLE_VERSION,
-                "settings": star.settings._asdict(),
-                **star.tally.stored(),
-            }
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if stored := state.get("_fitted"):
-            if stored["version"] != _PICKLE_VERSION:
-                raise FormatError(
-                    "This classifier was pickled by a later bnet. Upgrade to open it."
-                )
-            self._adopt(Tally.restored(stored), Settings(**stored["settings"]))
+    def _restored(self, stored: dict[str, Any], settings: Settings) -> Star:
+        return Star(Tally.restored(stored), settings, type(self).__name__)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.input_tags.sparse = True
         return tags
-
-
-def _as_array(actions: tuple[Any, ...], classes: Classes) -> NDArray[Any]:
-    """Actions that are all classes have the type of the classes."""
-    labels, states = list(map(as_label, actions)), classes.states
-    if set(labels) <= set(states):
-        return classes.values[[states.index(label) for label in labels]]
-    return np.fromiter(actions, object)

@@ -69,7 +69,7 @@ class Reader:
             stack = self._leaves[kind]
             states = getattr(stack, "states", [()] * len(stack.variables))
             for name, own, place in zip(stack.variables, states, self._places[kind], strict=True):
-                domains[name], places[name] = Domain(kind, own), place
+                domains[name], places[name] = Domain.of(own) if own else Domain(kind), place
         for key in self._texts:
             text = self._leaves[key]
             domains[text.variable], places[text.variable] = text.domain, self._places[key][0]

@@ -2,10 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Container, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from bnet.arrays import Codes, Floats
+from bnet.bins import Bins
 from bnet.data.dataset import Dataset
 from bnet.data.pairing import paired_by_name
 from bnet.data.spelling import as_label
@@ -27,6 +29,10 @@ class Features(NamedTuple):
     """The positions of the multinomial features that each hold whole texts. Not in `of_kind`."""
     booleans: Container[int]
     """The places among the Bernoulli features of those whose states are False and True."""
+    bins: Mapping[int, Bins] = {}
+    """Of the categorical features that are binned, by position."""
+    left_out: Sequence[int] = ()
+    """The positions of the columns that only name their rows. Not in `of_kind`."""
 
     def named(self, kind: str) -> Any:
         """The names of the features of a kind."""
@@ -35,14 +41,17 @@ class Features(NamedTuple):
     def kinds(self) -> dict[Name, str]:
         """The kind of each feature."""
         kinds = {name: kind for kind in KINDS for name in self.named(kind)}
-        return {name: kinds.get(name, "multinomial") for name in self.names}
+        kinds |= {self.names[at]: "binned" for at in self.bins}
+        left_out = {self.names[at] for at in self.left_out}
+        return {name: kinds.get(name, "multinomial") for name in self.names if name not in left_out}
 
     def places(self, table: Dataset, owner: str) -> Sequence[int]:
         """Each feature's position in a table, or -1. Columns go by name if both have names."""
         columns = table.frame.names
         is_by_name = not (isinstance(columns, range) or isinstance(self.names, range))
         if is_by_name and columns != self.names:
-            paired = paired_by_name(columns, self.names, self.target)
+            unused = [self.names[at] for at in self.left_out]
+            paired = paired_by_name(columns, self.names, self.target, unused)
             return [paired.get(name, -1) for name in self.names]
         if len(columns) != len(self.names):
             raise DataError(
@@ -52,7 +61,9 @@ class Features(NamedTuple):
         return range(len(self.names))
 
 
-def features_of(table: Dataset, settings: Settings, names: Any, target: object) -> Features:
+def features_of(
+    table: Dataset, settings: Settings, names: Any, target: object, classes: Codes
+) -> Features:
     """The features of a first table, under its own names unless `names` has others."""
     width = len(table.frame.names)
     if not width:
@@ -66,13 +77,13 @@ def features_of(table: Dataset, settings: Settings, names: Any, target: object) 
     has_name = isinstance(target, str | int) and not isinstance(target, bool) and target != ""
     target = _unused(as_label(target) if has_name else "class", names)
     text = _unused("counts", () if isinstance(names, range) else names, target)
-    of_kind = _of_kind(table, settings, names)
+    of_kind, bins, left_out = _of_kind(table, settings, names, classes)
     if texts := _holding(table, of_kind["multinomial"], Mapping):
         of_kind["multinomial"] = sorted(set(of_kind["multinomial"]) - set(texts))
     flags = of_kind["bernoulli"]
     booleans = _holding(table, flags, bool | np.bool_)
     among = {bisect_left(flags, at) for at in booleans} if booleans != flags else range(len(flags))
-    return Features(names, target, text, of_kind, list(texts), among)
+    return Features(names, target, text, of_kind, list(texts), among, bins, left_out)
 
 
 def continued(
@@ -84,14 +95,14 @@ def continued(
 ) -> Features:
     """The features of a later table. One that has no `known` states has yet to show its kind."""
     names, categorical = features.names, features.of_kind["categorical"]
-    if -1 in places:
-        absent = (name for name, at in zip(names, places, strict=True) if at < 0)
+    lacking = {at for at, place in enumerate(places) if place < 0} if -1 in places else set()
+    if absent := [names[at] for at in sorted(lacking.difference(features.left_out))]:
         raise DataError(f"There is no column for {listing(absent)}.")
     if not categorical or table.frame.is_sparse:
         return features
     common, declared = settings.declared_kinds(names)
     gaussian = set(features.of_kind["gaussian"])
-    for at in (at for at in categorical if not common and at not in declared):
+    for at in (at for at in categorical if not (common or at in declared or at in features.bins)):
         if states := known.get(names[at]):
             _refuse_fractions(names[at], states, table.frame.numbers(places[at]))
         elif table.kind_at(places[at]) == "gaussian":
@@ -125,13 +136,41 @@ def picked(items: Sequence[Any], positions: Sequence[int]) -> Sequence[Any]:
     return items if len(positions) == len(items) else tuple(items[at] for at in positions)
 
 
-def _of_kind(table: Dataset, settings: Settings, names: Sequence[Name]) -> dict[str, Sequence[int]]:
+def _of_kind(
+    table: Dataset, settings: Settings, names: Sequence[Name], classes: Codes
+) -> tuple[dict[str, Sequence[int]], dict[int, Bins], list[int]]:
+    """The `Features`' `of_kind`, `bins` and `left_out`."""
     common, declared = settings.declared_kinds(names)
     common = common or ("multinomial" if table.frame.is_sparse else None)
-    if common and not declared:
-        return {kind: range(len(names) if kind == common else 0) for kind in KINDS}
-    kinds = [declared.get(at) or common or table.kind_at(at) for at in range(len(names))]
-    return {kind: np.flatnonzero(np.equal(kinds, kind)).tolist() for kind in KINDS}
+    if common in KINDS and not declared:
+        return {kind: range(len(names) if kind == common else 0) for kind in KINDS}, {}, []
+    kinds = [declared.get(at) or common or _found(table, at, classes) for at in range(len(names))]
+    cut = table.with_kinds(
+        {at: k for at, k in enumerate(kinds) if k == "binned" or type(k) is Bins}
+    )
+    bins = {
+        at: measured_bins(cut, at) for at in range(len(names)) if cut.given_kind(at) == "binned"
+    }
+    stacks = ["categorical" if at in bins or k == "count" else k for at, k in enumerate(kinds)]
+    of_kind = {kind: [at for at, own in enumerate(stacks) if own == kind] for kind in KINDS}
+    return {**of_kind}, bins, [at for at, kind in enumerate(kinds) if kind is None]
+
+
+def measured_bins(table: Dataset, position: int) -> Bins:
+    """The bins of a binned column, with the statistics of its numbers unless they had some."""
+    bins, numbers = table.bins_at(position), table.frame.numbers(position)
+    is_measured = numbers is None or not np.isnan(bins.means).all()
+    return bins if is_measured else bins.measured(cast(Floats, numbers), table.weights)
+
+
+def _found(table: Dataset, position: int, classes: Codes) -> str | None:
+    """The kind that a column shows, or None if it only names its rows."""
+    kind = table.kind_at(position)
+    if table.is_identifier(position):
+        return None
+    if table.is_undecided(position) and not table.sample(position).is_gaussian([classes]):
+        return "binned"
+    return kind
 
 
 def _checked_names(given: Any, width: int) -> tuple[Name, ...]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet.arrays import Floats
+from bnet.bins import Bins
 from bnet.data.dataset import MOST_WEIGHT
 from bnet.data.schema import Missing, Schema
 from bnet.data.spelling import Spellings, as_label, is_number
@@ -13,7 +14,9 @@ from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Name, States, state_index
 
 KINDS = ("categorical", "gaussian", "bernoulli", "multinomial")
+"""Of the stacks of features. Those that are binned or counts are among the categorical."""
 
+_GIVEN_KINDS = (*KINDS, "binned", "count")
 _LEAST_ALPHA = 1e-10  # scikit-learn's, without force_alpha
 _MOST_CATEGORIES = 1e6
 
@@ -32,6 +35,8 @@ class Settings(NamedTuple):
     loss: Any = None
     missing: Missing = None
     doubts_few_rows: bool = False
+    leans: bool = False
+    """Whether tables get the default prior of `fit`, as ``alpha=None`` asks."""
 
     def checked(self, names: Sequence[Name]) -> "Settings":
         """The same, with any `min_categories` as one number for each feature."""
@@ -42,18 +47,19 @@ class Settings(NamedTuple):
         least, width = self.min_categories, len(names)
         if least is not None:
             least = np.full(width, _amounts("min_categories", least, (width,), _MOST_CATEGORIES))
-        alpha = _amounts("alpha", self.alpha, (width,))
+        alpha = _amounts("alpha", 1 if self.alpha is None else self.alpha, (width,))
         if ((alpha > 0) & (alpha < 1e-300)).any():  # The odds of a flag would overflow.
             raise ModelError(f"alpha must be 0 or at least 1e-300, not {self.alpha!r}.")
         return self._replace(
             alpha=alpha if self.force_alpha else np.maximum(alpha, _LEAST_ALPHA),
+            leans=self.leans or self.alpha is None,
             class_alpha=float(_amounts("class_alpha", self.class_alpha, ())),
             var_smoothing=float(_amounts("var_smoothing", self.var_smoothing, ())),
             min_categories=least,
         )
 
-    def declared_kinds(self, names: Sequence[Name]) -> tuple[str | None, dict[int, str]]:
-        """The kind of all features, if there is one, and that of some by their positions."""
+    def declared_kinds(self, names: Sequence[Name]) -> tuple[Any, dict[int, Any]]:
+        """The kind or bins of all features, if given, and those of some by their positions."""
         if not isinstance(self.kinds, Mapping):
             return None if self.kinds is None else _kind(self.kinds), {}
         spellings, kinds = Spellings(names), {}
@@ -89,9 +95,11 @@ class Settings(NamedTuple):
         }
 
 
-def _kind(kind: object) -> str:
-    if not isinstance(kind, str) or kind.casefold() not in KINDS:
-        raise UnknownNameError.among(kind, KINDS, "a kind of feature")
+def _kind(kind: object) -> str | Bins:
+    if isinstance(kind, Bins):
+        return kind
+    if not isinstance(kind, str) or kind.casefold() not in _GIVEN_KINDS:
+        raise UnknownNameError.among(kind, _GIVEN_KINDS, "a kind of feature")
     return kind.casefold()
 
 

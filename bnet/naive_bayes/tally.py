@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from bnet.data.column import Column
 from bnet.data.dataset import Dataset
 from bnet.data.flags import flags_in
-from bnet.data.kinds import Domain
+from bnet.data.kinds import Domain, as_counts
 from bnet.data.schema import Schema
 from bnet.data.spelling import joined_states
 from bnet.data.texts import found_words
@@ -74,7 +74,7 @@ def tallied(
     states, respelt = _categories(before, table, places, settings)
     if counts := earlier.get("categorical"):
         earlier["categorical"] = replace(counts, family=counts.family._replace(states=respelt))
-    domains = {name: Domain("categorical", own) for name, own in states.items()}
+    domains = {name: Domain.of(own) for name, own in states.items()}
     for at in features.texts:
         known = earlier[at].family.states[0] if at in earlier else ()
         words = found_words(table.frame, places[at], known)
@@ -99,7 +99,7 @@ def _statistics(
     labelled = (*features.of_kind["categorical"], *features.texts)
     positions = {names[own]: places[own] for own in labelled if names[own] in domains}
     columns = Schema(domains, positions=positions, missing="unobserved").read(table).columns
-    states = {name: own for name, (kind, own) in domains.items() if kind == "categorical"}
+    states = {name: own.states for name, own in domains.items() if own.is_discrete}
     parents = {target: labels.classes.states}
     columns[target] = Column(target, codes, parents[target])
     domains = domains | {target: Domain("categorical", parents[target])}
@@ -137,10 +137,15 @@ def _categories(
     before: Tally, table: Dataset, places: Sequence[int], settings: Settings
 ) -> tuple[dict[Name, States], list[States]]:
     """The categorical features' states in all batches, and the earlier ones as those spell them."""
-    known, features, states = before.states(), before.features, {}
+    known, features = before.states(), before.features
+    states: dict[Name, States] = {}
     table.frame.check_room(features.of_kind["categorical"])
+    common, declared = settings.declared_kinds(features.names)
     for at in features.of_kind["categorical"]:
-        name = features.names[at]
+        name, kind = features.names[at], declared.get(at) or common
+        if at in features.bins:
+            states[name] = features.bins[at]
+            continue
         least = 0 if settings.min_categories is None else int(settings.min_categories[at])
         old, new = known.get(name, ()), table.at(places[at], "categorical").states
         spare = tuple(range(least)) if least and {*map(type, old + new)} <= {int} else ()
@@ -155,5 +160,7 @@ def _categories(
             if old:
                 known[name] = tuple(new[position] for position in positions[: len(old)])
         if new:
-            states[name] = new
+            states[name] = as_counts(new, True) if kind == "count" else new
+            if kind is None:
+                states[name] = table.marked(places[at], new)
     return states, list(known.values())

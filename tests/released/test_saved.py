@@ -158,7 +158,8 @@ def test_a_classifiers_pickle_names_no_other_class_of_ours(name):
             return super().find_class(module, name)
 
     copy = Watchful(io.BytesIO(pickle.dumps(classifier))).load()
-    assert {each for package, each in named if package == "bnet"} == {type(classifier).__name__}
+    ours = {each for package, each in named if package == "bnet"}
+    assert ours - {"Counts"} == {type(classifier).__name__}  # which is public, as a type of states
     assert_alike(classifier_answers(name, copy), EXPECTED[name])
 
 

@@ -10,7 +10,9 @@ prior, chooses the default one from the counts that it then expects, and finishe
 """
 
 import warnings
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple, Protocol, cast
@@ -20,7 +22,7 @@ import numpy as np
 from bnet.arrays import Floats
 from bnet.budget import progress
 from bnet.data.kinds import Domain
-from bnet.errors import DataError, listing
+from bnet.errors import BnetError, DataError, listing
 from bnet.labels import Name
 from bnet.learn.fitted import FittedNetwork, Report
 from bnet.learn.parameters.estimators import ESTIMATORS, with_siblings_joined
@@ -36,6 +38,8 @@ from bnet.model.node import Node
 from bnet.model.stack import Stack
 
 _WIDE = 32  # leaves, from which a stack is quicker to put in a network than its nodes
+
+_PLAIN_STEPS = 20  # After these, EM is crawling along a ridge, and tries to leap.
 
 # Gains in the objective, for each row.
 _TRIAL_TOLERANCE = 1e-5  # Enough to compare restarts. Only the best is finished.
@@ -63,6 +67,7 @@ class Problem(NamedTuple):
     hidden: frozenset[Name]
     prior: Prior
     given: BayesianNetwork | None
+    left_out: tuple[Name, ...] = ()
 
     def parents(self) -> set[Name]:
         """The variables that have children."""
@@ -74,6 +79,7 @@ class Problem(NamedTuple):
         """The network of the families' estimates, and of the nodes that stay."""
         given, order = self.given, tuple(self.domains)
         if given is None:
+            report = report and report._replace(left_out=self.left_out)
             return FittedNetwork(parts, report, hidden=self.hidden, order=order)
         fitted = {family.variable for family in self.families}
         parts = [*parts, *(given[name] for name in order if name not in fitted)]
@@ -157,6 +163,7 @@ class _Run:
     objectives: list[float] = field(default_factory=list)
     last_gain: float = np.inf
     """For each row. If it is negative, rounding has the last word, and the step was not taken."""
+    longest_leap: float = 4.0
 
 
 class _Em:
@@ -241,11 +248,14 @@ class _Em:
         return sum(self._prior.log_density(f, nodes[f.variable]) for f in families)
 
     def _climb(self, run: _Run, tolerance: float, max_iterations: int) -> _Run:
-        prior, floors = self._prior, self._floors
+        recent: deque[FittedNetwork] = deque(maxlen=3)
         while run.last_gain > tolerance and len(run.objectives) <= max_iterations:
-            step = self._evaluated(
-                {v: prior.node(s, floors.get(v)) for v, s in run.expected.items()}
-            )
+            recent.append(run.net)
+            step = None
+            if len(run.objectives) > _PLAIN_STEPS and len(recent) == 3:
+                step = self._leap(run, recent)
+                recent.clear()
+            step = step or self._step(run)
             run.last_gain = (step.objectives[0] - run.objectives[-1]) / self._weight
             if not run.last_gain > -_ROUNDING:
                 raise self._out_of_precision(run.net, step.net)
@@ -255,6 +265,33 @@ class _Em:
                 run.objectives += step.objectives
             self._bar.update()
         return run
+
+    def _step(self, run: _Run) -> _Run:
+        prior, floors = self._prior, self._floors
+        return self._evaluated({v: prior.node(s, floors.get(v)) for v, s in run.expected.items()})
+
+    def _leap(self, run: _Run, recent: Sequence[FittedNetwork]) -> _Run | None:
+        """A step from where three networks in a row are heading, if it gains more than the last.
+
+        This is Varadhan and Roland's SQUAREM. Its length comes from the rate at which the gains
+        shrink, which has no units.
+        """
+        earlier, gain = np.diff(run.objectives[-3:])
+        length = 1 / max(1 - np.sqrt(gain / earlier), 1 / run.longest_leap) if earlier else 1.0
+        if length < 2:
+            return None
+        weights = [(1 - length) ** 2, 2 * length * (1 - length), length**2]
+        with suppress(BnetError), np.errstate(all="ignore"):  # It may leap out of all bounds.
+            nodes = {
+                f.variable: ESTIMATORS[f.kind].blended([net[f.variable] for net in recent], weights)
+                for f in self._unsettled
+            }
+            step = self._step(self._evaluated(nodes))
+            if step.objectives[0] - run.objectives[-1] > gain:
+                run.longest_leap = 4 * length
+                return step
+        run.longest_leap = max(length / 4, 4.0)
+        return None
 
     def _out_of_precision(self, before: FittedNetwork, after: FittedNetwork) -> DataError:
         shrinkage = {

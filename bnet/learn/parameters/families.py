@@ -74,8 +74,8 @@ def family_of(variable: Name, parents: Sequence[Name], domains: Mapping[Name, Do
         if not kind == domains[parent].kind == "gaussian":
             raise ModelError(
                 f"The {kind} variable {variable!r} cannot have the {domains[parent].kind} parent "
-                f"{parent!r}. Cut {parent!r} into bins, or reverse the edge. If its numbers are "
-                f'labels, pass kinds={{{parent!r}: "categorical"}}.'
+                f'{parent!r}. Reverse the edge, or pass kinds={{{parent!r}: "binned"}}, or if its '
+                'numbers are labels, "categorical".'
             )
     kind = "categorical" if kind == "binned" else kind  # Bins are counted as any states are.
     family = Family([variable], kind, [states], discrete, continuous)

@@ -10,7 +10,7 @@ from bnet.data.schema import Missing, Schema
 from bnet.errors import ModelError, TooLargeError, UnknownNameError, checked_count, listing
 from bnet.graph.dag import DAG
 from bnet.labels import Name, as_names, checked_states, plain
-from bnet.learn.fitted import FittedNetwork
+from bnet.learn.fitted import FittedNetwork, LearnedDAG
 from bnet.learn.parameters.em import Effort, Problem, Source, solve
 from bnet.learn.parameters.estimators import check_estimator
 from bnet.learn.parameters.families import Family, family_of, refuse_selection
@@ -67,8 +67,9 @@ def fit(
     fixed
         The variables of a network whose nodes stay as they are.
     kinds
-        With a DAG: "categorical" or "gaussian" for all columns, or a mapping for some, which may
-        also name "multinomial" columns, whose cells map words to counts.
+        With a DAG: as in `Dataset`. A mapping may also name "multinomial" columns, whose cells map
+        words to counts. Other columns are read as `learn_structure` read them, if it made the DAG.
+        Else numbers are Gaussian, or binned if they cause a category or no Gaussian describes them.
     columns, unknown, missing
         How to read the frame, as for `BayesianNetwork.predict_proba`.
     max_iterations, tolerance
@@ -106,13 +107,15 @@ def fit(
         raise ModelError("A DAG has no nodes to keep. To use fixed=, fit a network.")
     else:
         declared, kinds = _declared_beside_dag(structure, hidden, kinds)
+    dag = structure if isinstance(structure, DAG) else None
     schema = Schema(declared, columns=columns, unknown=unknown, missing=missing)
-    reading = Reading(schema, _known(hidden, declared), weights, kinds)
+    reading = Reading(schema, _known(hidden, declared), weights, kinds, dag)
     source, domains = _source(frame, reading)
     domains = measured(frame, reading, domains, as_names(fixed))
     families = _families(structure, domains, fixed)
     prior = pseudo_counts(families, list(domains), alpha, equivalent_sample_size)
-    return solve(Problem(source, domains, families, reading.hidden, prior, given), effort)
+    left_out = dag.left_out if isinstance(dag, LearnedDAG) else ()
+    return solve(Problem(source, domains, families, reading.hidden, prior, given, left_out), effort)
 
 
 def update(

@@ -133,6 +133,18 @@ class GaussianMoments(Moments, Statistics):
         return replace(self, means=means, roots=self.roots + links)
 
     @classmethod
+    def blended(cls, nodes: Sequence[Any], weights: Sequence[float]) -> Node:
+        first = nodes[0]
+        rows = np.array([np.resize(node.parameters, first.parameters.shape) for node in nodes])
+        rows[..., 1] = np.log(rows[..., 1])
+        intercepts, logs, *slopes = np.tensordot(weights, rows, 1).T
+        coefficients = dict(zip(first.continuous_parents, slopes, strict=True))
+        node = GaussianCPD(
+            first.variable, intercepts, np.exp(logs), first.parent_states, coefficients
+        )
+        return node.with_counts(first.counts)
+
+    @classmethod
     def near(cls, node: Any, family: Family, random: np.random.Generator) -> Node:
         start: Node = GaussianCPD(node.variable, node.intercepts, 1) if node.is_constant else node
         return start

@@ -2,6 +2,7 @@
 
 Kinds and states belong to the whole frame, so a first pass picks a few rows from each partition
 that show every state. The schema is inferred from those, and then applied to each partition.
+The shapes and bins of numbers come from a second pass, which samples large partitions.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -11,7 +12,10 @@ from typing import Any
 import dask
 import numpy as np
 from dask.dataframe.dispatch import concat
+from pandas.util import hash_pandas_object
 
+from bnet.arrays import Floats
+from bnet.data.dataset import Dataset
 from bnet.data.kinds import Domain
 from bnet.data.schema import Schema
 from bnet.errors import DataError, listing
@@ -23,6 +27,7 @@ from bnet.model.network import BayesianNetwork
 
 _ENOUGH_FOR_KINDS = 32  # Rows, and different numbers, after which more change no column's kind.
 _ADDED_AT_ONCE = 8
+_SAMPLED_ROWS, _LEAST_SAMPLED = 200_000, 2000  # of the frame, and of each partition
 
 
 class PartitionedRows:
@@ -66,7 +71,7 @@ def read_partitions(frame: Any, reading: Reading) -> tuple[PartitionedRows, Sche
         )
     partitions = frame.to_delayed()
     telling = concat([*dask.compute(*_mapped(partial(_telling_rows, reading=reading), partitions))])
-    rows, schema = read(telling, reading)
+    rows, schema = read(telling, reading, partial(_sampled, partitions, reading))
     parts = _mapped(partial(_coded, reading=reading._replace(schema=schema)), partitions)
     return PartitionedRows(parts, rows.with_gaps()), schema
 
@@ -86,11 +91,37 @@ def _telling_rows(partition: Any, reading: Reading) -> Any:
         if kind == "multinomial":
             continue
         firsts = np.flatnonzero(~partition.iloc[:, position].duplicated())
-        if kind == "gaussian":
-            gaps = np.flatnonzero(~data.at(position, kind).observed())
+        if kind == "gaussian" or (kind == "binned" and data.frame.numbers(position) is not None):
+            gaps = np.flatnonzero(~data.at(position, "gaussian").observed())
             firsts = np.append(firsts[:_ENOUGH_FOR_KINDS], gaps[:1])
         is_telling[firsts] = True
     return partition[is_telling]
+
+
+def _sampled(partitions: Sequence[Any], reading: Reading, positions: list[int]) -> Dataset:
+    size = max(_SAMPLED_ROWS // len(partitions), _LEAST_SAMPLED)
+    sample = partial(_sample, reading=reading, positions=positions, size=size)
+    parts, weights = zip(*dask.compute(*_mapped(sample, partitions)), strict=True)
+    return reading._replace(weights=np.concatenate(weights)).dataset(concat([*parts]))
+
+
+def _sample(
+    partition: Any, reading: Reading, positions: list[int], size: int
+) -> tuple[Any, Floats]:
+    """At most so many rows that differ in some columns, and the weights that they stand for.
+
+    This is Duffield, Lund and Thorup's priority sampling, by hashes so that order plays no part.
+    """
+    data = reading.dataset(partition)
+    partition = partition if data.kept is None else partition.iloc[data.kept]
+    hashes = hash_pandas_object(partition.iloc[:, positions], index=False).to_numpy()
+    hashes, firsts, places = np.unique(hashes, return_index=True, return_inverse=True)
+    weights = np.bincount(places, data.weights).astype(np.float64)
+    priorities = weights / ((hashes + 1.0) / 2.0**64)
+    least = np.sort(priorities)[-size - 1] if len(priorities) > size else 0.0
+    return partition.iloc[firsts[priorities > least]], np.maximum(
+        weights[priorities > least], least
+    )
 
 
 def _coded(partition: Any, reading: Reading) -> Rows:

@@ -11,7 +11,10 @@ from bnet.data.column import Column
 from bnet.data.dataset import Dataset, Kinds, as_dataset
 from bnet.data.schema import Schema
 from bnet.errors import ImpossibleEvidenceError
+from bnet.graph.dag import DAG
 from bnet.labels import Name
+from bnet.learn.fitted import LearnedDAG
+from bnet.learn.kinds import Sampler, as_learned, binned_for
 from bnet.learn.parameters.estimators import gather
 from bnet.learn.parameters.expectation import Expectation
 from bnet.learn.parameters.families import Family
@@ -28,10 +31,15 @@ class Reading(NamedTuple):
     hidden: frozenset[Name]
     weights: Any
     kinds: Kinds
+    dag: DAG | None = None
+    """The structure, if the kinds are yet to be chosen."""
 
     def dataset(self, frame: Any) -> Dataset:
         """The rows of a frame that have weight."""
-        return as_dataset(frame, self.kinds).weighted(self.weights)
+        data = as_dataset(frame, self.kinds).weighted(self.weights)
+        if isinstance(self.dag, LearnedDAG):
+            return as_learned(self.dag, data, self.schema.positions(data, self.hidden))
+        return data
 
 
 class Sums(NamedTuple):
@@ -98,8 +106,12 @@ class Rows:
         return vars(self) | {"_expectation": None}
 
 
-def read(frame: Any, reading: Reading) -> tuple[Rows, Schema]:
-    """The rows of a frame, and the schema that they complete."""
-    data = reading.dataset(frame)
-    schema = reading.schema.inferred(data, reading.hidden)
+def read(frame: Any, reading: Reading, sampled: Sampler | None = None) -> tuple[Rows, Schema]:
+    """The rows of a frame, and the schema that they complete. For `sampled`, see `binned_for`."""
+    data, schema = reading.dataset(frame), reading.schema
+    positions = schema.positions(data, reading.hidden)
+    if reading.dag is not None:
+        declared = {name: domain for name, domain in schema.domains.items() if domain}
+        data = binned_for(reading.dag, data, positions, declared, sampled)
+    schema = schema.inferred(data, positions=positions)
     return Rows(schema.read(data), data.weights, data.kept), schema

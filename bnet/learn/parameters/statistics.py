@@ -127,6 +127,15 @@ class Statistics(ABC):
 
     @classmethod
     @abstractmethod
+    def blended(cls, nodes: Sequence[Any], weights: Sequence[float]) -> Node:
+        """A mean of some nodes of one variable, by weights that sum to 1 and may be negative.
+
+        Probabilities and deviations are averaged in logarithms. The later nodes may lack the
+        first's leading discrete parents.
+        """
+
+    @classmethod
+    @abstractmethod
     def near(cls, node: Any, family: Family, random: np.random.Generator) -> Node:
         """A start that is almost a given node."""
 

@@ -1,5 +1,6 @@
 """The estimator of tables of probabilities: counts, plus the prior's `alpha`, over their sums."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from math import ulp
@@ -115,6 +116,15 @@ class StateCounts(Statistics):
 
     def scattered(self, random: np.random.Generator) -> Self:
         return replace(self, table=self.table * random.gamma(2, size=self.table.shape))
+
+    @classmethod
+    def blended(cls, nodes: Sequence[Any], weights: Sequence[float]) -> Node:
+        first = nodes[0]
+        logs = [np.log(np.resize(node.rows, first.rows.shape).clip(ulp(0))) for node in nodes]
+        mean = np.tensordot(weights, logs, 1)
+        family = Family([first.variable], "categorical", [first.domain.states], first.parent_states)
+        blend = cls(family, np.exp(mean - mean.max(axis=1, keepdims=True))).node(Smoothing())
+        return blend.with_counts(first.counts)
 
     @classmethod
     def near(cls, node: Any, family: Family, random: np.random.Generator) -> Node:

@@ -6,12 +6,13 @@ from typing import Any
 from bnet.data.column import Column
 from bnet.data.dataset import Kinds, as_dataset
 from bnet.errors import DataError, ModelError, check_option
-from bnet.graph.dag import DAG
 from bnet.graph.structure import Names
 from bnet.imports import library
-from bnet.labels import Name, as_names, checked_name
+from bnet.labels import Name
+from bnet.learn.fitted import LearnedDAG
 from bnet.learn.structure.constraints import Constraints, Edges
 from bnet.learn.structure.criteria import Criterion
+from bnet.learn.structure.reading import Reading
 from bnet.learn.structure.scorer import Parents, Scorer, check_columns
 from bnet.learn.structure.searching import best_graph
 
@@ -46,7 +47,7 @@ def learn_structure(
     test: str | None = None,
     kinds: Kinds = None,
     columns: Names | None = None,
-) -> DAG:
+) -> LearnedDAG:
     """A DAG over the frame's columns that suits the data, and that `fit` accepts.
 
     The data cannot decide every direction: ``dag.cpdag()`` shows which it leaves open. The result
@@ -78,7 +79,9 @@ def learn_structure(
     alpha, test
         For "pc": the level of each test, by default 0.01, and the `method` of `independence_test`.
     kinds
-        As in `Dataset`.
+        As in `Dataset`. Other numbers are Gaussian, or binned if they must be the cause of a
+        category or no Gaussian describes them. The DAG has its `kinds`, which `fit` follows, and
+        the identifiers, free text and times that were `left_out`.
     columns
         The only columns to use.
 
@@ -116,12 +119,21 @@ class Learner:
         self._method = method
         self._options = {name: value for name, value in options.items() if value is not None}
         _check_options(method, self._options)
-        self._coded = _read(frame, kinds, columns, self._options.get("test"))
-        self.columns = [self._coded[name] for name in sorted(self._coded, key=repr)]
+        data = as_dataset(frame, kinds)
+        if "test" in self._options:
+            from bnet.independence.testing import kind_for
+
+            data = as_dataset(data, kind_for(self._options["test"]))
+        wishes: dict[str, Any] = {
+            "required": required,
+            "forbidden": forbidden,
+            "allowed": allowed,
+            "tiers": tiers,
+        }
+        wishes["max_parents"] = max_parents
+        self._reading = Reading(data, columns, wishes, by_tests=method == "pc")
+        self.columns, self.constraints = self._reading.columns, self._reading.constraints
         check_columns(self.columns)
-        self.constraints = Constraints(
-            self.columns, required, forbidden, tiers, max_parents, allowed
-        )
         start = self._options.get("start")
         self._start = None if start is None else self.constraints.graph(start)
         is_unbounded = str(self._options.get("score")) == "log_likelihood" and max_parents is None
@@ -142,24 +154,10 @@ class Learner:
             return _as_tree(scorer, constraints, option("target"), option("root"))
         return best_graph(scorer, constraints, self._method, self._start)
 
-    def named(self, graph: Sequence[Parents]) -> DAG:
+    def named(self, graph: Sequence[Parents]) -> LearnedDAG:
         """A graph as a DAG over the columns' names, in the frame's order."""
-        names, place = self.constraints.names, {name: at for at, name in enumerate(self._coded)}
-        edges = [(names[parent], names[child]) for child, own in enumerate(graph) for parent in own]
-        return DAG(sorted(edges, key=lambda edge: (place[edge[1]], place[edge[0]])), list(place))
-
-
-def _read(frame: Any, kinds: Kinds, columns: Names | None, test: str | None) -> dict[Name, Column]:
-    """The chosen columns, coded."""
-    data = as_dataset(frame, kinds)
-    if test is not None:
-        from bnet.independence.testing import kind_for
-
-        data = as_dataset(data, kind_for(test))
-    if isinstance(columns, Mapping):
-        raise DataError("columns= lists the columns to use. To rename them, rename the frame's.")
-    chosen = data.columns if columns is None else as_names(columns)
-    return {checked_name(column.name): column for column in map(data.__getitem__, chosen)}
+        names = self.constraints.names
+        return self._reading.dag((names[p], names[c]) for c, own in enumerate(graph) for p in own)
 
 
 def _check_options(method: str, options: Mapping[str, object]) -> None:

@@ -13,6 +13,7 @@ from bnet.data.schema import Missing, Schema
 from bnet.errors import ModelError, counted, listing
 from bnet.graph.dag import DAG
 from bnet.labels import Name
+from bnet.learn.kinds import as_learned, binned_by_shape
 from bnet.learn.parameters.families import family_of, refuse_selection
 from bnet.learn.structure.constraints import Edges
 from bnet.learn.structure.criteria import Criterion
@@ -152,7 +153,11 @@ def _prepared(
         refuse_kinds(kinds)
         variables = {node.variable: _scorable(node).domain for node in dag.nodes}
     data = as_dataset(frame, kinds)
-    schema = Schema(variables, columns=columns, unknown=unknown, missing=missing).inferred(data)
+    schema = Schema(variables, columns=columns, unknown=unknown, missing=missing)
+    if not isinstance(dag, BayesianNetwork):
+        positions = schema.positions(data)
+        data = binned_by_shape(as_learned(dag, data, positions), positions)
+    schema = schema.inferred(data)
     coded, domains = schema.read(data).columns, schema.domains
     check_columns(list(coded.values()))
     scorer = Scorer(list(coded.values()), criterion(len(data)))

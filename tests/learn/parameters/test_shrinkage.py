@@ -115,3 +115,23 @@ def test_em_does_not_shrink_a_rare_combination_into_a_spike():
     net = bnet.fit("k -> y <- x", frame)
     assert net.converged
     assert net["y"].stds.min() > 0.5
+
+
+def test_em_leaps_to_the_closed_form_where_plain_steps_crawl():
+    # With y seen in 1 row of 100, a plain step covers a hundredth of the way.
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=2000)
+    y = np.where(np.argsort(x).argsort() % 100 == 50, x + rng.normal(size=2000), np.nan)
+    frame = pd.DataFrame({"x": x, "y": y, "z": y + rng.normal(0, 100, 2000)})
+    start = bnet.BayesianNetwork(
+        [
+            bnet.GaussianCPD("x", 0, 1),
+            bnet.GaussianCPD("y", 5, 1, [], {"x": -3}),
+            bnet.GaussianCPD("z", 0, 100, [], {"y": 1}),
+        ]
+    )
+    net = bnet.update(start, frame, prior_rows=0, fixed="z", tolerance=1e-12)
+    slope = np.polyfit(x[y == y], y[y == y], 1)[0]
+    assert net["y"].coefficients.item() == pytest.approx(slope, abs=1e-3)
+    assert net.iterations < 200
+    assert (np.diff(net.objectives) >= 0).all()

@@ -202,10 +202,11 @@ def test_awkward_columns_give_a_graph_that_can_be_fitted(method, rows):
     frame = frame.assign(id=[f"r{row}" for row in range(rows)], flat=1.5, same="s")
     frame = frame.assign(twin=frame["size"], twice=2 * frame["x"])
     dag = learned(frame, method)
-    assert dag.nodes == tuple(frame.columns)
+    assert dag.left_out == ("id",) * (rows > 100)
+    assert dag.nodes == tuple(frame.columns.drop(list(dag.left_out)))
     assert np.isfinite(bnet.fit(dag, frame).log_likelihood(frame)).all()
     if method != "tan" and rows > 100:
-        assert not any(dag.markov_blanket(node) for node in ("id", "flat", "same"))
+        assert not any(dag.markov_blanket(node) for node in ("flat", "same"))
     if method in ("auto", "tabu", "hill_climb") and rows > 100:
         assert "twin" in dag.markov_blanket("size")
         assert "twice" in dag.markov_blanket("x")
@@ -219,7 +220,7 @@ def test_identifiers_and_constants_are_told_by_the_values_that_occur():
     frame["size"] = frame["size"].astype(pd.CategoricalDtype(["s", "l", *map(str, range(200))]))
     for options in {}, {"score": "bdeu"}:
         dag = learn_structure(frame, "chow_liu", **options)
-        assert not dag.markov_blanket("id") | dag.markov_blanket("same")
+        assert (dag.left_out, dag.markov_blanket("same")) == (("id",), set())
     assert learn_structure(frame, "chow_liu").markov_blanket("size") == {"kind"}
 
 
@@ -293,7 +294,7 @@ def test_the_result_is_the_same_in_every_process():
         ({"columns": {"x": "y"}}, DataError, "rename"),
         ({"required": "knid -> x"}, UnknownNameError, "Did you mean 'kind'"),
         ({"required": "x -> y -> x"}, ModelError, "cycle"),
-        ({"required": "x -> kind"}, ModelError, "Gaussian parent"),
+        ({"required": "x -> kind", "kinds": {"x": "gaussian"}}, ModelError, "Gaussian parent"),
         ({"required": "x -> y", "forbidden": "x -> y"}, ModelError, "also forbidden"),
         ({"required": "x -> y", "tiers": ["y", "x"]}, ModelError, "later tier"),
         ({"required": "x -> y <- z", "max_parents": 1}, ModelError, "max_parents is 1"),
