@@ -46,7 +46,9 @@ def calls(net, rows, seed, folder):
         "map_query, two variables": lambda: net.map_query([cause, target], evidence).probability,
         "plan, printed": lambda: str(net.plan(target, evidence)),
         "marginals, to pandas": lambda: net.marginals(evidence).to_pandas(),
-        "approximate": lambda: bnet.approximate(net, target, few, samples=100_000, seed=0),
+        "approximate, where exact is cheap": lambda: bnet.approximate(
+            net, target, few, samples=100_000, seed=0
+        ),
         "sample, given evidence": lambda: net.sample(rows, evidence, seed=0),
         "predict": lambda: net.predict(gappy, target),
         "log_likelihood": lambda: net.log_likelihood(gappy),

@@ -62,10 +62,7 @@ def factors_left(model: Model, evidence: Evidence, asked: Ints | None) -> Factor
         planner.plan(evidence, JOINT, asked)
         relevant = set(pruned.sources[: pruned.counts[SOURCES]].tolist())
     planner.plan(evidence, DRAWS, integers(0))
-    if (
-        planner.drop_impossible_states(len(model.cpts.values)) == IMPOSSIBLE
-        and pruned.counts[SOURCES]
-    ):
+    if planner.drop_impossible_states(len(model.cpts.values)) == IMPOSSIBLE:
         return None
 
     live = {
