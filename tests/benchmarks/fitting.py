@@ -93,6 +93,7 @@ def compare_fitting(net, frame, label):
     from pgmpy.models import DiscreteBayesianNetwork
 
     mine, fitted = ours(lambda: bnet.fit(net.dag, frame, alpha=0))
+    default, _ = ours(lambda: bnet.fit(net.dag, frame))
     theirs, peer = best_time(lambda: DiscreteBayesianNetwork(net.dag.edges).fit(frame))
     differences = []
     for node in fitted.nodes:
@@ -102,6 +103,14 @@ def compare_fitting(net, frame, label):
         places = [[table.state_names[v].index(s) for s in fitted.states(v)] for v in names]
         differences.append(abs(values[np.ix_(*places)] - node.table).max())
     report(f"fit, {len(frame):,} rows, {label}", mine, "pgmpy", theirs, max(differences))
+    print_row(
+        "the same, with the default prior",
+        duration(default),
+        "",
+        "",
+        f"{theirs / default:.0f}x",
+        "",
+    )
 
     template = gum.BayesNet()
     for variable in net:
@@ -134,7 +143,7 @@ def compare_em(net, rows, seed):
     few = with_holes(small.sample(200, seed=seed), seed)
     peer = pyagrum_em(small, few, 60)[1]
     difference = max(
-        abs(pyagrum_table(peer, n) - n.table).max() for n in bnet.fit(small, few).nodes
+        abs(pyagrum_table(peer, n) - n.table).max() for n in bnet.fit(small, few, alpha=1).nodes
     )
     for label, cells in [("categorical", frame), ("strings", frame.astype("str"))]:
         mine, fitted = ours(
