@@ -1,8 +1,8 @@
 """Nodes with states, which are the ones that the discrete engine takes."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Self
 
 from bnet.arrays import Floats, code_type
 from bnet.between import Measurement, as_between
@@ -85,6 +85,10 @@ class DiscreteNode(Node):
         The last is the variable's own. If there are others, it has no parameters left.
         """
         return [self]
+
+    def renamed(self, names: Mapping[Name, Name], states: Mapping[Name, States]) -> Self:
+        own = states.get(self._variable, self._states)
+        return super().renamed(names, states)._changed(_states=own)
 
     def __getitem__(self, parent_states: Label | tuple[Label, ...]) -> Distribution:
         """The row for a parent's state, or for a tuple with a state of each parent."""

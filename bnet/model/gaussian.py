@@ -151,6 +151,12 @@ class GaussianCPD(NumericNode):
     def set_to(self, finding: float) -> "GaussianCPD":
         return GaussianCPD(self._variable, finding, 0)
 
+    def renamed(self, names: Mapping[Name, Name], states: Mapping[Name, States]) -> Self:
+        node, split = super().renamed(names, states), len(self._discrete_parents)
+        return node._changed(
+            _discrete_parents=node.parents[:split], _continuous_parents=node.parents[split:]
+        )
+
     def stored(self) -> dict[str, Any]:
         linear = {"continuous_parents": self._continuous_parents, "rows": self._parameters}
         return {"parents": self._discrete_parents, **linear}

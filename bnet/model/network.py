@@ -8,6 +8,7 @@ import numpy as np
 
 from bnet.errors import ModelError, UnknownNameError, counted
 from bnet.labels import Name, States, as_names
+from bnet.model import editing
 from bnet.model.described import Described, TitledNodes, description
 from bnet.model.discrete import DiscreteNode
 from bnet.model.inference.encoding import Encoding
@@ -333,6 +334,13 @@ class BayesianNetwork(Described):
 
             check_identified(self.dag, self._hidden, list(settings))
         return self.replace(*(self[name].set_to(value) for name, value in settings.items()))
+
+    rename = editing.rename
+
+    @staticmethod
+    def _plain(nodes: Iterable[Node], **options: Any) -> "BayesianNetwork":
+        """What an edit gives: no subclass, whose report of a fit would not hold for it."""
+        return BayesianNetwork(nodes, **options)
 
     @cached_property
     def _dag(self) -> "DAG":

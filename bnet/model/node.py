@@ -146,6 +146,14 @@ class Node(Tabular, ABC):
             rows, counts = frozen(rows[order]), None if counts is None else frozen(counts[order])
         return self._changed(_parent_states=declared, _parameters=rows, _counts=counts)
 
+    def renamed(self, names: Mapping[Name, Name], states: Mapping[Name, States]) -> Self:
+        """This node with new `names` and new labels for `states`, both by the old names."""
+        return self._changed(
+            _variable=names[self._variable],
+            _parents=tuple(names[parent] for parent in self._parents),
+            _parent_states={names[p]: states.get(p, own) for p, own in self._parent_states.items()},
+        )
+
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, type(self))

@@ -241,6 +241,10 @@ class NoisyMax(DiscreteNode):
             _parameters=frozen(np.vstack([*effects, self.leak])),
         )
 
+    def renamed(self, names: Mapping[Name, Name], states: Mapping[Name, States]) -> Self:
+        node = super().renamed(names, states)
+        return node._changed(_listed=node._parent_states)
+
     def _arguments(self) -> dict[str, Any]:
         effects: dict[Name, Any] = dict(zip(self._parents, self.effects, strict=True))
         for parent, labels in () if self._parent_states else self._listed.items():
