@@ -75,6 +75,7 @@ if TYPE_CHECKING:
     from bnet.errors import TooLargeError as TooLargeError
     from bnet.errors import UnknownNameError as UnknownNameError
     from bnet.errors import UnprovedError as UnprovedError
+    from bnet.exploring.explore import explore as explore
     from bnet.formats.examples import example as example
     from bnet.formats.files import load as load
     from bnet.formats.files import load_evidence as load_evidence

@@ -116,26 +116,31 @@ def _bar(probability: float, colour: str, height: int) -> str:
     return strip([(length, colour), (_BAR - length, style.TINT)], height)
 
 
+def outline(belief: Mixture) -> Floats:
+    """The heights of a density over its middle 99%, as shares of the highest."""
+    edges = np.linspace(*belief.interval(0.99), _CURVE_COLUMNS + 1)
+    masses = np.asarray(belief.probability(edges[:-1], edges[1:]))
+    return masses / float(masses.max() or 1)
+
+
 def _curve(posterior: Mixture, prior: Mixture | None) -> str:
     """The outline of the density over its middle 99%, then the mean and deviation."""
     if posterior.std == 0:
         rows = [[cell(text(f"= {number(posterior.mean, 6)}"), cellpadding=1)]]
     else:
         low, high = posterior.interval(0.99)
-        edges = np.linspace(low, high, _CURVE_COLUMNS + 1)
-        masses = posterior.probability(edges[:-1], edges[1:])
-        heights = np.rint(1 + (_CURVE_HEIGHT - 1) * masses / (masses.max() or 1)).astype(int)
+        heights = np.rint(1 + (_CURVE_HEIGHT - 1) * outline(posterior)).astype(int)
         columns = [cell(strip([(3, style.BLUE)], height, valign="bottom")) for height in heights]
         digits = _digits(posterior)
         ends = [left(note(number(low, digits))), right(note(number(high, digits)))]
-        outline = table([columns], fixedsize="true", width=3 * len(columns), height=_CURVE_HEIGHT)
+        plot = table([columns], fixedsize="true", width=3 * len(columns), height=_CURVE_HEIGHT)
         rows = [
-            [cell(outline, cellpadding=1)],
+            [cell(plot, cellpadding=1)],
             [cell(table([ends]))],
-            [cell(text(_moments(posterior)), cellpadding=1)],
+            [cell(text(moments(posterior)), cellpadding=1)],
         ]
     if prior is not None:
-        rows.append([cell(note(f"({_moments(prior)})"), cellpadding=1)])
+        rows.append([cell(note(f"({moments(prior)})"), cellpadding=1)])
     return table(rows)
 
 
@@ -148,14 +153,15 @@ def _in_numbers(posterior: Distribution, prior: Distribution | None, finding: An
         if found:
             lines.append(text(f"from {number(found.low, 6)} to {number(found.high, 6)}"))
         with suppress(ModelError):
-            lines.append(text(_moments(posterior)))
+            lines.append(text(moments(posterior)))
     if prior is not None:
         with suppress(ModelError):
-            lines.append(note(f"({_moments(prior)})"))
+            lines.append(note(f"({moments(prior)})"))
     return lines
 
 
-def _moments(belief: Mixture | Distribution) -> str:
+def moments(belief: Mixture | Distribution) -> str:
+    """Its mean and deviation, in words."""
     return f"mean {number(belief.mean, _digits(belief))}, sd {number(belief.std)}"
 
 

@@ -1,0 +1,1 @@
+"""The notebook widget. Graphviz draws it once, and Python answers every click."""
