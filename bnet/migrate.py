@@ -25,6 +25,7 @@ from joblib.numpy_pickle import NumpyUnpickler
 import bnet
 from bnet.data.dataset import Dataset
 from bnet.diagnosis.decision import Choice
+from bnet.diagnosis.influence import Effect
 from bnet.diagnosis.parameters import parameters_of
 from bnet.diagnosis.sensitivity import Sensitivity
 from bnet.formats.output import write_bytes
@@ -174,6 +175,7 @@ class _Star(dict[str, Any]):
 
 _REBUILT = {
     "bnet.diagnosis.decision.Decision": Choice,
+    "bnet.diagnosis.influence.Effect": Effect,  # `bnet.Effect` is another class.
     "bnet.data.dataset.Dataset": _Dataset,
     "bnet.diagnosis.sensitivity.Sensitivity": _Sensitivity,
     "bnet.naive_bayes.star.Star": _Star,

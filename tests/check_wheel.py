@@ -19,4 +19,8 @@ assert math.isclose(chain.query(19_999, {0: "on"})["on"], 2 / 3)
 
 fitted = bnet.fit(net.dag, net.sample(5_000, seed=0))
 assert abs(fitted.probability({"test": "+"}) - 0.0376) < 0.015
+
+widget = bnet.explore(net, {"test": "+"})
+assert math.isclose(widget.marginals["cancer"]["yes"], 0.00784 / 0.0376)
+assert "<svg" in widget.scene["svg"]
 print("The installed package works.")

@@ -119,7 +119,7 @@ def _bar(probability: float, colour: str, height: int) -> str:
 def outline(belief: Mixture) -> Floats:
     """The heights of a density over its middle 99%, as shares of the highest."""
     edges = np.linspace(*belief.interval(0.99), _CURVE_COLUMNS + 1)
-    masses = np.asarray(belief.probability(edges[:-1], edges[1:]))
+    masses: Floats = np.asarray(belief.probability(edges[:-1], edges[1:]))
     return masses / float(masses.max() or 1)
 
 

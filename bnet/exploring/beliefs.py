@@ -1,10 +1,11 @@
 """The widget of a network: findings and interventions go in, and beliefs come out."""
 
-from collections.abc import Mapping
+from collections.abc import Container
 from contextlib import suppress
 from types import MappingProxyType
 from typing import Any
 
+from bnet.between import Measurement
 from bnet.bins import Bins
 from bnet.drawing import cards, structure, style
 from bnet.drawing.diagram import OBSERVED, PLAIN, Look
@@ -70,13 +71,14 @@ class BeliefExplorer(Explorer):
 
     def _choose(self, name: Name, action: dict[str, Any]) -> None:
         """Take a state or a number. The same again, or an empty field, retracts it."""
-        value = self._net.states[name][action["state"]] if "state" in action else action["number"]
-        kind = "interventions" if action["intervene"] else "evidence"
-        chosen = getattr(self, kind)
+        value = self._net.states(name)[action["state"]] if "state" in action else action["number"]
+        chosen = self._evidence | self._interventions
         if value is None or ("state" in action and chosen.get(name) == value):
             self._update(_without(self._evidence, [name]), _without(self._interventions, [name]))
+        elif action["intervene"]:
+            self.interventions = {**self._interventions, name: value}
         else:
-            setattr(self, kind, {**chosen, name: value})
+            self.evidence = {**self._evidence, name: value}
 
     def _clear(self) -> None:
         self._update({}, {})
@@ -138,21 +140,24 @@ def _belief(node: Node, marginals: Marginals, finding: Any) -> dict[str, Any]:
         shown["bars"] = belief.table.tolist()
         shown["texts"] = [style.percentage(share) for share in shown["bars"]]
     if isinstance(belief, Mixture) or isinstance(getattr(node, "states", None), Bins):
-        shown["number"] = float(finding) if isinstance(finding, int | float) else None
+        shown["number"] = _number(finding)
         with suppress(ModelError):  # An open-ended bin may have no mean.
             shown["moments"] = cards.moments(belief)
     return shown
 
 
-def _without(findings: Findings, names: Any) -> Findings:
+def _number(finding: Any) -> float | None:
+    number = finding.number if isinstance(finding, Measurement) else finding
+    return number if isinstance(number, float) else None
+
+
+def _without(findings: Findings, names: Container[Name]) -> Findings:
     return {name: value for name, value in findings.items() if name not in names}
 
 
-def _caption(evidence: Mapping[Name, Any], interventions: Mapping[Name, Any]) -> str:
-    groups = {"Observed": evidence, "Set": interventions}
-    lines = (
-        f"{verb}: {', '.join(f'{name} = {value}' for name, value in group.items())}"
-        for verb, group in groups.items()
-        if group
-    )
+def _caption(evidence: Findings, interventions: Findings) -> str:
+    lines = []
+    for verb, findings in ("Observed", evidence), ("Set", interventions):
+        pairs = (f"{name} = {getattr(value, 'number', value)}" for name, value in findings.items())
+        lines += [f"{verb}: {', '.join(pairs)}"] if findings else []
     return "\n".join(lines) or "Click a state to choose it, and again to retract it."

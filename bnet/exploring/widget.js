@@ -1,7 +1,7 @@
 // Shows what Python sends, and tells it what was clicked. Users' words enter only as text.
 
 const SVG = "http://www.w3.org/2000/svg";
-const LEAST_SCALE = 0.75; // pixels to a point, below which a picture starts as a part
+const LEAST_SCALE = 0.15; // pixels to a point; a picture that would be smaller starts as a part
 
 function add(parent, tag, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
@@ -36,7 +36,7 @@ function camera(frame, svg) {
     if (isPlaced) return pan(0, 0);
     isPlaced = true;
     fit();
-    if (at.scale < LEAST_SCALE / 5) centre(svg.querySelector(".node"));
+    if (at.scale < LEAST_SCALE) centre(svg.querySelector(".node"));
   });
   sizes.observe(frame);
   frame.onpointerdown = (event) => {

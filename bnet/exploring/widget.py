@@ -51,12 +51,14 @@ class Explorer(anywidget.AnyWidget):  # type: ignore[misc]
         self.on_msg(lambda _widget, action, _buffers: self._receive(action))
 
     def _receive(self, action: dict[str, Any]) -> None:
-        name = None if action.get("node") is None else self._names[action["node"]]
-        if action["kind"] == "hover":
-            self.remark = self._describe(name)
-            return
         try:
-            self._clear() if action["kind"] == "clear" else self._choose(name, action)
+            match action:
+                case {"kind": "hover", "node": node}:
+                    self.remark = self._describe(self._names[node])
+                case {"kind": "choose", "node": node}:
+                    self._choose(self._names[node], action)
+                case {"kind": "clear"}:
+                    self._clear()
         except BnetError as error:
             self.message = f"{error} Nothing was changed."
 
