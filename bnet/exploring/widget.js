@@ -103,7 +103,7 @@ function card(group, name, form, choose) {
       if (row.now === now && !row.points && row.isPressed === isPressed) return;
       Object.assign(row, { now, points, isPressed });
       row.button.ariaPressed = isPressed;
-      row.bar.style.cssText = `--now: ${100 * now}%; --before: ${points ? 100 * before : -9}%`;
+      row.bar.style.cssText = `--now: ${100 * now}%; --before: ${100 * before}%; --tick: ${points ? 2 : 0}px`;
       row.text.textContent = belief.texts[number];
       row.change.textContent = points ? (points > 0 ? "▲" : "▼") + Math.abs(points).toFixed(1) : "";
     });
