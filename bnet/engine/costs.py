@@ -12,6 +12,7 @@ FINDING = 2000  # checking and coding one finding
 PLAN = 100_000  # one more plan for a large question
 VARIABLE = 600  # planning for one variable
 REVIEW = 200_000  # making a plan that can be kept
+FEW_DOUBTS = 12  # so many cut-off tables are eliminated as quickly as a witness is found
 STEP = 100  # one step, however small
 DRAW, WALKED_DRAW = 10, 40  # one variable in one sample: in a block, or a row at a time
 GAUSSIAN_QUESTION, GAUSSIAN_NODE = 300_000, 1000
@@ -26,8 +27,8 @@ BLOCK_PLANNING = 43_000  # for each variable
 BATCH = 1.4e7  # the work that a thread is handed at a time
 
 # How a plan runs, by its multiply-adds. Tests lower these to send small questions down each route.
-LIGHT = 30_000  # up to here, the first plan is run as it is
-STEPPED = 2e6  # from here, a stretch at a time
+LIGHT = 100_000  # up to here, the first plan is run as it is
+STEPPED = 6e6  # from here, a stretch at a time
 LONG = 2e7  # from here, on threads and with a progress bar
 STRETCH = 2**27  # between returns to Python: under a tenth of a second
 SHARED_STEP = 2**19  # from here, a step is shared between threads

@@ -38,6 +38,7 @@ def test_kept_plans_outlive_later_questions(seed, tier):
 def plannings(request, monkeypatch):
     """Has plans kept at once, and counts the questions that are planned all the same."""
     monkeypatch.setattr(costs, "REVIEW", 0)
+    monkeypatch.setattr(costs, "FEW_DOUBTS", 0)
     monkeypatch.setattr(costs, "VARIABLE", 10**6)
     if request.param == "stepped":
         for name, least in {"LIGHT": 0, "STEPPED": 0, "MATRIX_STEP": 1, "MATRIX_REUSE": 0}.items():

@@ -7,12 +7,18 @@ import pytest
 
 import bnet
 from bnet import CPT, BayesianNetwork
+from bnet.engine import costs
 from bnet.engine.model import JOINT
 from bnet.engine.plan.planner import Planner
 from bnet.engine.plan.witness import Witnesses
 from tests.networks import joint_table, random_network
 
 COIN = CPT("coin", ["heads", "tails"], [0.3, 0.7])
+
+
+@pytest.fixture(autouse=True)
+def however_few_the_tables(monkeypatch):
+    monkeypatch.setattr(costs, "FEW_DOUBTS", 0)
 
 
 def is_witnessed(net, findings):

@@ -10,6 +10,7 @@ import numpy as np
 
 from bnet._jit import Kernel, in_views
 from bnet.arrays import Floats, Ints
+from bnet.engine import costs
 from bnet.engine.model import (
     GRADIENT,
     MARGINALS,
@@ -28,6 +29,7 @@ from bnet.engine.plan.order import Graph, Queue, choose_order, new_graph
 from bnet.engine.plan.places import new_gather
 from bnet.engine.plan.plan import IMPOSSIBLE, Cost, Plan
 from bnet.engine.plan.prune import (
+    CONNECTED,
     DOUBTED,
     SOURCES,
     VARIABLES,
@@ -40,6 +42,8 @@ from bnet.engine.plan.steps import ORDERED, Steps, new_steps
 
 # The stage at which planning starts. What the earlier stages left in the draft stands.
 _FROM_PRUNING, _FROM_ORDERING, _FROM_STEPS = range(3)
+
+_ALL = 2**62
 
 # What plain Python takes, in turns of an inner loop.
 _TURNS_PER_VARIABLE = 120
@@ -145,7 +149,7 @@ class Planner:
             draft.task,
             draft.asked,
             stage,
-            trusts,
+            costs.FEW_DOUBTS if trusts else _ALL,
             draft.pruned,
             self._scratch,
             draft.steps,
@@ -171,14 +175,17 @@ def _plan(
     task: int,
     asked: Ints,
     stage: int,
-    trusts: bool,
+    most_proved: int,
     pruned: PrunedModel,
     scratch: Scratch,
     steps: Steps,
 ) -> tuple[float, float, bool]:
     if stage <= _FROM_PRUNING:
         prune(model, findings, likelihoods, task, asked, pruned)
-    if trusts and len(likelihoods.scope_start) == 1:
+    if (
+        pruned.counts[DOUBTED] - pruned.counts[CONNECTED] > most_proved
+        and len(likelihoods.scope_start) == 1
+    ):
         leave_in_doubt(pruned)
     has_doubts = pruned.counts[DOUBTED] > pruned.counts[SOURCES]
     if stage <= _FROM_ORDERING:
