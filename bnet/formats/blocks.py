@@ -8,16 +8,17 @@ from bnet.errors import FormatError
 from bnet.formats.draft import MOST_DEPTH, Draft
 from bnet.formats.scanner import Scanner, pattern, without_comments
 
-_STRING = r'"(?:[^"\\]++|\\.)*+"'
-_ATTRIBUTE = pattern(rf'([^\s=;{{}}"]++)\s*+=((?:[^=;{{}}"]++|{_STRING})*+);')
+STRING = r'"(?:[^"\\]++|\\.)*+"'
+_ATTRIBUTE = pattern(rf'([^\s=;{{}}"]++)\s*+=((?:[^=;{{}}"]++|{STRING})*+);')
 # Only a formula holds "=". Anywhere else it shows that a semicolon is missing.
-_FORMULA = pattern(rf'(model_data)\s*+=((?:[^;{{}}"]++|{_STRING})*+);')
+_FORMULA = pattern(rf'(model_data)\s*+=((?:[^;{{}}"]++|{STRING})*+);')
 _HEADING = pattern(r'([^;{}"]*+)\{')
 _KIND = re.compile(r"(\w*+)(.*)", re.DOTALL)
 _CLOSE = pattern(r"\}\s*+;?")
-_ITEM = re.compile(rf'{_STRING}|[^\s,()"]++', re.DOTALL)
+_ITEM = re.compile(rf'{STRING}|[^\s,()"]++', re.DOTALL)
 _ITEM_OR_COMMA = re.compile(f"{_ITEM.pattern}|,", re.DOTALL)
 _ESCAPE = re.compile(r'\\(\n\s*+|["\\nt])')
+_ESCAPE_OR_BYTES = re.compile(rf"{_ESCAPE.pattern}|(?:\\[0-9A-Fa-f]{{2}}(?:\\\n\s*+)?)++")
 _ESCAPED = {'"': '"', "\\": "\\", "n": "\n", "t": "\t"}
 
 _ONCE = {"states", "statetitles", "levels", "numstates", "parents", "data", "probs", "functable"}
@@ -38,6 +39,7 @@ class Block:
     at: int
     kind: str
     name: str
+    has_bytes: bool = False  # whether its strings may spell bytes in hexadecimal
     values: dict[str, Value] = field(default_factory=dict)
     blocks: list["Block"] = field(default_factory=list)
 
@@ -46,7 +48,7 @@ class Block:
         text = self.values[attribute].text if attribute in self.values else ""
         if '"' not in text:
             return text.replace(",", " ").replace("(", " ").replace(")", " ").split()
-        return list(map(_unquoted, _ITEM.findall(text)))
+        return [unquoted(item, self.has_bytes) for item in _ITEM.findall(text)]
 
     def slots(self, attribute: str) -> list[str]:
         """The strings of a flat list with commas, in which one that is left out is blank."""
@@ -56,7 +58,7 @@ class Block:
             if item == ",":
                 slots.append("")
             else:
-                slots[-1] += _unquoted(item)
+                slots[-1] += unquoted(item, self.has_bytes)
         return slots if slots != [""] else []
 
     def item(self, attribute: str, default: str = "") -> str:
@@ -64,10 +66,10 @@ class Block:
         return " ".join(self.items(attribute)) or default
 
 
-def parse(text: str, comment: str) -> tuple[list[Block], Draft]:
+def parse(text: str, comment: str, has_bytes: bool = False) -> tuple[list[Block], Draft]:
     """The outermost blocks of a text, and a draft that knows their lines."""
     # The closing quote is optional, so that an unclosed string is passed over only once.
-    scanner = Scanner(without_comments(text, f"{_STRING}?", comment))
+    scanner = Scanner(without_comments(text, f"{STRING}?", comment))
     nest = [Block(0, "", "")]
     while len(nest) > 1 or not scanner.at_end():
         at, block = scanner.at, nest[-1]
@@ -82,7 +84,7 @@ def parse(text: str, comment: str) -> tuple[list[Block], Draft]:
             inside = f"'name = value;' or '}}' in {block.name or block.kind!r}"
             heading = scanner.need(_HEADING, inside if len(nest) > 1 else "a block")[1]
             kind, name = _KIND.findall(heading)[0]
-            nest.append(Block(at, kind, name.strip()))
+            nest.append(Block(at, kind, name.strip(), has_bytes))
             block.blocks.append(nest[-1])
             if len(nest) > MOST_DEPTH:
                 raise scanner.draft.error(at, f"Blocks are nested more than {MOST_DEPTH} deep.")
@@ -95,7 +97,17 @@ def misplaced(draft: Draft, inner: Block, outer: Block) -> FormatError:
     return draft.error(inner.at, f"This {inner.kind} is inside {inside!r}. Is a '}}' misplaced?")
 
 
-def _unquoted(item: str) -> str:
+def unquoted(item: str, has_bytes: bool = False) -> str:
+    """A word as it is, or what a string stands for."""
     if item[0] != '"':
         return item
-    return _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], ""), item[1:-1])
+    return (_ESCAPE_OR_BYTES if has_bytes else _ESCAPE).sub(_unescaped, item[1:-1])
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    if escape[1]:
+        return _ESCAPED.get(escape[1], "")
+    try:
+        return bytes.fromhex(escape[0].replace("\\", " ")).decode()
+    except ValueError:
+        return escape[0]

@@ -18,6 +18,7 @@ from bnet.errors import FormatError, ModelError, UnknownNameError, listing
 from bnet.formats.kinds import Network, network_of
 from bnet.labels import Name, States, checked_states
 from bnet.model.cpt import CPT
+from bnet.model.gaussian import GaussianCPD
 from bnet.model.node import Node
 
 MOST_BYTES = 2**28
@@ -33,6 +34,7 @@ UNDECODED = "\ufffd"
 ENCODING_HINT = 'Pass the file\'s encoding, such as encoding="cp1252".'
 SECOND_NETWORK = "A second network starts here. Put each in a file of its own."
 
+_ROUNDING = 1e-6  # how far below zero single precision may leave one minus the rest of a row
 _POSITION = re.compile(r'\s*+"?position\s*+=\s*+\(([^,()]*+),([^,()]*+)\)')
 
 
@@ -43,7 +45,9 @@ class Draft:
         self.name = ""
         self.states: dict[str, tuple[Any, ...]] = {}
         self.positions: dict[Name, tuple[float, float]] = {}
-        self.kinds: dict[str, str] = {}  # "decision" or "utility", for all but chance nodes
+        self.titles: dict[Name, str] = {}
+        self.comments: dict[Name, str] = {}
+        self.kinds: dict[str, str] = {}  # "decision", "utility" or "continuous", where it is one
         self._line_of = line_of
         self._places: dict[str, int] = {}
         self._nodes: dict[Name, Node] = {}
@@ -55,9 +59,15 @@ class Draft:
         return FormatError(f"line {self._line_of(at)}: {message}")
 
     def unsupported(self, at: int, variable: str, kind: str) -> FormatError:
-        """The error for a continuous or other such node."""
+        """The error for a kind of node that no network holds."""
+        return self.error(at, f"{variable!r} is a node of the kind {kind!r}, which is not read.")
+
+    def not_linear(self, at: int, variable: str, cause: object) -> FormatError:
+        """The error for a general equation."""
         return self.error(
-            at, f"{variable!r} is a node of the kind {kind!r}. Only discrete nodes are read."
+            at,
+            f"The equation of {variable!r} is not read, as {cause}. Only a linear function of "
+            "continuous parents, with normal noise, is.",
         )
 
     def check_states(self, at: int, count: int) -> None:
@@ -90,6 +100,22 @@ class Draft:
         self.declare(at, variable, ["utility"])
         self.kinds[variable] = "utility"
 
+    def declare_continuous(self, at: int, variable: str) -> None:
+        """Add a Gaussian variable. Like one with a single state, it adds no rows to a child."""
+        self.declare(at, variable, ["continuous"])
+        self.kinds[variable] = "continuous"
+
+    def is_continuous(self, variable: str) -> bool:
+        """Whether a variable was declared as Gaussian."""
+        return self.kinds.get(variable) == "continuous"
+
+    def describe(self, variable: str, title: str, comment: str = "") -> None:
+        """Note a variable's title and comment. Editors repeat the name where there is no title."""
+        if title and title != variable:
+            self.titles[variable] = title
+        if comment:
+            self.comments[variable] = comment
+
     def place(self, variable: str, coordinates: Sequence[str]) -> None:
         """Note where a variable is drawn: at a point, or in a box (left, top, right, bottom)."""
         try:
@@ -117,9 +143,14 @@ class Draft:
             raise self.error(at, f"A variable is listed twice among {listing(variables)}.")
         return found
 
-    def reserve(self, at: int, variable: str, parents: Sequence[str]) -> tuple[int, int]:
-        """The rows and columns of a variable's table, counted against the limit on a file."""
-        entries = 1
+    def reserve(
+        self, at: int, variable: str, parents: Sequence[str], each: int = 1
+    ) -> tuple[int, int]:
+        """The rows and columns of a variable's table, counted against the limit on a file.
+
+        A cell holds `each` numbers.
+        """
+        entries = each
         for states in self.states_of(at, [*parents, variable]).values():
             entries = min(entries * len(states), MOST_ENTRIES + 1)
         self._entries += entries
@@ -127,7 +158,7 @@ class Draft:
             raise self.error(
                 at, f"With the table of {variable!r}, the file passes {MOST_ENTRIES:,} entries."
             )
-        return entries // len(self.states[variable]), len(self.states[variable])
+        return entries // each // len(self.states[variable]), len(self.states[variable])
 
     def numbers(self, at: int, variable: str, words: Sequence[str], count: int) -> Floats:
         """The `count` numbers that `words` spell."""
@@ -155,8 +186,17 @@ class Draft:
 
     def add_table(self, at: int, variable: str, parents: Sequence[str], rows: Floats) -> None:
         """Give a variable its table, with one row for each combination of the parents."""
-        kind = _utility if self.kinds.get(variable) == "utility" else CPT
+        kind = _utility if self.kinds.get(variable) == "utility" else _table
+        if self.kinds and (numeric := list(filter(self.is_continuous, parents))):
+            message = f"{variable!r} has a table, so its parent {numeric[0]!r} must be discrete."
+            raise self.error(at, message)
         self.add_node(at, kind, variable, rows, self.states_of(at, parents))
+
+    def add_gaussian(self, at: int, variable: str, parents: Sequence[str], rows: Floats) -> None:
+        """Give a variable the parameters of a `GaussianCPD`: a row for each discrete case."""
+        discrete = self.states_of(at, [name for name in parents if not self.is_continuous(name)])
+        slopes = dict(zip(filter(self.is_continuous, parents), rows.T[2:], strict=True))
+        self._add(at, GaussianCPD, variable, rows[:, 0], rows[:, 1], discrete, slopes)
 
     def add_decision(self, at: int, variable: str, parents: Sequence[str]) -> None:
         """Say what a decision knows. Any table that it has is a saved policy, and is not read."""
@@ -166,9 +206,7 @@ class Draft:
 
     def add_node(self, at: int, kind: Callable[..., Node], variable: str, *arguments: Any) -> None:
         """Give a variable the node ``kind(variable, states, *arguments)``."""
-        if variable in self._nodes:
-            raise self.error(at, f"The variable {variable!r} has two tables.")
-        self._nodes[variable] = self._checked(at, kind, variable, self.states[variable], *arguments)
+        self._add(at, kind, variable, self.states[variable], *arguments)
 
     def network(self) -> Network:
         """The finished network, with its variables in the order declared."""
@@ -180,13 +218,27 @@ class Draft:
             elif variable not in self._nodes:
                 raise self.error(at, f"The variable {variable!r} has no table.")
         nodes = [self._nodes[variable] for variable in self.states]
-        return network_of(nodes, name=self.name, positions=self.positions)
+        texts = {"titles": self.titles, "comments": self.comments}
+        return network_of(nodes, name=self.name, positions=self.positions, **texts)
+
+    def _add(self, at: int, kind: Callable[..., Node], variable: str, *arguments: Any) -> None:
+        if variable in self._nodes:
+            raise self.error(at, f"The variable {variable!r} has two tables.")
+        self._nodes[variable] = self._checked(at, kind, variable, *arguments)
 
     def _checked(self, at: int, function: Callable[..., Any], *arguments: Any) -> Any:
         try:
             return function(*arguments)
         except ModelError as error:
             raise self.error(at, error) from None
+
+
+def _table(variable: str, states: States, rows: Floats, parents: dict[Name, States]) -> Node:
+    try:
+        return CPT(variable, states, rows, parents)
+    except ModelError:
+        is_zero = (rows < 0) & (rows >= -_ROUNDING)
+        return CPT(variable, states, np.where(is_zero, 0, rows), parents)
 
 
 def _utility(variable: str, _: States, rows: Floats, parents: dict[Name, States]) -> Node:

@@ -21,9 +21,11 @@ _MODULES = {
     "bifxml": "xmlbif",
     "dne": "netica",
     "dnet": "netica",
+    "dsc": "dsc",
     "hugin": "hugin",
     "json": "native",
     "net": "hugin",
+    "oobn": "hugin",
     "uai": "uai",
     "xbif": "xmlbif",
     "xdsl": "xdsl",
@@ -35,6 +37,7 @@ _TAGS = ("elements and attributes", "<=", MOST_PARTS)
 _BLOCKS = ("blocks and attributes", "{=", MOST_PARTS)
 _PARTS = {
     "bif": ("blocks", "{", MOST_PARTS),
+    "dsc": ("blocks", "{", MOST_PARTS),
     "hugin": _BLOCKS,
     "native": ("lists and objects", "[{", 20_000_000),
     "netica": _BLOCKS,
@@ -46,7 +49,7 @@ _PARTS = {
 def load(
     file: File, format: str | None = None, *, encoding: str | None = None
 ) -> BayesianNetwork | Any:
-    """Read a network from BIF, XMLBIF, Hugin NET, GeNIe XDSL, Netica DNE, UAI or bnet's JSON.
+    """Read a network from BIF, XMLBIF, Hugin NET, GeNIe XDSL, Netica DNE, DSC, UAI or bnet's JSON.
 
     A file with decisions or utilities gives a `DecisionNetwork`.
 
@@ -55,8 +58,8 @@ def load(
     file
         A path or an open file. It may be gzipped.
     format
-        ``"bif"``, ``"xmlbif"``, ``"net"``, ``"xdsl"``, ``"dne"``, ``"uai"`` or ``"json"``.
-        By default the file's extension says.
+        ``"bif"``, ``"xmlbif"``, ``"net"``, ``"xdsl"``, ``"dne"``, ``"dsc"``, ``"uai"`` or
+        ``"json"``. By default the file's extension says.
     encoding
         By default what an XML file declares, and otherwise UTF-8.
 
@@ -109,8 +112,8 @@ def save(net: Network, file: File, format: str | None = None, *, numbered: bool 
         checked_network(net)
     with _naming(file):
         module = _module(file, format)
-        if not hasattr(module, "write"):
-            raise FormatError("Netica's format is read, but not written. Save as .net or as JSON.")
+        if not hasattr(module, "write") or _key(file, format) == "oobn":
+            raise FormatError("This format is read, but not written. Save as .net or as JSON.")
         for variable, (x, y) in net.positions.items():
             if not isfinite(2 * x) or not isfinite(2 * y):
                 raise FormatError(f"The position of {variable!r} is not a place: {(x, y)}.")
@@ -151,9 +154,16 @@ def save_evidence(evidence: Mapping[str, str], file: File) -> None:
         save_text(file, joined(uai.write_evidence(evidence)))
 
 
+def _asked(file: File, format: str | None) -> str:
+    return format or os.path.splitext(name_of(file).lower().removesuffix(".gz"))[1]
+
+
+def _key(file: File, format: str | None) -> str:
+    return str(_asked(file, format)).lower().removeprefix(".")
+
+
 def _module(file: File, format: str | None) -> ModuleType:
-    asked = format or os.path.splitext(name_of(file).lower().removesuffix(".gz"))[1]
-    key = str(asked).lower().removeprefix(".")
+    asked, key = _asked(file, format), _key(file, format)
     if key == "neta":
         raise FormatError("Netica's binary format is not read. Save it from Netica as .dne.")
     if key not in _MODULES:

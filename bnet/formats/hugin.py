@@ -1,17 +1,18 @@
 """Hugin's NET language, which SamIam, UnBBayes, GeNIe and bnlearn write too."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
+from math import prod
 from operator import mul
 
 import numpy as np
 
 from bnet.arrays import Floats
-from bnet.formats import blocks, writing
+from bnet.formats import blocks, linear, writing
 from bnet.formats.blocks import Block
 from bnet.formats.draft import SECOND_NETWORK, Draft, filled_in, interval_names
-from bnet.formats.kinds import OF_DECISIONS, Network
+from bnet.formats.kinds import Network
 from bnet.labels import Name
 
 _VARIABLES = writing.NameRule(str.isidentifier, "are letters, digits and _, with no digit first")
@@ -19,6 +20,10 @@ _STATES = writing.NameRule(
     re.compile(rf'[^"\\{writing.UNPRINTABLE}]*').fullmatch,
     "have no quotes, backslashes or control characters",
 )
+_NORMAL = re.compile(r"(?i:normal)\s*+\(([^(),]*+),([^(),]*+)\)")
+_MOST_WORDS = 12
+_HEADINGS = {"decision": "decision", "utility": "utility", "gaussian": "continuous node"}
+_ESCAPES = str.maketrans({'"': '\\"', "\\": "\\\\", "\n": "\\n"})
 
 
 def read(text: str) -> Network:
@@ -35,9 +40,10 @@ def read(text: str) -> Network:
             draft.name = block.item("name")
         elif block.kind != "potential":
             _read_node(draft, block)
+    lengths = {len(variable.split()) for variable in draft.states}
     for block in found:
         if block.kind == "potential":
-            _read_potential(draft, block)
+            _read_potential(draft, block, lengths)
     draft.positions = _mirrored(draft.positions)
     return draft.network()
 
@@ -47,7 +53,13 @@ def _read_node(draft: Draft, block: Block) -> None:
     if not words:
         raise draft.error(block.at, f"Expected a node or a potential, but found {block.kind!r}.")
     kind, variable = " ".join([block.kind, *words[:-1]]), words[-1]
+    if block.kind == "node" and len(words) <= _MOST_WORDS:  # bnlearn leaves spaces in names.
+        kind, variable = "node", " ".join(words)
     draft.place(variable, block.items("position"))
+    draft.describe(variable, block.item("label"), block.item("HR_Desc"))
+    if kind == "continuous node":
+        draft.declare_continuous(block.at, variable)
+        return
     if kind == "utility":
         draft.declare_utility(block.at, variable)
         return
@@ -64,22 +76,70 @@ def _read_node(draft: Draft, block: Block) -> None:
     draft.declare(block.at, variable, states, edges)
 
 
-def _read_potential(draft: Draft, block: Block) -> None:
+def _read_potential(draft: Draft, block: Block, lengths: set[int]) -> None:
     head, _, tail = block.name[1:-1].partition("|")
-    if len(head.split()) != 1 or block.name[0] + block.name[-1] != "()":
+    variable = " ".join(head.split())
+    if (
+        not variable
+        or (" " in variable and variable not in draft.states)
+        or block.name[0] + block.name[-1] != "()"
+    ):
         raise draft.error(block.at, f"Expected '(variable | parents)', but found {block.name!r}.")
-    variable, parents = head.strip(), tail.split()
+    parents = tail.split() if lengths <= {1} else _names(draft, block.at, tail.split(), lengths)
     if draft.kinds.get(variable) == "decision":
         draft.add_decision(block.at, variable, parents)
         return
-    count, width = draft.reserve(block.at, variable, parents)
+    numeric = list(filter(draft.is_continuous, parents)) if draft.is_continuous(variable) else None
+    count, width = draft.reserve(block.at, variable, parents, 1 + len(numeric or ()))
     if "data" not in block.values:
         raise draft.error(
             block.at, f"The potential of {variable!r} has no data. Expressions are not evaluated."
         )
-    at = block.values["data"].at
+    at, text = block.values["data"]
+    if numeric is not None:
+        draft.add_gaussian(
+            at, variable, parents, _normals(draft, at, variable, text, numeric, count)
+        )
+        return
     rows = draft.numbers(at, variable, block.items("data"), count * width).reshape(count, width)
     draft.add_table(at, variable, parents, rows if variable in draft.kinds else _scaled(rows))
+
+
+def _names(draft: Draft, at: int, words: list[str], lengths: set[int]) -> list[str]:
+    """The one way to read some words as declared names, which have these numbers of words."""
+    ways, last = [1] + [0] * len(words), {}
+    for end in range(1, len(words) + 1):
+        for start in (end - length for length in lengths if length <= end):
+            if ways[start] and " ".join(words[start:end]) in draft.states:
+                ways[end], last[end] = min(ways[end] + ways[start], 2), start
+    if ways[-1] != 1:
+        how = "in two ways" if ways[-1] else "in no way"
+        raise draft.error(
+            at, f"Some names hold spaces, and {' '.join(words)!r} splits into names {how}."
+        )
+    names, end = [], len(words)
+    while end:
+        names.append(" ".join(words[last[end] : end]))
+        end = last[end]
+    return names[::-1]
+
+
+def _normals(
+    draft: Draft, at: int, variable: str, text: str, parents: list[str], count: int
+) -> Floats:
+    """A row of Gaussian parameters from each ``normal (mean, variance)``."""
+    found = _NORMAL.findall(text)
+    if len(found) != count or _NORMAL.sub("", text).strip("() \t\n"):
+        raise draft.error(at, f"{variable!r} needs {count:,} of 'normal (mean, variance)' here.")
+    try:
+        rows = np.array([linear.parameters(mean, parents) for mean, _ in found])
+    except ValueError as cause:
+        raise draft.not_linear(at, variable, cause) from None
+    variances = draft.numbers(at, variable, [variance for _, variance in found], count)
+    if (variances < 0).any():
+        raise draft.error(at, f"A variance of {variable!r} is negative: {variances.min():g}.")
+    rows[:, 1] = np.sqrt(variances)
+    return rows
 
 
 def _scaled(weights: Floats) -> Floats:
@@ -106,11 +166,18 @@ def write(network: Network) -> Iterator[str]:
     if network.name:
         yield f'  name = "{writing.title(network)}";'
     yield "}"
+    texts = {"label": network.titles, "HR_Desc": network.comments}
     for node in nodes:
-        kind = node.stored_kind if node.stored_kind in OF_DECISIONS else "node"
-        yield f"\n{kind} {node.variable}\n{{"
-        if kind != "utility":
+        yield f"\n{_HEADINGS.get(node.stored_kind, 'node')} {node.variable}\n{{"
+        if hasattr(node, "states"):
             yield "  states = ({});".format(" ".join(f'"{state}"' for state in node.states))
+        if edges := writing.edges(node):
+            yield "  subtype = interval;"
+            yield f"  state_values = ({' '.join(edges).replace('inf', 'infinity')});"
+        for attribute, own in texts.items():
+            if node.variable in own:
+                text = writing.printable(own[node.variable]).translate(_ESCAPES)
+                yield f'  {attribute} = "{text}";'
         if node.variable in positions:
             x, y = positions[node.variable]
             yield f"  position = ({round(x)} {round(y)});"
@@ -118,19 +185,26 @@ def write(network: Network) -> Iterator[str]:
     for node in nodes:
         given = " | " * bool(node.parents) + " ".join(map(str, node.parents))
         yield f"\npotential ({node.variable}{given})\n{{"
+        sizes = list(map(len, node.parent_states.values()))
         if node.stored_kind == "utility":
-            sizes = list(map(len, node.parent_states.values()))
-            yield from _data(node.values.reshape(-1, sizes.pop() if sizes else 1), sizes)
+            rows = node.values.reshape(-1, sizes.pop() if sizes else 1)
+            yield from _data(writing.spelled(rows), [*sizes, 1])
+        elif node.stored_kind == "gaussian":
+            normals = (
+                f"normal ({linear.mean(intercept, slopes, node.continuous_parents)}, {std * std!r})"
+                for intercept, std, *slopes in node.parameters.tolist()
+            )
+            yield from _data(normals, sizes)
         elif node.stored_kind != "decision":
-            yield from _data(node.rows, list(map(len, node.parent_states.values())))
+            yield from _data(writing.spelled(node.rows), [*sizes, 1])
         yield "}"
 
 
-def _data(rows: Floats, sizes: list[int]) -> Iterator[str]:
-    """A table, in one pair of parentheses for each of its `sizes` and one for the row."""
-    spans = [1, *accumulate(reversed(sizes), mul)]
-    for index, row in enumerate(writing.spelled(rows)):
+def _data(rows: Iterable[str], sizes: list[int]) -> Iterator[str]:
+    """A table, in one pair of parentheses for each of its `sizes`."""
+    spans, count = list(accumulate(reversed(sizes), mul)), prod(sizes)
+    for index, row in enumerate(rows):
         opened = "(" * sum(index % span == 0 for span in spans)
         closed = ")" * sum((index + 1) % span == 0 for span in spans)
-        start, end = "" if index else "data =", ";" * (index + 1 == len(rows))
-        yield f"  {start:6} {opened:>{len(spans)}}{row}{closed}{end}"
+        start, end = "" if index else "data =", ";" * (index + 1 == count)
+        yield f"  {start:6} {opened.rjust(len(spans))}{row}{closed}{end}"

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from difflib import get_close_matches
 from itertools import pairwise
 
 import numpy as np
@@ -13,16 +14,19 @@ from bnet.formats.blocks import Block
 from bnet.formats.draft import Draft, filled_in, interval_names
 from bnet.formats.kinds import Network
 from bnet.formats.scanner import SLASH_COMMENT
+from bnet.model.network import BayesianNetwork
+from bnet.model.row_order import describe_row
 
 _INNERMOST_LIST = re.compile(r"\([^()]*+\)")
-_UNDEFINED = {"*", "@undef", "@imposs"}
+_UNDEFINED = {"*", "@undef"}
+_IMPOSSIBLE = "@imposs"
 _MODEL_FIELDS = {"states", "parents", "probs", "functable"}
 _SPARE_STATES = 1000  # how many states a deterministic node may have beyond its table's length
 
 
 def read(text: str) -> Network:
     """The network in a DNE text. Saved findings, beliefs and counts are not part of it."""
-    found, draft = blocks.parse(text, SLASH_COMMENT)
+    found, draft = blocks.parse(text, SLASH_COMMENT, has_bytes=True)
     if [block.kind for block in found] != ["bnet"]:
         raise FormatError("Expected exactly one block 'bnet name { ... }'.")
     draft.name = found[0].name
@@ -40,7 +44,10 @@ def read(text: str) -> Network:
         _read_node(draft, block)
     for block in nodes:
         _read_table(draft, block)
-    return draft.network()
+    network = draft.network()
+    for block in nodes:
+        _check_impossible(draft, network, block)
+    return network
 
 
 def _is_node(block: Block) -> bool:
@@ -65,6 +72,7 @@ def _read_node(draft: Draft, block: Block) -> None:
         draft.declare(block.at, variable, _states(draft, block), edges)
     if kind == "DECISION":
         draft.kinds[variable] = "decision"
+    draft.describe(variable, block.item("title"), block.item("comment"))
     for inner in reversed(block.blocks):
         if inner.kind == "visual":
             draft.place(variable, inner.items("center"))
@@ -97,13 +105,11 @@ def _read_table(draft: Draft, block: Block) -> None:
         return
     count, width = draft.reserve(block.at, variable, parents)
     if draft.kinds.get(variable) == "utility" and "functable" in block.values:
-        at, words = block.values["functable"].at, _entries(draft, block, "functable")
+        at, words = block.values["functable"].at, _entries(draft, block, "functable", "0")
         draft.add_table(at, variable, parents, draft.numbers(at, variable, words, count))
-    elif "functable" in block.values and (
-        "probs" not in block.values or block.item("chance") == "DETERMIN"
-    ):
+    elif _table_of(block) == "functable":
         at = block.values["functable"].at
-        results = _results(draft, block, _entries(draft, block, "functable"))
+        results = _results(draft, block, _entries(draft, block, "functable", "#0"))
         draft.add_table(at, variable, parents, draft.certain_rows(at, variable, results, count))
     elif "probs" in block.values and variable not in draft.kinds:
         rows = _probabilities(draft, block, count, width)
@@ -112,13 +118,56 @@ def _read_table(draft: Draft, block: Block) -> None:
         raise draft.error(
             block.at, f"{variable!r} has an equation but no table. Build its table in Netica."
         )
+    elif variable not in draft.kinds and block.item("chance") != "DETERMIN":
+        _check_no_table(draft, block)
+        draft.add_table(block.at, variable, parents, np.full((count, width), 1 / width))
 
 
-def _entries(draft: Draft, block: Block, table: str) -> list[str]:
+def _table_of(block: Block) -> str:
+    """The attribute that holds a node's table, if it has one."""
+    is_function = "probs" not in block.values or block.item("chance") == "DETERMIN"
+    return "functable" if is_function and "functable" in block.values else "probs"
+
+
+def _check_no_table(draft: Draft, block: Block) -> None:
+    """Netica takes a node without a table as uniform, but this one may have lost its table."""
+    for name in block.values:
+        if get_close_matches(name.lower(), ["probs", "functable"], cutoff=0.75):
+            raise draft.error(block.at, f"{block.name!r} has no table. Is {name!r} misspelt?")
+
+
+def _check_impossible(draft: Draft, network: Network, block: Block) -> None:
+    """Any row will do for a case that is marked as impossible, but only if it is."""
+    table = block.values.get(_table_of(block))
+    if not table or _IMPOSSIBLE not in table.text or draft.kinds.get(block.name) == "decision":
+        return
+    parents, width = block.items("parents"), len(draft.states[block.name])
+    nodes = [node for node in network.nodes if node.stored_kind != "utility"]
+    chance = BayesianNetwork(getattr(node, "at_random", node) for node in nodes)
+    cases = np.ravel(chance.query(parents).table) if parents else np.ones(1)  # type: ignore[union-attr]
+    marks = [
+        word == _IMPOSSIBLE
+        for word in block.items(_table_of(block))
+        for _ in range(width if word.startswith("#") and _table_of(block) == "probs" else 1)
+    ]
+    is_wrong = np.reshape(marks, (len(cases), -1)).any(axis=1) & (cases > 0)
+    if is_wrong.any():
+        case = describe_row(draft.states_of(table.at, parents), int(is_wrong.argmax()))
+        raise draft.error(
+            table.at,
+            f"The table of {block.name!r} holds {_IMPOSSIBLE!r} for a case that can occur"
+            f"{case and ': '}{case}. Complete it in Netica.",
+        )
+
+
+def _entries(draft: Draft, block: Block, table: str, filler: str) -> list[str]:
+    """The words of a table, with a `filler` in the cases that cannot occur."""
     words = block.items(table)
     if undefined := _UNDEFINED.intersection(words):
         message = f"The table of {block.name!r} holds {min(undefined)!r}. Complete it in Netica."
         raise draft.error(block.values[table].at, message)
+    if _IMPOSSIBLE in block.values[table].text:
+        return [filler if word == _IMPOSSIBLE else word for word in words]
     return words
 
 
@@ -143,7 +192,7 @@ def _results(draft: Draft, block: Block, words: list[str]) -> list[str]:
 
 
 def _probabilities(draft: Draft, block: Block, count: int, width: int) -> Floats:
-    (at, text), words = block.values["probs"], _entries(draft, block, "probs")
+    (at, text), words = block.values["probs"], _entries(draft, block, "probs", repr(1 / width))
     if "#" in text:  # A row that is certain of a state may just give its number.
         return _partly_certain(draft, block, words, count, width)
     # Early files leave out each row's last number. Their rows are always nested, which tells

@@ -24,6 +24,8 @@ class _Words:
 
     def __init__(self, text: str) -> None:
         self._text = re.sub(r"#[^\n]*", "", text)
+        if "c" in self._text:
+            self._text = re.sub(r"(?m)^[ \t]*+c(?!\S).*", "", self._text)
         self._words = self._text.split()
         self.draft = Draft(self._line_of)
         self.at = 0

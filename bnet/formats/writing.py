@@ -6,11 +6,14 @@ from math import prod
 from typing import Any, NamedTuple
 
 from bnet.arrays import Floats
+from bnet.bins import Bins
+from bnet.edges import spelled as spelled_number
 from bnet.errors import FormatError
 from bnet.formats.draft import MOST_ENTRIES, MOST_PARTS
 from bnet.formats.kinds import OF_DECISIONS, Network
 from bnet.labels import Name
 from bnet.model.discrete import DiscreteNode
+from bnet.model.gaussian import GaussianCPD
 from bnet.model.node import Node
 
 USE_JSON = "JSON (.json) holds every network."
@@ -39,16 +42,23 @@ class NameRule(NamedTuple):
 def discrete_nodes(network: Network) -> list[DiscreteNode]:
     """The network's nodes, which must all be discrete chance nodes."""
     nodes = nodes_with_decisions(network)
+    if numeric := [node.variable for node in nodes if isinstance(node, GaussianCPD)]:
+        raise FormatError(
+            f"This format cannot hold {numeric[0]!r}, a GaussianCPD. Save as .net or as JSON."
+        )
     if any(node.stored_kind in OF_DECISIONS for node in nodes):
         raise FormatError("This format is written without decisions. Save as .xdsl, .net or .json.")
     return nodes
 
 
 def nodes_with_decisions(network: Network) -> list[Any]:
-    """The network's nodes, which must be discrete, or else decisions or utilities."""
+    """The network's nodes, which must be discrete or Gaussian, or else decisions or utilities."""
     nodes = []
     for node in network.nodes:
-        if not isinstance(node, DiscreteNode) and node.stored_kind not in OF_DECISIONS:
+        if (
+            not isinstance(node, DiscreteNode | GaussianCPD)
+            and node.stored_kind not in OF_DECISIONS
+        ):
             kind = type(node).__name__
             raise FormatError(f"This format cannot hold {node.variable!r}, a {kind}. {USE_JSON}")
         nodes.append(node)
@@ -88,7 +98,20 @@ def spelled(rows: Floats, separator: str = " ") -> Iterator[str]:
 
 def point(position: tuple[float, float]) -> str:
     """A position as ``(x, y)``. Whole numbers have no fraction, which some tools refuse."""
-    return "({}, {})".format(*(repr(number).removesuffix(".0") for number in position))
+    return "({}, {})".format(*map(spelled_number, position))
+
+
+def edges(node: Node) -> list[str]:
+    """The edges of a node's bins, if they rise and hold their lower ends, as other tools' do."""
+    bins = getattr(node, "states", None)
+    if isinstance(bins, Bins) and bins.closed == "left" and bins.edges[0] <= bins.edges[-1]:
+        return list(map(spelled_number, bins.edges))
+    return []
+
+
+def printable(text: str) -> str:
+    """A title or comment with plain line ends, and a space for anything that no file carries."""
+    return re.sub(rf"(?![\n\t\ufffd])[{UNPRINTABLE}]", " ", re.sub(r"\r\n?", "\n", text))
 
 
 def title(network: Network) -> str:

@@ -1,20 +1,21 @@
-"""XDSL, the format of GeNIe and SMILE: tables, deterministic and noisy-MAX nodes, decisions."""
+"""XDSL, the format of GeNIe and SMILE: tables, noisy-MAX and Gaussian nodes, decisions."""
 
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from bnet.arrays import Floats
 from bnet.bins import Bins
-from bnet.errors import FormatError
-from bnet.formats import writing
-from bnet.formats.draft import Draft, filled_in, interval_names
+from bnet.formats import equations, genie, writing
+from bnet.formats.draft import Draft, filled_in
 from bnet.formats.kinds import OF_DECISIONS, Network
-from bnet.formats.xml_tree import DECLARATION, Element, escaped, parse
+from bnet.formats.xml_tree import DECLARATION, Element, parse
 from bnet.model.discrete import DiscreteNode
+from bnet.model.node import Node
 from bnet.model.noisy_max import NoisyMax
 
 _LETTER = rf"(?:[A-Za-z]|[^\x00-\x9f\s{writing.UNPRINTABLE}])"  # To SMILE, "≥" is one too.
@@ -22,12 +23,11 @@ _NAMES = writing.NameRule(
     re.compile(rf"{_LETTER}(?:{_LETTER}|[0-9_])*+").fullmatch,
     "are letters, digits and _, with a letter first",
 )
-_KINDS = ("cpt", "deterministic", "noisymax", *OF_DECISIONS)
-_HOMES = dict.fromkeys([*_KINDS, "mau", "equation"], ("nodes", "dynamic"))
-_BOUND = r"-?(?:inf|[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?)"
+_KINDS = ("cpt", "deterministic", "noisymax", "equation", *OF_DECISIONS)
+_HOMES = dict.fromkeys([*_KINDS, "mau"], ("nodes", "dynamic"))
+_BOUND = re.compile(r"-?(?:inf|[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?)")
 _AGRUM = re.compile(r"aGrUM (\d{1,9})\.(\d{1,9})\.(\d{1,9})")
 _LAST_KNOWN_AGRUM = (3, 3, 1)
-_HALF_BOX = (45, 20)  # half the width and height of a node that we place
 
 
 def read(text: str) -> Network:
@@ -40,14 +40,14 @@ def read(text: str) -> Network:
     nodes = [element for element in nodes if element.tag != "mau"]
     for element in nodes:
         _read_variable(draft, element)
-    genie = root.one("extensions", required=False).one("genie", required=False)
+    extras = root.one("extensions", required=False).one("genie", required=False)
     for element in nodes:
-        _read_definition(draft, element, genie.attributes.get("app", ""), weights)
-    draft.name = genie.attributes.get("name", root.attributes.get("id", ""))
-    for node in genie.descendants():
-        if node.tag == "node" and node.attributes.get("id") in draft.states:
-            draft.place(node.attributes["id"], _words(node, "position"))
-    return draft.network()
+        _read_definition(draft, element, extras.attributes.get("app", ""), weights)
+    draft.name = extras.attributes.get("name", root.attributes.get("id", ""))
+    genie.read(draft, extras)
+    network = draft.network()
+    equations.check_bounds(draft, network, nodes)
+    return network
 
 
 def _words(element: Element, tag: str) -> list[str]:
@@ -89,10 +89,13 @@ def _read_variable(draft: Draft, element: Element) -> None:
     if element.tag == "utility":
         draft.declare_utility(element.line, variable)
         return
+    if element.tag == "equation":
+        draft.declare_continuous(element.line, variable)
+        return
     states = [state.attributes.get("id", "") for state in element.all("state")]
     edges = _words(element, "intervals")
     if "" in states:
-        values = interval_names(edges) or _words(element, "pointvalues")
+        values = _interval_names(edges) or _words(element, "pointvalues")
         states = filled_in(states, values)
     draft.declare(element.line, variable, states, edges)
 
@@ -105,6 +108,9 @@ def _read_definition(draft: Draft, element: Element, app: str, weights: dict[str
                 element.line, f"The order of {app}'s tables is not known. Save from it as BIF."
             )
         parents.reverse()  # Unlike GeNIe, aGrUM has the first parent change fastest.
+    if element.tag == "equation":
+        equations.read(draft, element, variable, parents)
+        return
     if element.tag == "noisymax":
         _read_noisy_max(draft, element, variable, parents)
         return
@@ -143,13 +149,6 @@ def _read_noisy_max(draft: Draft, element: Element, variable: str, parents: list
         if set(strengths[own]) != set(map(str, range(len(states)))):
             raise draft.error(element.line, f"{place} must list each of its states once.")
         order = list(map(int, strengths[own]))
-        # Whether strengths map rows to states or states to rows is not documented.
-        if not np.array_equal(rows[own][order], rows[own][np.argsort(order)], equal_nan=True):
-            raise draft.error(
-                element.line,
-                f"{place} can be read in two ways. In GeNIe, change the node's type to a general "
-                "chance node, or put the parent's states in the order of their strength.",
-            )
         effects[parent], start = rows[own][order], own.stop
     noisy_max = partial(NoisyMax, absent=draft.states[variable][-1])
     draft.add_node(table.line, noisy_max, variable, effects, rows[-1], known)
@@ -160,24 +159,21 @@ def write(network: Network) -> Iterator[str]:
     nodes = _parents_first(network, writing.nodes_with_decisions(network))
     for node in nodes:
         _NAMES.check(node.variable)
-        for state in () if node.stored_kind == "utility" or _bounds(node) else node.states:
+        for state in () if _bounds(node) else getattr(node, "states", ()):
             _NAMES.check(state, node.variable)
     writing.check_size(node for node in nodes if not _is_noisy(node))
     yield f'{DECLARATION}\n<smile version="1.0" id="Network" numsamples="10000">\n  <nodes>'
     for node in nodes:
         tag = "noisymax" if _is_noisy(node) else "cpt"
         tag = node.stored_kind if node.stored_kind in OF_DECISIONS else tag
+        tag = "equation" if node.stored_kind == "gaussian" else tag
         yield f'    <{tag} id="{node.variable}">'
-        yield from (f"      {line}" for line in _definition(node))
+        lines = equations.write(node) if tag == "equation" else _definition(node)
+        yield from (f"      {line}" for line in lines)
         yield f"    </{tag}>"
-    yield "  </nodes>\n  <extensions>"
-    yield f'    <genie version="1.0" app="bnet" name="{escaped(writing.title(network))}">'
-    for variable, position in network.positions.items():
-        yield f'      <node id="{variable}">\n        <name>{variable}</name>'
-        yield '        <interior color="e5f6f7" />\n        <outline color="000080" />'
-        yield '        <font color="000000" name="Arial" size="8" />'
-        yield f"        <position>{_box(position)}</position>\n      </node>"
-    yield "    </genie>\n  </extensions>\n</smile>"
+    yield "  </nodes>"
+    yield from (f"  {line}" for line in genie.write(network))
+    yield "</smile>"
 
 
 def _parents_first(network: Network, nodes: list[Any]) -> list[Any]:
@@ -192,7 +188,7 @@ def _definition(node: Any) -> Iterator[str]:
     if node.stored_kind != "utility":
         bounds = _bounds(node)
         yield from (f'<state id="{"" if bounds else state}" />' for state in node.states)
-        if bounds:
+        if bounds := bounds or writing.edges(node):
             yield f"<intervals>{' '.join(bounds)}</intervals>"
     if node.parents:
         yield f"<parents>{' '.join(map(str, node.parents))}</parents>"
@@ -209,20 +205,22 @@ def _definition(node: Any) -> Iterator[str]:
         yield f"<probabilities>{' '.join(writing.spelled(node.rows))}</probabilities>"
 
 
-def _bounds(node: DiscreteNode) -> list[str]:
+def _interval_names(bounds: Sequence[str]) -> list[str]:
+    """Names such as ``0 to 30``, or ``0`` for an interval of one value."""
+    return [low if low == high else f"{low} to {high}" for low, high in pairwise(bounds)]
+
+
+def _bounds(node: Node) -> list[str]:
     """The bounds that the states are named after, as `read` names them, if they are."""
-    ends = [re.fullmatch(f"({_BOUND}) to ({_BOUND})", str(state)) for state in node.states]
-    bounds = [found[1] for found in ends[:1] if found] + [found[2] for found in ends if found]
-    if tuple(interval_names(bounds)) != node.states:
+    states = getattr(node, "states", ())
+    ends = [str(state).split(" to ") for state in states]
+    bounds = [each[0] for each in ends[:1]] + [each[-1] for each in ends]
+    if tuple(_interval_names(bounds)) != states or not all(map(_BOUND.fullmatch, bounds)):
         return []
-    if isinstance(bins := node.states, Bins) and not (
-        bins.closed == "left" and np.allclose(list(map(float, bounds)), bins.edges, 1e-11, 0)
-    ):
-        raise FormatError(
-            f"This format would put some numbers in other bins of {node.variable!r}: its intervals "
-            f"are as their labels say, and hold their lower ends. {writing.USE_JSON}"
-        )
-    return bounds
+    if isinstance(states, Bins):  # Its intervals hold their lower ends, and are as they are named.
+        is_same = np.allclose(list(map(float, bounds)), states.edges, 1e-11, 0)
+        return bounds if is_same and states.closed == "left" else []
+    return bounds if len(set(bounds)) > 1 else []
 
 
 def _is_noisy(node: DiscreteNode) -> bool:
@@ -245,10 +243,3 @@ def _strengths(effect: Floats) -> list[int]:
     order = list(range(len(effect)))
     order[idle[-1]], order[-1] = order[-1], order[idle[-1]]
     return order
-
-
-def _box(centre: Sequence[float]) -> str:
-    """Left, top, right and bottom in whole pixels, which place a centre to half a pixel."""
-    corner = [round(middle - half) for middle, half in zip(centre, _HALF_BOX, strict=True)]
-    opposite = [round(2 * middle) - side for middle, side in zip(centre, corner, strict=True)]
-    return " ".join(map(str, corner + opposite))

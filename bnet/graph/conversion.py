@@ -20,9 +20,9 @@ def described(source: Any) -> Description:
     """The contents of a text, a DAG, a network, a networkx graph or a list of edges."""
     source = getattr(source, "dag", source)
     if isinstance(source, str):
-        from bnet.graph import dagitty
+        from bnet.graph import dagitty, modelstring
 
-        return dagitty.read(source)
+        return (modelstring if source.lstrip().startswith("[") else dagitty).read(source)
     if hasattr(source, "is_directed"):
         return _from_networkx(source)
     if hasattr(source, "to_dagitty") and hasattr(source, "positions"):

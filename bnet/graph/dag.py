@@ -31,9 +31,9 @@ class DAG:
     Parameters
     ----------
     edges
-        Arrow chains or dagitty's ``dag { ... }`` as text, (parent, child) pairs, a
-        `networkx.DiGraph` or another DAG. In text, ``a <-> b`` adds an unobserved common cause
-        named ``U(a,b)``.
+        Arrow chains, dagitty's ``dag { ... }`` or bnlearn's ``[a][b|a]`` as text, (parent, child)
+        pairs, a `networkx.DiGraph` or another DAG. In text, ``a <-> b`` adds an unobserved common
+        cause named ``U(a,b)``.
     nodes
         Nodes to list first, or that have no edge.
     unobserved
@@ -317,6 +317,18 @@ class DAG:
         from bnet.graph import dagitty
 
         return dagitty.write(self._graph, self._roles, self._positions)
+
+    def to_modelstring(self) -> str:
+        """The graph as text that bnlearn's ``model2network`` and `DAG` both read.
+
+        Examples
+        --------
+        >>> DAG("a -> c <- b").to_modelstring()
+        '[a][b][c|a:b]'
+        """
+        from bnet.graph import modelstring
+
+        return modelstring.write(self)
 
     @cached_property
     def _selected(self) -> tuple[Name, ...]:
