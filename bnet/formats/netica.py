@@ -42,6 +42,8 @@ def read(text: str) -> Network:
     ]
     for block in nodes:
         _read_node(draft, block)
+    if nodes and not any(_table_of(block) in block.values for block in nodes):
+        raise draft.error(nodes[0].at, f"{nodes[0].name!r} has no table, nor has any other node.")
     for block in nodes:
         _read_table(draft, block)
     network = draft.network()

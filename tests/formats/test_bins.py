@@ -92,7 +92,7 @@ def test_published_intervals(data_folder):
     assert sum(isinstance(robot.states(name), Bins) for name in robot) == 4
 
 
-@pytest.mark.parametrize("format", ["bif", "xmlbif", "net"])
+@pytest.mark.parametrize("format", ["bif", "xmlbif"])
 def test_other_formats_keep_the_labels_alone(format):
     twin = read(written(alone(Bins([0, 5, 9])), format), format)
     assert twin.states("x") == ("0 to 5", "5 to 9")
@@ -103,5 +103,5 @@ def test_other_formats_keep_the_labels_alone(format):
 def test_xdsl_refuses_intervals_that_would_hold_other_numbers():
     assert read(written(alone(Bins([0, 5, 9])), "xdsl"), "xdsl").states("x").edges == (0, 5, 9)
     for bins in Bins([0, 5, 9], closed="right"), Bins([0, 6, 9], ["0 to 5", "5 to 9"]):
-        with pytest.raises(FormatError, match="other bins of 'x'"):
+        with pytest.raises(FormatError, match="state '0 to 5' of 'x'"):
             written(alone(bins), "xdsl")

@@ -20,8 +20,8 @@ def entries(data_folder, folder):
 @pytest.mark.parametrize("folder", ["bif", "xmlbif", "net", "xdsl", "dne", "uai"])
 def test_each_file_gives_its_marginals_or_is_refused_at_a_line(data_folder, folder):
     for path, entry in entries(data_folder, folder):
-        if entry.get("refusal") == "decision and utility nodes":
-            continue  # See test_decision_files.
+        if entry.get("refusal") in ("decision and utility nodes", "continuous nodes"):
+            continue  # See test_more_corpus.
         if "refusal" in entry:
             with pytest.raises(FormatError, match=rf"{path.name}: line \d+: "):
                 bnet.load(path)

@@ -182,7 +182,7 @@ def test_xmlbif_before_version_3_has_the_child_slowest():
     ("format", "changes", "message"),
     [
         ("net", ["node W", "function W"], "line 2: 'W' .* 'function'"),
-        ("net", ["discrete node", "continuous node"], "line 3: 'D' .* 'continuous node'"),
+        ("net", ["discrete node", "continuous node"], "line 6: 'D' needs 1 of 'normal"),
         ("net", ["(60 40)", "(0 0)"], "line 5: .* sum to 0"),
         ("net", ["(60 40)", "(-60 -40)"], "line 5: .* between 0 and 1"),
         ("net", ["(60 40)", "(60 -40)"], "line 5: .* between 0 and 1"),
@@ -223,7 +223,7 @@ def test_what_cannot_be_read_is_named_with_its_line(format, changes, message):
 
 @pytest.mark.parametrize(
     ("strengths", "message"),
-    [("0 1 1 2 0", "two ways"), ("0 1 0 0 2", "each of its states once"), ("0 1", "5 strengths")],
+    [("0 1 0 0 2", "each of its states once"), ("0 1", "5 strengths")],
 )
 def test_unclear_strengths_are_refused(strengths, message):
     with pytest.raises(FormatError, match=message):

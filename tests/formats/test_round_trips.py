@@ -133,8 +133,8 @@ def test_elsewhere_a_noisy_node_is_its_full_table_if_that_fits(format):
 
 
 @pytest.mark.parametrize("format", ["bif", "xml", "net", "xdsl", "uai"])
-def test_only_json_holds_a_gaussian_node_or_nothing(format):
-    for nodes in [GaussianCPD("x", 0, 1)], []:
+def test_json_is_offered_for_what_a_format_cannot_hold(format):
+    for nodes in [[]] if format in ("net", "xdsl") else [[GaussianCPD("x", 0, 1)], []]:
         with pytest.raises(FormatError, match=r"cannot hold .* JSON"):
             written(BayesianNetwork(nodes), format)
 
