@@ -22,7 +22,7 @@ def described(source: Any) -> Description:
     if isinstance(source, str):
         from bnet.graph import dagitty, modelstring
 
-        return (modelstring if source.lstrip().startswith("[") else dagitty).read(source)
+        return modelstring.read(source) if source.lstrip()[:1] == "[" else dagitty.read(source)
     if hasattr(source, "is_directed"):
         return _from_networkx(source)
     if hasattr(source, "to_dagitty") and hasattr(source, "positions"):
