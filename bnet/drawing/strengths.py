@@ -35,6 +35,7 @@ def _attributes(link: Link) -> dict[str, str]:
         attributes |= {"style": "dashed", "weight": "0"}
     if link.strength < _LEAST_UNLABELLED:
         share = style.cell(style.note(f"{link.strength:.0%}"), cellpadding=1)
-        attributes["label"] = f"<{style.table([[share]], bgcolor=style.PAPER)}>"
+        tag = style.cell(style.table([[share]], bgcolor=style.PAPER), cellpadding=2)
+        attributes["label"] = f"<{style.table([[tag]])}>"
         attributes["fontname"] = style.FONT
     return attributes

@@ -13,10 +13,11 @@ import numpy as np
 
 from bnet.budget import progress
 from bnet.errors import ModelError, UnknownNameError, checked_count, counted
-from bnet.graph.dag import DAG, PDAG
+from bnet.graph.dag import PDAG
 from bnet.graph.structure import Edge, nearest
 from bnet.imports import library
 from bnet.labels import Name, plain
+from bnet.learn.fitted import LearnedDAG
 from bnet.learn.structure.learning import Learner
 from bnet.model.inference.sampling import Seed, generator
 from bnet.printing import Tabular, TextTable
@@ -52,14 +53,14 @@ class EdgeStrength(Tabular):
         Each pair that some resample joins, the strongest first: a named tuple with the fields of
         `to_pandas`.
     empty
-        The graph of the nodes, with no edges.
+        The nodes and their `kinds`, as a graph with no edges.
     max_parents
         The limit that the searches had.
     """
 
     links: tuple[Link, ...]
     resamples: int
-    empty: DAG
+    empty: LearnedDAG
     max_parents: int
 
     def __getitem__(self, pair: Edge) -> float:
@@ -73,7 +74,7 @@ class EdgeStrength(Tabular):
     def __iter__(self) -> Any:
         return iter(self.links)
 
-    def dag(self, threshold: float = 0.5) -> DAG:
+    def dag(self, threshold: float = 0.5) -> LearnedDAG:
         """The averaged DAG: the edges of more than this share of the resamples.
 
         Each points as in most of them, and the others so as to add no collider. Where edges would
@@ -96,7 +97,7 @@ class EdgeStrength(Tabular):
                     break
         place = {node: at for at, node in enumerate(parents)}.__getitem__
         edges = [(p, child) for child, own in parents.items() for p in sorted(own, key=place)]
-        return DAG(edges, self.empty.nodes)
+        return LearnedDAG(edges, self.empty.kinds, self.empty.left_out)
 
     def to_pandas(self) -> Any:
         """A row for each pair: parent, child, strength, forward, backward and undirected.

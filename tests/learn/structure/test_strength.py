@@ -6,6 +6,7 @@ import pytest
 
 import bnet
 from bnet import DAG, ModelError, UnknownNameError, edge_strength
+from bnet.learn.fitted import LearnedDAG
 from bnet.learn.structure.strength import EdgeStrength, Link
 from tests.learn.structure import frames
 
@@ -14,7 +15,8 @@ FRAME = frames.linear(TRUTH, 2000, coefficient=0.8)
 
 
 def by_hand(*links, max_parents=3):
-    return EdgeStrength(tuple(Link(*link) for link in links), 10, DAG("a; b; c"), max_parents)
+    empty = LearnedDAG([], dict.fromkeys("abc", "categorical"))
+    return EdgeStrength(tuple(Link(*link) for link in links), 10, empty, max_parents)
 
 
 @pytest.mark.parametrize("method", ["auto", "tabu", "pc"])
@@ -44,6 +46,12 @@ def test_constraints_decide_directions():
         strength = edge_strength(FRAME, resamples=5, seed=0, tiers=[parent, child])
         assert (parent, child, 1, 1, 0, 0) in strength.links
         assert (parent, child) in strength.dag().edges
+
+
+def test_the_averaged_graph_is_fitted_with_the_kinds_of_the_search():
+    bins = bnet.Bins([-np.inf, 0, np.inf])
+    dag = edge_strength(FRAME, resamples=3, seed=0, kinds={"b": bins}).dag()
+    assert bnet.fit(dag, FRAME).states("b") == bins
 
 
 def test_a_seed_gives_one_result_on_any_threads():
