@@ -55,9 +55,10 @@ class Sample(NamedTuple):
         if self.cases < _FEWEST_CASES:
             return False
         scores = self.values - self._mean(self.values) if groups is None else self._within(groups)
-        scores /= sqrt(self._mean(scores * scores)) or inf
+        scores *= 1 / (sqrt(self._mean_product(scores, scores)) or inf)
         squares = scores * scores
-        skewness, excess_kurtosis = self._mean(squares * scores), self._mean(squares * squares) - 3
+        skewness = self._mean_product(squares, scores)
+        excess_kurtosis = self._mean_product(squares, squares) - 3
         most = _MOST_SKEWNESS if groups is None else _MOST_SKEWNESS / 2
         # The standard error of the kurtosis is twice that of the skewness.
         margin = _STANDARD_ERRORS * sqrt(6 / self.cases)
@@ -82,6 +83,11 @@ class Sample(NamedTuple):
         if self.weights is not None:
             return float((self.weights * terms).sum() / self.weights.sum())
         return float((np.count_nonzero(terms) if terms.dtype == bool else terms.sum()) / len(terms))
+
+    def _mean_product(self, one: Floats, other: Floats) -> float:
+        if self.weights is not None:
+            return self._mean(one * other)
+        return float(np.einsum("i,i", one, other) / len(one))
 
     def _within(self, groups: Codes) -> Floats:
         """Each value's standard score in its group. The rows that have none are a group."""
