@@ -14,6 +14,10 @@ class ModelError(BnetError, ValueError):
     """A graph, table or network is not valid, or cannot be used in the way asked."""
 
 
+class FarEvidenceError(ModelError):
+    """A number lies so far from what a network expects that double precision cannot weigh it."""
+
+
 class UnknownNameError(BnetError, KeyError, ValueError):
     """A variable, state or option is not one of those declared."""
 

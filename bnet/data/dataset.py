@@ -152,6 +152,11 @@ class Dataset:
         """The numbers in a column, with their weights."""
         return Sample.of(self.at(position, "gaussian").values, self.weights)
 
+    def chosen_bins(self, position: int) -> Bins:
+        """The bins that suit a column's numbers. The edges of a float32 one are as it was typed."""
+        is_narrow = getattr(self.frame.numbers(position), "dtype", None) == np.float32
+        return self.sample(position).bins(np.float32 if is_narrow else float)
+
     def marked(self, position: int, states: States) -> States:
         """A column's states as `Counts`, if `kinds` says so, or if nothing declares them."""
         given = self._given.get(position)
@@ -353,7 +358,7 @@ class Dataset:
     def _binned(self, position: int) -> Column:
         name, bins = (
             self.columns[position],
-            self._bins.get(position) or self.sample(position).bins(),
+            self._bins.get(position) or self.chosen_bins(position),
         )
         codes = self.in_bins(position, bins)
         if codes.min(initial=0) == OUTSIDE:

@@ -64,7 +64,7 @@ class Sample(NamedTuple):
         margin = _STANDARD_ERRORS * sqrt(6 / self.cases)
         return max(abs(skewness), excess_kurtosis / 2) > most + margin
 
-    def bins(self) -> Bins:
+    def bins(self, number_type: type = float) -> Bins:
         """About the fourth root of the cases in number, of equal weight, and open at both ends.
 
         A value that would fill a bin by itself gets one of its own.
@@ -77,7 +77,7 @@ class Sample(NamedTuple):
         count = min(max(round(self.cases**0.25), _FEWEST_BINS), _MOST_BINS)
         is_frequent = (weights >= weights.sum() / count) & (self.cases > len(values))
         edges = [-inf, inf] if len(values) < 2 else _edges(values, weights, is_frequent, count)
-        return Bins(edges, outside="nearest")
+        return Bins(map(number_type, edges), outside="nearest")
 
     def _mean(self, terms: np.ndarray) -> float:
         if self.weights is not None:

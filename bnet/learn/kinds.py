@@ -101,4 +101,4 @@ def binned_for(
         if is_cause or is_undescribed(name):
             kinds[name] = "binned"
             uncut.append(positions[name])
-    return data.with_kinds({at: rows.sample(at).bins() for at in uncut})
+    return data.with_kinds({at: rows.chosen_bins(at) for at in uncut})

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from math import isnan
 from typing import Any, Self
 
@@ -18,7 +19,7 @@ from bnet.diagnosis.decision import LossTable
 from bnet.errors import DataError, FormatError, ImpossibleEvidenceError
 from bnet.labels import Name
 from bnet.model.inference.interface import log_joints, posteriors
-from bnet.model.inference.rows.frames import impossible_row
+from bnet.model.inference.rows.frames import impossible_row, naming_the_row
 from bnet.model.inference.rows.scorer import most_probable
 from bnet.model.network import BayesianNetwork
 from bnet.naive_bayes.classes import Classes
@@ -48,10 +49,11 @@ class Model(ABC):
     def posteriors(self, table: Dataset, *, log: bool = False) -> Floats:
         """Rows x classes. An impossible row is an error."""
         net, target = self.network, self.features.target
+        answer = partial(posteriors, net, target=target, log=log)
         try:
-            found = posteriors(net, self.read(table, Dataset.numbers), target, log=log)
+            found = naming_the_row(answer, self.read(table, Dataset.numbers), table)
         except DataError:  # The scorer met a count that is a gap, or a bad one that `read` names.
-            found = posteriors(net, self.read(table), target, log=log)
+            found = naming_the_row(answer, self.read(table), table)
         # An impossible row has NaN, and argmax stops at the first.
         if len(found) and isnan(found.item(row := int(found[:, 0].argmax()), 0)):
             raise ImpossibleEvidenceError(

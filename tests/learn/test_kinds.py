@@ -47,6 +47,11 @@ def test_a_frequent_value_has_a_bin_of_its_own_and_none_is_empty(frequent):
         assert set(values[codes == codes[value]]) == {value}
 
 
+def test_a_frequent_float32_is_the_number_that_was_typed():
+    bins = bins_of(np.float32([0.7] * 500 + [each / 7 for each in range(200)]))
+    assert bins[bins.codes(0.7)] == bins[bins.codes(np.float32(0.7))] == "0.7"
+
+
 def test_edges_go_by_weight_and_not_by_order_or_unit():
     rng = np.random.default_rng(0)
     values, weights = rng.gamma(1, size=300), rng.integers(4, size=300)
@@ -198,6 +203,18 @@ def test_no_error_advises_dropping_a_whole_column():
         net.predict_proba({"test": ["+", "pos"]}, "cancer")
     with pytest.raises(bnet.DataError, match=r"row 0.*Recode the column\.$"):
         net.predict_proba({"test": ["pos", None, "neg"]}, "cancer")
+
+
+def test_a_number_too_far_out_is_named_by_its_row():
+    frame = customers(100)[["left", "height"]]
+    net, clf = (
+        bnet.fit("left -> height", frame),
+        bnet.NaiveBayes().fit(frame[["height"]], frame["left"]),
+    )
+    frame.loc[[33, 70], "height"] = 1e170
+    for ask in net.log_likelihood, lambda rows: net.predict(rows, "left"), clf.predict:
+        with pytest.raises(bnet.ModelError, match="In row 33: The evidence on 'height'"):
+            ask(frame)
 
 
 STAR = "left -> income; left -> claim; left -> calls; height -> left"

@@ -14,7 +14,7 @@ from bnet.arrays import Floats, Ints
 from bnet.engine.gaussian.covariance import all_covariances, covariance_of
 from bnet.engine.gaussian.groups import NONE, clique_span, clique_width
 from bnet.engine.gaussian.solve import solve
-from bnet.errors import ModelError
+from bnet.errors import FarEvidenceError, ModelError
 from bnet.model.gaussian import beyond_doubles
 from bnet.model.inference.gaussian.plan import GaussianPlan
 
@@ -184,7 +184,7 @@ class GaussianPosterior:
         observed = [node for node in members if not plan.is_hidden(node)]
         if not observed or np.isnan(self.solution.log_tables[start[group]]).all():
             return beyond_doubles(plan.names(members))
-        return ModelError(
+        return FarEvidenceError(
             f"The evidence on {plan.names(observed)} lies so many standard deviations from what "
             "the network expects that double precision cannot weigh it. Check its units."
         )

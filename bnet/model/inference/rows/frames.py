@@ -12,7 +12,7 @@ from bnet.data.dataset import Dataset, as_dataset
 from bnet.data.matrices import first_row
 from bnet.data.pairing import Columns
 from bnet.data.schema import Missing, Schema
-from bnet.errors import ImpossibleEvidenceError, ModelError, UnknownNameError
+from bnet.errors import FarEvidenceError, ImpossibleEvidenceError, ModelError, UnknownNameError
 from bnet.labels import Name
 from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import GaussianCPD
@@ -82,10 +82,26 @@ def log_likelihood(net: "BayesianNetwork", frame: Any, options: Options) -> Any:
         return map_partitions(log_likelihood, net, frame, options)
     data = as_dataset(frame)
     rows = _schema(net, options).read(data)
-    logs = net._scorer.log_likelihoods(rows)
+    logs = naming_the_row(net._scorer.log_likelihoods, rows, data)
     for row in rows.ranges:
         logs[row] = net.log_probability(_findings(net, rows, row))
     return data.frame.series(logs, "log_likelihood")
+
+
+def naming_the_row(answer: Callable[[CodedRows], Floats], rows: CodedRows, data: Dataset) -> Floats:
+    """The answers for some rows. If one's numbers are too far out, bisection finds which."""
+    try:
+        return answer(rows)
+    except FarEvidenceError as error:
+        start, end, cause = 0, rows.rows, error
+    while end - start > 1:
+        middle = (start + end) // 2
+        try:
+            answer(_some_rows(rows, slice(start, middle)))
+            start = middle
+        except FarEvidenceError as error:
+            end, cause = middle, error
+    raise ModelError(f"In {data.frame.row_name(start)}: {cause}")
 
 
 def impossible_row(net: "BayesianNetwork", rows: CodedRows, row: int) -> ImpossibleEvidenceError:
@@ -95,7 +111,7 @@ def impossible_row(net: "BayesianNetwork", rows: CodedRows, row: int) -> Impossi
 
 def _findings(net: "BayesianNetwork", rows: CodedRows, row: int) -> dict[Name, Any]:
     """One row as evidence."""
-    ranges, rows = rows.ranges.get(row, {}), unstacked(_one_row(rows, row))
+    ranges, rows = rows.ranges.get(row, {}), unstacked(_some_rows(rows, slice(row, row + 1)))
     codes = zip(rows.discrete, rows.codes[:, 0].tolist(), strict=True)
     findings: dict[Name, Any] = {name: net.states(name)[code] for name, code in codes if code >= 0}
     values = zip(rows.continuous, rows.values[0].tolist(), strict=True)
@@ -106,11 +122,10 @@ def _findings(net: "BayesianNetwork", rows: CodedRows, row: int) -> dict[Name, A
     return {**findings, **ranges}
 
 
-def _one_row(data: CodedRows, row: int) -> CodedRows:
-    one = slice(row, row + 1)
-    counts = {name: matrix[one] for name, matrix in data.counts.items()}
-    stacked = {stack: stack.rows_of(block, one) for stack, block in data.stacked.items()}
-    codes, values = data.codes[:, one], data.values[one]
+def _some_rows(data: CodedRows, some: slice) -> CodedRows:
+    counts = {name: matrix[some] for name, matrix in data.counts.items()}
+    stacked = {stack: stack.rows_of(block, some) for stack, block in data.stacked.items()}
+    codes, values = data.codes[:, some], data.values[some]
     return CodedRows(data.discrete, codes, data.continuous, values, counts, stacked=stacked)
 
 
@@ -130,7 +145,7 @@ def _answers(
     if options.impossible not in (choices := ("error", "missing")):
         raise UnknownNameError.among(options.impossible, choices, "a choice for impossible=")
     rows = _schema(net, options).read(data, (target,))
-    found = answer(rows, target)
+    found = naming_the_row(lambda some: answer(some, target), rows, data)
     for row in rows.ranges:
         try:
             posterior: Any = net.query(target, _findings(net, rows, row))
