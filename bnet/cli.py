@@ -93,6 +93,7 @@ def _parser() -> argparse.ArgumentParser:
     convert = command("convert", _convert, "save the network in another format")
     convert.add_argument("output", help="a .bif, .xml, .net, .xdsl, .uai or .json file")
     convert.add_argument("--to", metavar="FORMAT", help="the output's format, if not its extension")
+    convert.add_argument("--rename", action="store_true", help="change names that it cannot hold")
     convert.add_argument("--numbered", action="store_true", help="replace names by 0, 1, ...")
     return parser
 
@@ -177,9 +178,11 @@ def _draw(network: bnet.BayesianNetwork, options: argparse.Namespace) -> Iterabl
 
 def _convert(network: bnet.BayesianNetwork, options: argparse.Namespace) -> Iterable[str]:
     try:
-        bnet.save(network, options.output, options.to, numbered=options.numbered)
+        bnet.save(
+            network, options.output, options.to, rename=options.rename, numbered=options.numbered
+        )
     except bnet.FormatError as error:
-        message = str(error).replace("Pass format=", "Pass --to")
+        message = str(error).replace("Pass format=", "Pass --to").replace("rename=True", "--rename")
         raise bnet.FormatError(message.replace("numbered=True", "--numbered")) from None
     return ()
 

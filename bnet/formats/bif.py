@@ -35,8 +35,14 @@ _WORD = re.compile(rf'{_STRING}|[^\s,"]++')
 _PHRASE = re.compile(rf'{_STRING}|[(\[][^,()\[\]]*+,[^,()\[\]]*+[)\]\[]|[^\s,"][^,"]*+')
 
 _UNTITLED = "unknown"
+_KEYWORDS = "network variable probability property type discrete default table"
 _NAMES = writing.NameRule(
-    re.compile(rf'[^"{writing.UNPRINTABLE}]*').fullmatch, "have no quotes or control characters"
+    re.compile(rf'[^"{writing.UNPRINTABLE}]*').fullmatch,
+    "have no quotes or control characters",
+    writing.identifiers(_KEYWORDS),
+)
+NAMING = writing.Naming(
+    _NAMES, _NAMES._replace(suits_others=writing.identifiers(_KEYWORDS, "0|[1-9][0-9]{0,8}"))
 )
 _BARE = re.compile(r'(?:[^\s,|;(){}"/]|/(?![/*]))+')
 
@@ -213,7 +219,7 @@ def _labelled_row(draft: Draft, at: int, key: str, indexes: dict[str, dict[str, 
 def write(network: BayesianNetwork) -> Iterator[str]:
     """The lines of a BIF file, in bnlearn's layout."""
     nodes, positions = writing.discrete_nodes(network), network.positions
-    writing.check_names(nodes, _NAMES, _NAMES)
+    NAMING.check(nodes)
     writing.check_size(nodes)
     names = {node.variable: _quoted(node.variable) for node in nodes}
     states = {node.variable: list(map(_quoted, node.states)) for node in nodes}

@@ -82,7 +82,14 @@ def load(
     return net
 
 
-def save(net: Network, file: File, format: str | None = None, *, numbered: bool = False) -> None:
+def save(
+    net: Network,
+    file: File,
+    format: str | None = None,
+    *,
+    rename: bool = False,
+    numbered: bool = False,
+) -> None:
     """Write a network as BIF, XMLBIF, Hugin NET, GeNIe XDSL, UAI or bnet's JSON.
 
     A failure leaves an existing file as it was.
@@ -93,6 +100,9 @@ def save(net: Network, file: File, format: str | None = None, *, numbered: bool 
         A path, gzipped if it ends in ``.gz``, or an open file.
     format
         As for `load`. By default the file's extension says.
+    rename
+        Change the names that the format cannot hold, or that other tools refuse in it, to distinct
+        ones that will do. NET and XDSL keep a variable's old name as its title, if it has none.
     numbered
         Give up the names, and call variables and states "0", "1", ... in order, as UAI does.
 
@@ -117,8 +127,10 @@ def save(net: Network, file: File, format: str | None = None, *, numbered: bool 
         for variable, (x, y) in net.positions.items():
             if not isfinite(2 * x) or not isfinite(2 * y):
                 raise FormatError(f"The position of {variable!r} is not a place: {(x, y)}.")
-        if numbered:
+        if numbered or (rename and _key(file, format) == "uai"):
             net = import_module("bnet.formats.uai").numbered(net)
+        if rename and hasattr(module, "NAMING"):
+            net = import_module("bnet.formats.renaming").renamed(net, module.NAMING)
         text = joined(module.write(net))
         _check_parts(module, text)
         save_text(file, text)

@@ -15,11 +15,18 @@ from bnet.formats.draft import SECOND_NETWORK, Draft, filled_in, interval_names
 from bnet.formats.kinds import Network
 from bnet.labels import Name
 
-_VARIABLES = writing.NameRule(str.isidentifier, "are letters, digits and _, with no digit first")
+_KEYWORDS = """net node potential data states class instance discrete continuous decision utility
+    function temporal normal label position boolean number interval infinity"""
+_VARIABLES = writing.NameRule(
+    str.isidentifier,
+    "are letters, digits and _, with no digit first",
+    writing.identifiers(_KEYWORDS),
+)
 _STATES = writing.NameRule(
     re.compile(rf'[^"\\{writing.UNPRINTABLE}]*').fullmatch,
     "have no quotes, backslashes or control characters",
 )
+NAMING = writing.Naming(_VARIABLES, _STATES)
 _NORMAL = re.compile(r"(?i:normal)\s*+\(([^(),]*+),([^(),]*+)\)")
 _MOST_WORDS = 12
 _HEADINGS = {"decision": "decision", "utility": "utility", "gaussian": "continuous node"}
@@ -160,7 +167,7 @@ def _mirrored(positions: Mapping[Name, tuple[float, float]]) -> dict[Name, tuple
 def write(network: Network) -> Iterator[str]:
     """The lines of a NET file."""
     nodes, positions = writing.nodes_with_decisions(network), _mirrored(network.positions)
-    writing.check_names(nodes, _VARIABLES, _STATES)
+    NAMING.check(nodes)
     writing.check_size(nodes)
     yield "net\n{"
     if network.name:

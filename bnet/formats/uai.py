@@ -16,7 +16,11 @@ from bnet.model.cpt import CPT
 from bnet.model.network import BayesianNetwork
 
 _AGRUM_SCOPE = re.compile(r"^\d++(?: \d++)++   # \S", re.MULTILINE)
-_NUMBERS = writing.NameRule(re.compile("0|[1-9][0-9]{0,17}").fullmatch, 'are "0", "1", ...')
+_NUMBERS = writing.NameRule(
+    re.compile("0|[1-9][0-9]{0,17}").fullmatch,
+    'are strings: "0", "1", ...',
+    way_out="Name the findings as in a network that is read from UAI.",
+)
 
 
 class _Words:

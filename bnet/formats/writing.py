@@ -11,7 +11,7 @@ from bnet.edges import spelled as spelled_number
 from bnet.errors import FormatError
 from bnet.formats.draft import MOST_ENTRIES, MOST_PARTS
 from bnet.formats.kinds import OF_DECISIONS, Network
-from bnet.labels import Name
+from bnet.labels import Name, States
 from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.node import Node
@@ -23,20 +23,47 @@ UNPRINTABLE = r"\x00-\x1f\x7f\ud800-\udfff\ufffd-\uffff"
 
 
 class NameRule(NamedTuple):
-    """The names that a format can hold: as a test, and in words."""
+    """The names that a format can hold: as a test, and in words.
+
+    `suits_others` is a further test, where some of the tools that read it accept fewer.
+    """
 
     allows: Callable[[str], object]
     description: str
+    suits_others: Callable[[str], object] = lambda _: True
+    way_out: str = f"Pass rename=True to save it under names that it can hold. {USE_JSON}"
+
+    def is_portable(self, name: str) -> bool:
+        """Whether the format holds a name, and other tools read it."""
+        return bool(self.allows(name) and self.suits_others(name))
 
     def check(self, name: object, variable: Name | None = None) -> None:
         """Refuse a variable's name, or a state of `variable`, that breaks the rule."""
         if isinstance(name, str) and self.allows(name):
             return
         what = f"variable name {name!r}" if variable is None else f"state {name!r} of {variable!r}"
-        rule = (
-            self.description if isinstance(name, str) else "are strings, so make this one a string"
-        )
-        raise FormatError(f"This format cannot hold the {what}: its names {rule}. {USE_JSON}")
+        rule = self.description if isinstance(name, str) else "are strings"
+        raise FormatError(f"This format cannot hold the {what}: its names {rule}. {self.way_out}")
+
+
+class Naming(NamedTuple):
+    """A format's rules for variables and states, and which of a node's states it spells out."""
+
+    variables: NameRule
+    states: NameRule
+    named_states: Callable[[Node], States] = lambda node: getattr(node, "states", ())
+
+    def check(self, nodes: Iterable[Node]) -> None:
+        """Refuse any name that the format could not give back as it is."""
+        for node in nodes:
+            self.variables.check(node.variable)
+            for state in self.named_states(node):
+                self.states.check(state, node.variable)
+
+
+def identifiers(keywords: str, also: str = "(?!)") -> Callable[[str], object]:
+    """A test for ASCII identifiers other than some keywords, or names that `also` match."""
+    return re.compile(rf"(?!(?:{'|'.join(keywords.split())})$)[A-Za-z]\w*|{also}", re.A).fullmatch
 
 
 def discrete_nodes(network: Network) -> list[DiscreteNode]:
@@ -65,14 +92,6 @@ def nodes_with_decisions(network: Network) -> list[Any]:
     if not nodes:
         raise FormatError(f"This format cannot hold a network without variables. {USE_JSON}")
     return nodes
-
-
-def check_names(nodes: Iterable[Node], variables: NameRule, states: NameRule) -> None:
-    """Refuse any name that the format could not give back as it is."""
-    for node in nodes:
-        variables.check(node.variable)
-        for state in getattr(node, "states", ()):
-            states.check(state, node.variable)
 
 
 def check_size(nodes: Iterable[Node]) -> None:

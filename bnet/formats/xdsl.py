@@ -23,6 +23,9 @@ _NAMES = writing.NameRule(
     re.compile(rf"{_LETTER}(?:{_LETTER}|[0-9_])*+").fullmatch,
     "are letters, digits and _, with a letter first",
 )
+NAMING = writing.Naming(
+    _NAMES, _NAMES, lambda node: () if _bounds(node) else getattr(node, "states", ())
+)
 _KINDS = ("cpt", "deterministic", "noisymax", "equation", *OF_DECISIONS)
 _HOMES = dict.fromkeys([*_KINDS, "mau"], ("nodes", "dynamic"))
 _BOUND = re.compile(r"-?(?:inf|[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?)")
@@ -157,10 +160,7 @@ def _read_noisy_max(draft: Draft, element: Element, variable: str, parents: list
 def write(network: Network) -> Iterator[str]:
     """The lines of an XDSL file."""
     nodes = _parents_first(network, writing.nodes_with_decisions(network))
-    for node in nodes:
-        _NAMES.check(node.variable)
-        for state in () if _bounds(node) else getattr(node, "states", ()):
-            _NAMES.check(state, node.variable)
+    NAMING.check(nodes)
     writing.check_size(node for node in nodes if not _is_noisy(node))
     yield f'{DECLARATION}\n<smile version="1.0" id="Network" numsamples="10000">\n  <nodes>'
     for node in nodes:

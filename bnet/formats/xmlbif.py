@@ -12,6 +12,7 @@ _NAMES = writing.NameRule(
     re.compile(rf"(?!\s)[^{writing.UNPRINTABLE}]+(?<!\s)").fullmatch,
     "are not empty, and have no outer spaces or control characters",
 )
+NAMING = writing.Naming(_NAMES, _NAMES)
 _HOMES = {
     **dict.fromkeys(["variable", "definition", "probability"], ("network",)),
     **dict.fromkeys(["given", "table"], ("definition", "probability")),
@@ -68,7 +69,7 @@ def _read_table(draft: Draft, element: Element, child_slowest: bool) -> None:
 def write(network: Network) -> Iterator[str]:
     """The lines of an XMLBIF 0.3 file."""
     nodes, positions = writing.discrete_nodes(network), network.positions
-    writing.check_names(nodes, _NAMES, _NAMES)
+    NAMING.check(nodes)
     writing.check_size(nodes)
     yield DECLARATION
     yield f'<BIF VERSION="0.3">\n<NETWORK>\n<NAME>{escaped(writing.title(network))}</NAME>'
