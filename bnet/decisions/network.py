@@ -11,8 +11,9 @@ from bnet.errors import ModelError, UnknownNameError, counted, listing
 from bnet.graph.dag import DAG
 from bnet.labels import Name, States, as_names
 from bnet.model.cpt import CPT, certain
-from bnet.model.described import Described, TitledNodes, description
+from bnet.model.described import Described, TitledNodes, description, renamed_description
 from bnet.model.discrete import DiscreteNode
+from bnet.model.editing import renamed_nodes
 from bnet.model.inference.evidence import Findings, as_findings
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
@@ -177,6 +178,15 @@ class DecisionNetwork(Described):
         """A new network, with these nodes in place of those of the same variables."""
         new = {self[node.variable].variable: node for node in map(_checked, nodes)}
         return DecisionNetwork((self._nodes | new).values(), **description(self))
+
+    def rename(
+        self,
+        variables: Mapping[Any, Name] | None = None,
+        states: Mapping[Any, Mapping[Any, Any]] | None = None,
+    ) -> "DecisionNetwork":
+        """A new network with other names and labels. See `BayesianNetwork.rename`."""
+        nodes, names = renamed_nodes(self, variables, states)
+        return DecisionNetwork(nodes, **renamed_description(self, names))
 
     @cached_property
     def _moments(self) -> dict[Name, int]:

@@ -64,6 +64,10 @@ class Decision(Node):
     def lined_up(self, states: Mapping[Name, States]) -> Self:
         return self
 
+    def renamed(self, names: Mapping[Name, Name], states: Mapping[Name, States]) -> Self:
+        at_random = self._at_random.renamed(names, states)
+        return super().renamed(names, states)._changed(_at_random=at_random)
+
     def stored(self) -> dict[str, Any]:
         return {"states": self.states, "parents": self._parents}
 
@@ -179,6 +183,11 @@ class Utility(Node):
                 f"{self._variable!r} does not know its parents' states. Take it from a network."
             )
         return self.values.item(row_index(self._variable, self._parent_states, parent_states))
+
+    def to_pandas(self) -> Any:
+        """The `values` as a series, with the parents' states as its index."""
+        found = self._as_pandas([self._variable], self._parameters[:, None])
+        return found[self._variable] if self._parents else found
 
     def _rows_for(self, parent_states: Mapping[Name, States]) -> Floats:
         shape = tuple(map(len, parent_states.values()))

@@ -15,7 +15,9 @@ from bnet.between import range_of
 from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States, state_index
 from bnet.model.discrete import DiscreteNode
+from bnet.model.editable import Editable
 from bnet.model.node import Numbers, Parents, check_size, frozen, listed_states
+from bnet.model.ranked import check_ranking, ranked_rows
 from bnet.model.row_order import by_label, describe_row
 from bnet.printing import TextTable
 
@@ -25,7 +27,7 @@ _FEW_ENTRIES = 64  # which Python checks faster than NumPy does
 _BYTES_PER_LABELLED_ROW = 600
 
 
-class CPT(DiscreteNode):
+class CPT(DiscreteNode, Editable):
     """A discrete variable's probabilities for each combination of its parents' states.
 
     Parameters
@@ -86,9 +88,11 @@ class CPT(DiscreteNode):
         variable: Name,
         states: Sequence[Label],
         function: Callable[..., Any],
-        parents: Mapping[Name, Sequence[Label]],
-    ) -> Self:
+        parents: Parents,
+    ) -> "CPT":
         """The table of a function that takes a state of each parent and gives a state or a row.
+
+        Unless `parents` maps each to its states, the function is called when a network is built.
 
         Examples
         --------
@@ -96,9 +100,13 @@ class CPT(DiscreteNode):
         >>> CPT.from_function("sum", [0, 1, 2], lambda a, b: a + b, bits)[1, 1][2]
         1.0
         """
-        if not isinstance(parents, Mapping):
-            raise ModelError(f"The parents of {variable!r} must be a mapping to their states.")
+        if not callable(function):
+            raise ModelError(f"The table of {variable!r} needs a function, not {function!r}.")
         states = listed_states(variable, states)
+        if not isinstance(parents, Mapping):
+            build = partial(cls.from_function, variable, states, function)
+            pending = PendingCPT(variable, states, parents, build)
+            return pending if pending.parents else build({})
         parents = {parent: listed_states(parent, parents[parent]) for parent in parents}
         row_bytes = _BYTES_PER_LABELLED_ROW + 8 * len(parents) + 48 * len(states)
         check_size(variable, prod(map(len, parents.values())) * row_bytes)
@@ -110,12 +118,57 @@ class CPT(DiscreteNode):
             rows[combination] = row
         return cls(variable, states, rows, parents)
 
+    @classmethod
+    def ranked(
+        cls,
+        variable: Name,
+        states: Sequence[Label],
+        weights: Mapping[Name, float],
+        spread: float,
+        parent_states: Mapping[Name, Sequence[Label]] | None = None,
+    ) -> "CPT":
+        """The table of a variable that lies near a weighted mean of its ordered parents.
+
+        Parameters
+        ----------
+        states
+            Its labels, in order. Its first state goes with each parent's first.
+        weights
+            Each parent's share of the mean. A negative one reads that parent's states backwards.
+        spread
+            The standard deviation around the mean, where all the states together span 1.
+        parent_states
+            Each parent's states. Only needed for a table outside a network.
+
+        Examples
+        --------
+        >>> scale = ["low", "medium", "high"]
+        >>> node = CPT.ranked("quality", scale, {"skill": 1}, 0.2, {"skill": scale})
+        >>> node["medium"].table.round(2)
+        array([0.2, 0.6, 0.2])
+        """
+        check_ranking(variable, weights, spread)
+        states = listed_states(variable, states)
+        if parent_states is None:
+            build = partial(cls.ranked, variable, states, dict(weights), spread)
+            return PendingCPT(variable, states, list(weights), build)
+        if missing := [parent for parent in weights if parent not in parent_states]:
+            raise ModelError(f"The parent_states of {variable!r} lack {listing(missing)}.")
+        parents = {parent: listed_states(parent, parent_states[parent]) for parent in weights}
+        sizes = list(map(len, parents.values()))
+        rows = ranked_rows(variable, len(states), sizes, list(weights.values()), spread)
+        return cls(variable, states, rows, parents)
+
     @property
     def rows(self) -> Floats:
         return self._parameters
 
     def set_to(self, finding: Any) -> "CPT":
         return certain(self._variable, self._states, finding)
+
+    def with_states(self, states: States, places: Sequence[int | None]) -> "CPT":
+        rows = self._moved(places, len(states), partial(describe_row, self._parent_states))
+        return CPT(self._variable, states, rows, self._parent_states)
 
     def stored(self) -> dict[str, Any]:
         return {"states": self._states, "parents": self._parents, "rows": self._parameters}
@@ -146,6 +199,12 @@ class CPT(DiscreteNode):
         if "counts" in state:
             self._counts = frozen(state["counts"])
         self._parameters = table if table.ndim == 2 else table.reshape(-1, len(self._states))
+
+    def _with_rows(self, parent_states: Mapping[Name, States], rows: Floats) -> "CPT":
+        return CPT(self._variable, self._states, rows, parent_states)
+
+    def _as_row(self, row: Any, old: Floats) -> Floats:
+        return CPT(self._variable, self._states, row).rows
 
     def _row(self, index: int) -> Floats:
         return np.array(self._parameters[index])
@@ -182,6 +241,33 @@ class CPT(DiscreteNode):
             f"The table of {self._variable!r} has the shape {shape}, but needs {expected}: "
             f"its axes are {listing([*self._parents, self._variable])}.{hint}"
         )
+
+
+class PendingCPT(CPT):
+    """A table that is built once a network has said what states its parents have."""
+
+    def __init__(
+        self, variable: Name, states: States, parents: Parents, build: Callable[..., CPT]
+    ) -> None:
+        DiscreteNode.__init__(self, variable, states, parents)
+        self._build, self._parameters = build, frozen(np.empty((0, len(states))))
+
+    @property
+    def rows(self) -> Floats:
+        self._require_parent_states()
+        return self._parameters
+
+    def lined_up(self, states: Mapping[Name, States]) -> Any:
+        return self._build(self._declared_parent_states(states))
+
+    def _labels(self) -> object:
+        return super()._labels(), self._build
+
+    def _footnotes(self) -> list[str]:
+        return [f"The rows follow once a network gives the states of {listing(self._parents)}."]
+
+    def _text_table(self) -> TextTable:
+        return TextTable([f"{self._variable}={state}" for state in self._states], [])
 
 
 def certain(variable: Name, states: States, state: Any) -> CPT:

@@ -77,6 +77,15 @@ def description(network: Described, among: Container[Name] | None = None) -> dic
     return {"name": network.name, **each}
 
 
+def renamed_description(network: Described, names: Mapping[Name, Name]) -> dict[str, Any]:
+    """The `description` of the variables that have new `names`, under those."""
+    said = description(network, among=names)
+    return {
+        what: own if what == "name" else {names[old]: own[old] for old in own}
+        for what, own in said.items()
+    }
+
+
 class TitledNodes(dict[Name, Node]):
     """Nodes by variable, with the `titles` that `UnknownNameError.among` looks at."""
 

@@ -56,6 +56,10 @@ class DiscreteNode(Node):
             )
         return self.rows.reshape(self._shape())
 
+    def to_pandas(self) -> Any:
+        """The `rows` as a frame, labelled as `CPT` reads them. Without parents, a series."""
+        return self._as_pandas(self._states, self.rows)
+
     def finding(self, value: Any) -> Any:
         if (type(value) is str and value in self._states) or isinstance(value, SOFT):
             return value
@@ -116,13 +120,6 @@ class DiscreteNode(Node):
 
     def _labels(self) -> object:
         return repr((self._variable, self._states, self._parents, self._parent_states))
-
-    def _require_parent_states(self) -> None:
-        if not self._knows_parent_states():
-            raise ModelError(
-                f"This node of {self._variable!r} does not know its parents' states. "
-                "Take it from a network, or give those states when you build it."
-            )
 
     def _shape(self) -> tuple[int, ...]:
         return (*map(len, self._parent_states.values()), len(self._states))

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from bnet.arrays import Floats
 from bnet.engine.gaussian.density import Densities
-from bnet.errors import ModelError, listing
+from bnet.errors import ModelError, check_option, listing
 from bnet.labels import Name, States, checked_name
-from bnet.model.node import Numbers, Parents, by_parent
+from bnet.model.editable import Editable, Prior
+from bnet.model.node import Node, Numbers, Parents, by_parent
 from bnet.model.numeric import NumericNode
 from bnet.model.row_order import by_label, describe_row, in_row_order
 from bnet.printing import TextTable
@@ -21,7 +22,7 @@ Parameter = ArrayLike | Mapping[Any, float]
 _STD_RANGE = (1e-150, 1e150)  # so that a variance is a double too
 
 
-class GaussianCPD(NumericNode):
+class GaussianCPD(NumericNode, Editable):
     """A real variable: an intercept, plus a multiple of each continuous parent, plus normal noise.
 
     Each parameter is one number, or one for each combination of the discrete parents' states: a
@@ -157,6 +158,28 @@ class GaussianCPD(NumericNode):
             _discrete_parents=node.parents[:split], _continuous_parents=node.parents[split:]
         )
 
+    def with_parent(self, parent: Name, states: States | None) -> Node:
+        """A continuous parent gets the coefficient zero."""
+        if self.is_constant:
+            raise ModelError(
+                f"{self._variable!r} is a constant, which has no parents. Give it a standard "
+                "deviation first, with set_row."
+            )
+        if states is not None:
+            return super().with_parent(parent, states)
+        slopes = self._slopes(self._parameters) | {parent: 0}
+        return GaussianCPD(self._variable, self.intercepts, self.stds, self._parent_states, slopes)
+
+    def without_parent(self, parent: Name, at: Any, prior: Prior) -> Node:
+        """A continuous parent's share goes into the intercept and the noise."""
+        if parent in self._parent_states:
+            return super().without_parent(parent, at, prior)
+        slopes = self._slopes(self._parameters)
+        slope = slopes.pop(parent)
+        mean, std = ((found := prior(parent)).mean, found.std) if at is None else (at, 0)
+        intercepts, stds = self.intercepts + slope * mean, np.hypot(self.stds, slope * std)
+        return GaussianCPD(self._variable, intercepts, stds, self._parent_states, slopes)
+
     def stored(self) -> dict[str, Any]:
         linear = {"continuous_parents": self._continuous_parents, "rows": self._parameters}
         return {"parents": self._discrete_parents, **linear}
@@ -178,6 +201,41 @@ class GaussianCPD(NumericNode):
             "parents": self._parent_states or self._discrete_parents,
             "coefficients": dict(zip(self._continuous_parents, slopes, strict=True)),
         }
+
+    def _slopes(self, rows: Floats) -> dict[Name, Any]:
+        return dict(zip(self._continuous_parents, rows.T[2:], strict=True))
+
+    def _columns(self) -> list[str]:
+        return ["intercept", "std", *(f"* {name}" for name in self._continuous_parents)]
+
+    def _with_rows(self, parent_states: Mapping[Name, States], rows: Floats) -> "GaussianCPD":
+        return GaussianCPD(
+            self._variable, rows[:, 0], rows[:, 1], parent_states, self._slopes(rows)
+        )
+
+    def _as_row(self, row: Any, old: Floats) -> Floats:
+        named, row = dict(zip(self._columns(), old, strict=True)), by_label(row)
+        if not isinstance(row, Mapping) or any(map(np.ndim, row.values())):
+            raise ModelError(
+                f"A row of {self._variable!r} maps some of {listing(named)} to a number each, so "
+                f"it cannot be {row!r}."
+            )
+        for name in row:
+            check_option(name, named, f"a parameter of {self._variable!r}")
+        return self._as_floats(list({**named, **row}.values()), "parameters")
+
+    def _average(self, blocks: Floats, weights: Floats, prior: Prior) -> Floats:
+        """The mean line, with the noise widened by how far the blocks' own lines lie from it."""
+        average = super()._average(blocks, weights, prior)
+        apart = blocks - average
+        offsets, slopes, variances = apart[..., 0], apart[..., 2:], blocks[..., 1] ** 2
+        if slopes.any():
+            parents = prior(list(self._continuous_parents))
+            covariance = parents.covariance if slopes.shape[-1] > 1 else parents.std**2
+            offsets = offsets + slopes @ np.atleast_1d(parents.mean)
+            variances += (slopes @ np.atleast_2d(covariance) * slopes).sum(axis=-1)
+        average[..., 1] = np.sqrt(np.tensordot(weights, variances + offsets**2, 1))
+        return average
 
     def _stacked(self, parameters: list[Parameter]) -> Floats:
         arrays = [self._in_row_order(parameter) for parameter in parameters]

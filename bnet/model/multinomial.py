@@ -18,6 +18,7 @@ from bnet.engine.batch.words import Selection, WordSums
 from bnet.errors import DataError, ModelError
 from bnet.labels import Label, Name, States, checked_states, indexed, plain
 from bnet.model.cpt import normalised
+from bnet.model.editable import Editable
 from bnet.model.node import Numbers, Parents, check_range
 from bnet.model.numeric import LeafNode
 from bnet.model.results.distribution import Distribution
@@ -27,7 +28,7 @@ from bnet.printing import TextTable
 _WORDS_SHOWN = 8
 
 
-class MultinomialCPD(LeafNode):
+class MultinomialCPD(LeafNode, Editable):
     """Counts of words, each drawn on its own from a row that the discrete parents choose.
 
     It has no children. As evidence its value is a mapping from word to count, in which words
@@ -200,6 +201,15 @@ class MultinomialCPD(LeafNode):
     def _arguments(self) -> dict[str, Any]:
         given = {"variable": self._variable, "words": self._words, "table": self._as_given()}
         return given | {"parents": self._parent_states or self._parents, "length": self._length}
+
+    def _with_rows(self, parent_states: Mapping[Name, States], rows: Floats) -> "MultinomialCPD":
+        return MultinomialCPD(self._variable, self._words, rows, parent_states, length=self._length)
+
+    def _as_row(self, row: Any, old: Floats) -> Floats:
+        return MultinomialCPD(self._variable, self._words, row).rows
+
+    def _columns(self) -> States:
+        return self._words
 
     @cached_property
     def _logs(self) -> WordSums:

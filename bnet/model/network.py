@@ -8,7 +8,7 @@ import numpy as np
 
 from bnet.errors import ModelError, UnknownNameError, counted
 from bnet.labels import Name, States, as_names
-from bnet.model import editing
+from bnet.model import editing, intervention
 from bnet.model.described import Described, TitledNodes, description
 from bnet.model.discrete import DiscreteNode
 from bnet.model.inference.encoding import Encoding
@@ -310,32 +310,32 @@ class BayesianNetwork(Described):
 
         return sample(self, rows, evidence, seed, numbers)
 
-    def replace(self, *nodes: Node) -> "BayesianNetwork":
-        """A new network, with these nodes in place of those of the same variables."""
-        for node in nodes:
-            if not isinstance(node, Node):
-                raise ModelError(
-                    f"Each argument of replace is a node such as CPT, not a {type(node).__name__}."
-                )
-        replacements = {self[node.variable].variable: node for node in nodes}
-        return BayesianNetwork(
-            {**self._nodes, **replacements}.values(), hidden=self._hidden, **description(self)
-        )
+    @staticmethod
+    def uniform(dag: "DAG | str", states: Any) -> "BayesianNetwork":
+        """A network on a DAG in which every row is uniform, to be filled in by edits.
 
-    def do(self, interventions: Findings, *, trust_hidden: bool = False) -> "BayesianNetwork":
-        """A new network in which these variables are cut from their parents and set.
+        `states` maps each variable to its states, or is one list of states for all.
 
-        If data without the `hidden` variables could not tell what follows, that is a `ModelError`,
-        unless you `trust_hidden` tables: others would fit as well, and give other answers.
+        Examples
+        --------
+        >>> BayesianNetwork.uniform("rain -> wet", ["yes", "no"])["wet"]["no"]["yes"]
+        0.5
         """
-        settings = as_findings(self, interventions)
-        if self._hidden and not trust_hidden:
-            from bnet.graph.identification import check_identified
+        from bnet.graph.dag import DAG
 
-            check_identified(self.dag, self._hidden, list(settings))
-        return self.replace(*(self[name].set_to(value) for name, value in settings.items()))
+        dag = DAG(dag)
+        return BayesianNetwork(editing.uniform_nodes(dag, states), positions=dag.positions)
 
+    replace = editing.replace
+    do = intervention.do
     rename = editing.rename
+    add_node = editing.add_node
+    remove_node = editing.remove_node
+    add_edge = editing.add_edge
+    remove_edge = editing.remove_edge
+    add_state = editing.add_state
+    remove_state = editing.remove_state
+    set_row = editing.set_row
 
     @staticmethod
     def _plain(nodes: Iterable[Node], **options: Any) -> "BayesianNetwork":

@@ -1,7 +1,8 @@
 """What a node is asked to do, whatever its kind.
 
 =================== ==============================================================================
-Every `Node`        `domain`, `finding`, `set_to`, `lined_up`; for files `stored`, `from_stored`
+Every `Node`        `domain`, `finding`, `set_to`, `lined_up`, `renamed`; `stored`, `from_stored`
+An `Editable`       `with_parent`, `with_row` and the like, for a network's edits (see `editable`)
 A `DiscreteNode`    `states`, `rows`, and the engine's `chain` of tables (see `discrete`)
 A `NumericNode`     `log_likelihood` and `draws`; a `LeafNode` also its `marginal` (see `numeric`)
 =================== ==============================================================================
@@ -22,6 +23,7 @@ from bnet.arrays import Floats
 from bnet.budget import check_memory
 from bnet.data.kinds import Domain
 from bnet.errors import ModelError, listing
+from bnet.imports import library
 from bnet.labels import Label, Name, States, as_names, checked_name, checked_states
 from bnet.model.row_order import by_label, in_row_order, row_order
 from bnet.printing import Tabular, TextTable
@@ -171,6 +173,13 @@ class Node(Tabular, ABC):
     def _knows_parent_states(self) -> bool:
         return bool(self._parent_states) or not self.discrete_parents
 
+    def _require_parent_states(self) -> None:
+        if not self._knows_parent_states():
+            raise ModelError(
+                f"This node of {self._variable!r} does not know its parents' states. "
+                "Take it from a network, or give those states when you build it."
+            )
+
     def _declared_parent_states(self, states: Mapping[Name, States]) -> dict[Name, States]:
         """The discrete parents' states in a network, where no parent is of the wrong kind."""
         declared = {}
@@ -199,6 +208,16 @@ class Node(Tabular, ABC):
             for line, count in zip(lines, self._counts.flat, strict=False):
                 line.append(int(count) if count.is_integer() and count < 1e15 else float(count))
         return TextTable([*labels, *header], lines, len(self._parameters))
+
+    def _as_pandas(self, columns: Sequence[Label], rows: Floats) -> Any:
+        """A frame with the parents' states as its index, or without such parents a series."""
+        self._require_parent_states()
+        pd, labels = library("pandas"), self._parent_states
+        if not labels:
+            return pd.Series(rows[0], list(columns), name=self._variable, copy=True)
+        index = pd.MultiIndex.from_product(list(map(list, labels.values())), names=list(labels))
+        index = index if len(labels) > 1 else index.get_level_values(0)
+        return pd.DataFrame(rows, index, pd.Index(list(columns), name=self._variable), copy=True)
 
     def _rows_by_label(
         self, table: Mapping[Any, Any], width: int, position: Callable[[Any], int]

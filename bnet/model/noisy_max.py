@@ -17,7 +17,8 @@ from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Label, Name, States, state_index
 from bnet.model.cpt import CPT, certain
 from bnet.model.discrete import DiscreteNode
-from bnet.model.node import Numbers, by_parent, check_size, frozen, listed_states
+from bnet.model.editable import Editable, Prior
+from bnet.model.node import Node, Numbers, by_parent, check_size, frozen, listed_states
 from bnet.model.presence import active_state, is_absent_first, named_absent
 from bnet.model.row_order import state_order
 from bnet.printing import TextTable
@@ -26,7 +27,7 @@ _SMALL_TABLE = 64  # rows
 _BYTES_TO_BUILD_AN_ENTRY = 24  # the table, and the two products that are added to make it
 
 
-class NoisyMax(DiscreteNode):
+class NoisyMax(DiscreteNode, Editable):
     """A graded effect of independent causes. With two states it is a noisy-OR: see `noisy_or`.
 
     Each parent, and a leak that stands for all other causes, produces a state on its own.
@@ -245,8 +246,50 @@ class NoisyMax(DiscreteNode):
         node = super().renamed(names, states)
         return node._changed(_listed=node._parent_states)
 
+    def without_parent(self, parent: Name, at: Any, prior: Prior) -> "NoisyMax":
+        """The parent's effect joins the leak."""
+        effects = self._by_parent()
+        source = None if at is None else state_index(parent, self._parent_states[parent], at)
+        effect = self._picked(effects.pop(parent), parent, [source], prior)
+        return self._with_effects(effects, self._strongest(self.leak[None], [effect]), {})
+
+    def with_parent_states(
+        self, parent: Name, states: States, sources: Sequence[int | None], prior: Prior
+    ) -> "NoisyMax":
+        effects = self._by_parent()
+        effects[parent] = self._picked(effects[parent], parent, sources, prior)
+        return self._with_effects(effects, self.leak, {parent: states})
+
+    def with_states(self, states: States, places: Sequence[int | None]) -> "NoisyMax":
+        if repr(states[0 if self._is_absent_first else -1]) != repr(self.absent):
+            end = "first" if self._is_absent_first else "last"
+            raise ModelError(
+                f"The {end} state of the noisy-MAX {self._variable!r} must stay {self.absent!r}, "
+                "which means absent. Give a new state its place by strength, with before=."
+            )
+        rows = self._moved(places, len(states), lambda row: self._cause_labels()[row])
+        return self._changed(_states=states, _parameters=frozen(rows), _counts=None)
+
+    def with_row(self, index: int, row: Any) -> Node:
+        """The full table, since independent causes cannot differ in one row alone."""
+        table = CPT(self._variable, self._states, self.rows, self._parent_states)
+        return table.with_row(index, row)
+
+    def _with_discrete_parent(self, parent: Name, states: States) -> "NoisyMax":
+        effects = self._by_parent() | {parent: np.tile(self._none(), (len(states), 1))}
+        return self._with_effects(effects, self.leak, {parent: states})
+
+    def _by_parent(self) -> dict[Name, Any]:
+        return dict(zip(self._parents, self.effects, strict=True))
+
+    def _with_effects(
+        self, effects: Mapping[Name, Floats], leak: Floats, new_states: Mapping[Name, States]
+    ) -> "NoisyMax":
+        known = {**self._parent_states, **new_states}
+        return NoisyMax(self._variable, self._states, effects, leak, known, absent=self.absent)
+
     def _arguments(self) -> dict[str, Any]:
-        effects: dict[Name, Any] = dict(zip(self._parents, self.effects, strict=True))
+        effects = self._by_parent()
         for parent, labels in () if self._parent_states else self._listed.items():
             effects[parent] = dict(zip(labels, effects[parent], strict=True))
         given = {
@@ -332,13 +375,16 @@ class NoisyMax(DiscreteNode):
             raise ModelError(f"Among the causes of {self._variable!r}: {error}") from None
         return rows
 
-    def _text_table(self) -> TextTable:
+    def _cause_labels(self) -> list[str]:
         causes = [
             f"{parent} (present)" if parent in self._bare else f"{parent}={state}"
             for parent, size in zip(self._parents, self._sizes, strict=True)
             for state in self._listed.get(parent) or (f"(state {i + 1})" for i in range(size))
         ]
-        rows = zip([*causes, "(leak)"], self._parameters.tolist(), strict=True)
+        return [*causes, "(leak)"]
+
+    def _text_table(self) -> TextTable:
+        rows = zip(self._cause_labels(), self._parameters.tolist(), strict=True)
         return TextTable(
             header=["cause", *(f"{self._variable}={state}" for state in self._states)],
             rows=[[cause, *row] for cause, row in rows],

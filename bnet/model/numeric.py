@@ -17,7 +17,7 @@ from bnet.data.kinds import Domain
 from bnet.data.spelling import as_number
 from bnet.engine.batch.words import Selection
 from bnet.errors import ModelError, listing
-from bnet.labels import Name, States
+from bnet.labels import Label, Name, States
 from bnet.model.node import Node, check_size, frozen
 from bnet.model.results.distribution import Distribution
 from bnet.model.results.mixture import Mixture
@@ -38,6 +38,10 @@ class NumericNode(Node):
     def parameters(self) -> Floats:
         """A row for each combination of the discrete parents, the last changing fastest."""
         return self._parameters
+
+    def to_pandas(self) -> Any:
+        """The `parameters` as a frame, by the discrete parents' states. Without any, a series."""
+        return self._as_pandas(self._columns(), self._parameters)
 
     def finding(self, value: Any) -> Any:
         number = value if type(value) is float else as_number(value)
@@ -88,12 +92,14 @@ class NumericNode(Node):
             return self._parameters
         return self._parameters.reshape(*max(self._given_shapes, key=len, default=()), -1)
 
+    def _columns(self) -> Sequence[Label]:
+        return [f"parameter {number + 1}" for number in range(self._parameters.shape[1])]
+
     def _labels(self) -> object:
         return repr((self._variable, self._parents, self.discrete_parents, self._parent_states))
 
     def _text_table(self) -> TextTable:
-        numbers = range(1, self._parameters.shape[1] + 1)
-        header = [f"{self._variable}: parameter {number}" for number in numbers]
+        header = [f"{self._variable}: {column}" for column in self._columns()]
         return self._by_combination(header, map(np.ndarray.tolist, self._parameters))
 
     def _as_floats(self, numbers: Any, what: str) -> Floats:

@@ -172,9 +172,8 @@ def test_a_function_gives_a_state_or_a_row():
     assert node.table.tolist() == [[0, 1], [0.25, 0.75], [1, 0]]
     with pytest.raises(UnknownNameError, match="'of' is not a state of 'B'"):
         CPT.from_function("B", ON_OFF, lambda a: "of", {"A": ON_OFF})
-    for parents in ["A"], {"A": 2}:
-        with pytest.raises(ModelError, match="states"):
-            CPT.from_function("B", ON_OFF, lambda a: a, parents)
+    with pytest.raises(ModelError, match="states"):
+        CPT.from_function("B", ON_OFF, lambda a: a, {"A": 2})
 
 
 def test_a_table_cannot_be_changed():

@@ -1,0 +1,60 @@
+"""Interventions, which `BayesianNetwork` has as its method `do`."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from bnet.errors import ModelError
+from bnet.labels import Name
+from bnet.model.cpt import CPT
+from bnet.model.discrete import DiscreteNode
+from bnet.model.inference.evidence import Findings, as_findings
+from bnet.model.node import Node
+from bnet.model.row_order import by_label
+
+if TYPE_CHECKING:
+    from bnet.model.network import BayesianNetwork
+
+
+def do(
+    self: "BayesianNetwork", interventions: Findings | None, *, trust_hidden: bool = False
+) -> "BayesianNetwork":
+    """A new network in which these variables are cut from their parents and set.
+
+    Each is set to a value or drawn from a distribution: a mapping from its states to their
+    probabilities, or a node of its own without parents, such as a `GaussianCPD`.
+
+    If data without the `hidden` variables could not tell what follows, that is a `ModelError`,
+    unless you `trust_hidden` tables: others would fit as well, and give other answers.
+
+    Examples
+    --------
+    >>> import bnet
+    >>> bnet.example("cancer_test").do({"test": {"+": 0.25, "-": 0.75}}).query("test")["+"]
+    0.25
+    """
+    if interventions is not None and not hasattr(interventions, "items"):
+        raise ModelError(f"do takes a mapping from variables to values, not {interventions!r}.")
+    nodes: dict[Name, Node] = {}
+    for name, value in () if interventions is None else interventions.items():
+        for node in _setting(self, name, by_label(value)):
+            if nodes.setdefault(node.variable, node) is not node:
+                raise ModelError(f"The intervention names {node.variable!r} twice. Keep one.")
+    if self.hidden and not trust_hidden:
+        from bnet.graph.identification import check_identified
+
+        check_identified(self.dag, self.hidden, list(nodes))
+    return self.replace(*nodes.values())
+
+
+def _setting(net: "BayesianNetwork", name: Name, value: Any) -> list[Node]:
+    """The node of a variable that is set, or no node if the value is a gap."""
+    if isinstance(value, Node):
+        if value.variable != net[name].variable or value.parents:
+            raise ModelError(
+                f"To set {name!r}, give a node of that name without parents. For one with "
+                "parents, use replace."
+            )
+        return [value]
+    if isinstance(value, Mapping) and isinstance(node := net[name], DiscreteNode):
+        return [CPT(node.variable, node.states, value)]
+    return [net[each].set_to(found) for each, found in as_findings(net, {name: value}).items()]
