@@ -114,6 +114,7 @@ if TYPE_CHECKING:
     from bnet.model.results.answers import Assignment as Assignment
     from bnet.model.results.answers import Marginals as Marginals
     from bnet.model.results.distribution import Distribution as Distribution
+    from bnet.model.results.distribution import Factor as Factor
     from bnet.model.results.estimates import Estimate as Estimate
     from bnet.model.results.estimates import JointMixtureEstimate as JointMixtureEstimate
     from bnet.model.results.estimates import LogProbabilityEstimate as LogProbabilityEstimate

@@ -13,6 +13,7 @@ from bnet.drawing import (
     strengths,
     structure,
     violations,
+    working,
 )
 from bnet.drawing.diagram import Diagram, check_size
 from bnet.drawing.picture import Picture
@@ -95,6 +96,9 @@ def draw(
         )
     if isinstance(thing, charts.Chartable):
         return charts.chart(thing, most_bars)
+    if (taught := working.diagram_of(thing)) is not None:
+        check_size(len(taught.boxes), len(taught.edges))
+        return taught.picture(layout)
 
     findings = as_findings(net, evidence)
     checked = violations.checked_graph(thing)

@@ -33,6 +33,7 @@ class BeliefExplorer(Explorer):
         super().__init__()
         self._net = net
         diagram = structure.skeleton(net.dag)
+        structure.show_titles(diagram, net.titles)
         self._nodes = [net[name] for name in diagram.boxes]
         self._heads = [head for (_, head), _ in diagram.edges]
         forms = [_form(node) for node in self._nodes]

@@ -126,7 +126,9 @@ class DAG:
     def moral_graph(self) -> Any:
         """The undirected `networkx.Graph` that also joins each two parents of a node."""
         self._graph.check_parent_pairs()
-        return library("networkx").moral_graph(self.to_networkx())
+        moral = library("networkx").moral_graph(self.to_networkx())
+        moral.graph["moral_of"] = self  # for `bnet.draw`
+        return moral
 
     def d_separated(self, x: Names, y: Names, given: Names = ()) -> bool:
         """Whether `given` blocks every path between `x` and `y`. Each is a node or several.

@@ -184,9 +184,15 @@ class BayesianNetwork(Described):
         return self._inference.map_query(variables, evidence)
 
     def plan(
-        self, variables: Name | Iterable[Name], evidence: Findings | None = None
+        self,
+        variables: Name | Iterable[Name],
+        evidence: Findings | None = None,
+        *,
+        order: Iterable[Name] | None = None,
     ) -> "QueryPlan":
         """How `query` would eliminate variables, and at what cost, without doing it.
+
+        With an `order`, it is the textbook's plan that sums out those variables first, in turn.
 
         Examples
         --------
@@ -194,7 +200,7 @@ class BayesianNetwork(Described):
         >>> bnet.example("cancer_test").plan("test").steps[0].eliminated
         ('cancer',)
         """
-        return self._inference.plan(variables, evidence)
+        return self._inference.plan(variables, evidence, order)
 
     def predict_proba(
         self,

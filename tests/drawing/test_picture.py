@@ -9,7 +9,7 @@ from bnet.drawing.notebook import mimebundle
 from tests.drawing.rendered import needs_dot
 from tests.networks import chain, lamp
 
-NOTEBOOK = Path(__file__).parents[2] / "examples" / "tour.ipynb"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @needs_dot
@@ -43,11 +43,14 @@ def test_a_notebook_shows_a_small_graph_and_sums_up_a_large_one():
 
 
 @needs_dot
-def test_the_example_notebook_runs_and_shows_pictures_and_tables(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["tour", "lesson"])
+def test_an_example_notebook_runs_and_shows_pictures_and_tables(name, tmp_path, monkeypatch):
     nbformat, nbclient = pytest.importorskip("nbformat"), pytest.importorskip("nbclient")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
-    notebook = nbclient.execute(nbformat.read(NOTEBOOK, 4), cwd=tmp_path, timeout=120)
+    notebook = nbclient.execute(
+        nbformat.read(EXAMPLES / f"{name}.ipynb", 4), cwd=tmp_path, timeout=120
+    )
     shown = [set(cell.outputs[-1].data) for cell in notebook.cells if cell.cell_type == "code"]
     assert all(kinds & {"image/svg+xml", "text/html"} for kinds in shown)
     assert set.union(*shown) >= {"image/svg+xml", "text/html"}

@@ -16,6 +16,7 @@ from bnet.arrays import Floats, Ints
 from bnet.budget import check_memory, current_limits
 from bnet.engine import costs
 from bnet.engine.model import JOINT, Evidence, pack_evidence
+from bnet.engine.plan.describe import describe
 from bnet.errors import ModelError, TooLargeError, listing
 from bnet.labels import Name
 from bnet.model.gaussian import GaussianCPD
@@ -147,7 +148,14 @@ class HybridInference(Inference):
         gaussians = mixtures.mixtures(conditioned.posterior, weights)
         return self._all_marginals(conditioned.evidence, states, gaussians, found, findings)
 
-    def plan(self, variables: Name | Iterable[Name], findings: Findings | None) -> QueryPlan:
+    def plan(
+        self,
+        variables: Name | Iterable[Name],
+        findings: Findings | None,
+        order: Iterable[Name] | None = None,
+    ) -> QueryPlan:
+        if order is not None:
+            raise ModelError("An order can be given only where every variable is discrete.")
         names, found = asked_names(variables), self.sort(findings)
         targets = self._gaussian_targets(names)
         plan = self.gaussian_plan(found, targets)
@@ -161,8 +169,9 @@ class HybridInference(Inference):
         scopes = dict.fromkeys(filter(None, plan.scopes()))
         blanks = [(scope, np.zeros(self._combinations(scope))) for scope in scopes]
         evidence = pack_evidence(self.engine.model, found.states, [*found.log_tables, *blanks])
-        discrete = name_plan(self.encoding, self.engine.plan(evidence, JOINT, asked))
-        return with_gaussian_steps(discrete, plan)
+        discrete = self.engine.plan(evidence, JOINT, asked)
+        named = name_plan(self.encoding, discrete.evidence, describe(self.engine.model, discrete))
+        return with_gaussian_steps(named, plan)
 
     def _evidence(self, found: Sorted) -> Evidence:
         if not found.observed:

@@ -11,7 +11,7 @@ from bnet.arrays import Floats, Ints
 from bnet.budget import check_memory
 from bnet.engine.model import JOINT, Evidence
 from bnet.engine.run.results import Maximum, Unproved
-from bnet.errors import ModelError, UnprovedError
+from bnet.errors import ModelError, UnprovedError, listing
 from bnet.labels import Name
 from bnet.model.inference.conflict import impossible
 from bnet.model.inference.encoding import Encoding
@@ -108,12 +108,27 @@ class Inference:
             raise UnprovedError(best, stop.bound + log_scale) from None
         return list(map(named, self.possible(maxima, findings)))
 
-    def plan(self, variables: Name | Iterable[Name], findings: Findings | None) -> "QueryPlan":
+    def plan(
+        self,
+        variables: Name | Iterable[Name],
+        findings: Findings | None,
+        order: Iterable[Name] | None = None,
+    ) -> "QueryPlan":
+        from bnet.engine.plan.describe import describe, in_order
         from bnet.model.inference.query_plan import name_plan
 
-        evidence = self.evidence(findings)
-        plan = self.engine.plan(evidence, JOINT, self.joint_variables(variables))
-        return name_plan(self.encoding, plan)
+        evidence, asked = self.evidence(findings), self.joint_variables(variables)
+        if order is None:
+            plan = self.engine.plan(evidence, JOINT, asked)
+            return name_plan(self.encoding, plan.evidence, describe(self.engine.model, plan))
+        ordered = self.encoding.numbers(order).tolist()
+        kept = {*asked.tolist(), *self.engine.model.owner[evidence.findings].tolist()}
+        if wrong := [self.encoding.names[each] for each in ordered if each in kept]:
+            raise ModelError(
+                f"Leave {listing(wrong)} out of the order: what is asked or observed is kept."
+            )
+        outline = in_order(self.engine.model, evidence, asked.tolist(), ordered)
+        return name_plan(self.encoding, evidence, outline)
 
     def possible(self, answer: _Answer | None, findings: Findings | None) -> _Answer:
         """An answer of the engine's, or the error for the findings that left it without one."""

@@ -1,14 +1,18 @@
 """The steps of variable elimination for a query, in names."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 from bnet.budget import format_bytes
-from bnet.engine.model import source_scope
-from bnet.engine.plan.describe import describe
-from bnet.engine.plan.plan import Plan
+from bnet.engine.model import Evidence, source_scope
+from bnet.engine.plan.describe import Description
+from bnet.errors import ModelError
 from bnet.labels import Name
 from bnet.model.inference.encoding import Encoding
+from bnet.model.inference.working import Working
+from bnet.model.results.distribution import Factor
 from bnet.printing import TextTable
 
 _SHOWN = 8  # tables in one line
@@ -22,6 +26,20 @@ class Step:
     tables: tuple[str, ...]
     result: str
     size: int
+    _work_out: Callable[[], Factor] | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def table(self) -> Factor:
+        """The numbers of the result. The last step's, divided by their sum, are the posterior."""
+        if self._work_out is None:
+            raise ModelError(
+                "A step has no numbers if its plan has Gaussian nodes, conditions on variables "
+                "or comes from a pickle. Ask a discrete network for plan(..., order=[...])."
+            )
+        return self._work_out()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Step, (self.eliminated, self.tables, self.result, self.size)
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,13 +47,15 @@ class QueryPlan:
     """The steps of a query, its multiply-adds, and its peak memory in bytes.
 
     To stay inside the memory limit, the steps may be repeated for each combination of some
-    `conditioned` variables.
+    `conditioned` variables. The `width` of a discrete plan is the most variables in any one
+    product, less one.
     """
 
     steps: tuple[Step, ...]
     operations: float
     memory: float
     conditioned: tuple[Name, ...]
+    width: int | None = None
 
     def __repr__(self) -> str:
         if self.operations == float("inf"):
@@ -52,9 +72,8 @@ class QueryPlan:
         return "\n".join(lines)
 
 
-def name_plan(encoding: Encoding, plan: Plan) -> QueryPlan:
+def name_plan(encoding: Encoding, evidence: Evidence, outline: Description) -> QueryPlan:
     """Put names to the engine's outline of a plan."""
-    evidence, outline = plan.evidence, describe(plan)
     model = encoding.engine.model
     variables = len(encoding.engine.variables)
     helpers = range(1, variables - len(encoding.names) + 1)
@@ -70,15 +89,20 @@ def name_plan(encoding: Encoding, plan: Plan) -> QueryPlan:
             return f"L({_joined(scope)})"
         return f"P({scope[-1]} | {_joined(scope[:-1])})" if scope[1:] else f"P({scope[0]})"
 
+    working = Working(encoding, evidence, outline, names)
     steps: list[Step] = []
     for line in outline.lines:
         tables = (*map(source_name, line.sources), *(steps[each].result for each in line.earlier))
         result = f"f{len(steps) + 1}({_joined([names[each] for each in line.scope])})"
-        steps.append(
-            Step(tuple(names[each] for each in line.eliminated), tables, result, line.size)
-        )
+        eliminated = tuple(names[each] for each in line.eliminated)
+        work_out = None if outline.sliced else partial(working.factor, len(steps))
+        steps.append(Step(eliminated, tables, result, line.size, work_out))
     conditioned = tuple(names[each] for each in outline.sliced)
-    return QueryPlan(tuple(steps), outline.cost.operations, 8 * outline.cost.entries, conditioned)
+    width = max(
+        (len(line.eliminated) + len(line.scope) - 1 for line in outline.lines), default=None
+    )
+    operations, entries = outline.cost
+    return QueryPlan(tuple(steps), operations, 8 * entries, conditioned, width)
 
 
 def _joined(names: Sequence[Name]) -> str:

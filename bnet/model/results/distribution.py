@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, product
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import TYPE_CHECKING, Any, Self, TypeGuard
 
 import numpy as np
 
@@ -11,9 +11,9 @@ from bnet.between import within
 from bnet.bins import Bins
 from bnet.collector import collector_paused
 from bnet.engine.model import TIE
-from bnet.errors import ModelError, UnknownNameError, listing
+from bnet.errors import ImpossibleEvidenceError, ModelError, UnknownNameError, listing
 from bnet.imports import library
-from bnet.labels import Name, States, state_index
+from bnet.labels import Name, States, as_names, state_index
 from bnet.model.results.histogram import Histogram
 from bnet.printing import Tabular, TextTable
 
@@ -40,6 +40,7 @@ class Distribution(Tabular, Histogram, Mapping[Any, float]):
     """
 
     __slots__ = ("_axes", "_table")
+    _HEADING = "probability"
 
     def __init__(self, axes: Mapping[Name, States], table: Floats) -> None:
         self._axes = axes
@@ -67,6 +68,27 @@ class Distribution(Tabular, Histogram, Mapping[Any, float]):
         labels = tuple(states[i] for states, i in zip(self._axes.values(), position, strict=True))
         return labels[0] if len(labels) == 1 else labels
 
+    def marginal(self, variables: Name | Iterable[Name]) -> Self:
+        """That of some of the variables, in the order named, with the others summed out."""
+        names = self._known(as_names(variables))
+        kept = [self.variables.index(name) for name in names]
+        table = np.moveaxis(self._table, kept, range(len(kept)))
+        summed = np.asarray(table.sum(axis=tuple(range(len(kept), table.ndim))))
+        return type(self)({name: self._axes[name] for name in names}, summed)
+
+    def given(self, states: Mapping[Name, Any]) -> "Distribution":
+        """The distribution of the other variables, when these are in these states."""
+        self._known(tuple(states))
+        index = tuple(
+            state_index(name, own, states[name]) if name in states else slice(None)
+            for name, own in self._axes.items()
+        )
+        table = np.asarray(self._table[index])
+        if not table.any():
+            raise ImpossibleEvidenceError(f"The states {dict(states)} have probability 0.")
+        axes = {name: own for name, own in self._axes.items() if name not in states}
+        return Distribution(axes, np.asarray(table / table.sum()))
+
     def summary(self) -> str:
         """The first states and their probabilities, or a number's mean and std, on one line."""
         if (moments := self._footnotes()) and not self._binned()[1].is_labelled:
@@ -80,7 +102,7 @@ class Distribution(Tabular, Histogram, Mapping[Any, float]):
         index = pd.MultiIndex.from_product(list(self._axes.values()), names=self.variables)
         if len(self._axes) == 1:
             index = index.get_level_values(0)
-        return pd.Series(self._table.flatten(), index, name="probability")
+        return pd.Series(self._table.flatten(), index, name=self._HEADING)
 
     def __getitem__(self, key: Any) -> float:
         labels = key if isinstance(key, tuple) else (key,)
@@ -96,7 +118,13 @@ class Distribution(Tabular, Histogram, Mapping[Any, float]):
         return self._table.size
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Distribution, (self._axes, self._table)
+        return type(self), (self._axes, self._table)
+
+    def _known(self, names: tuple[Name, ...]) -> tuple[Name, ...]:
+        for name in names:
+            if name not in self._axes:
+                raise UnknownNameError.among(name, self._axes, "a variable of this table")
+        return tuple(dict.fromkeys(names))
 
     def _binned(self) -> tuple[Name, Bins, Floats]:
         (variable, states), *others = self._axes.items()
@@ -116,7 +144,17 @@ class Distribution(Tabular, Histogram, Mapping[Any, float]):
     def _text_table(self) -> TextTable:
         entries = zip(product(*self._axes.values()), self._table.flat, strict=True)
         rows = ([*key, float(value)] for key, value in entries)
-        return TextTable([*self._axes, "probability"], rows, len(self))
+        return TextTable([*self._axes, self._HEADING], rows, len(self))
+
+
+class Factor(Distribution):
+    """A table of numbers that need not sum to 1. `given({})` divides them by their sum."""
+
+    __slots__ = ()
+    _HEADING = "value"
+
+    def _binned(self) -> tuple[Name, Bins, Floats]:
+        raise AttributeError("A factor has no moments. Make it a distribution with given({}).")
 
 
 def is_binned(posterior: object) -> TypeGuard[Distribution]:

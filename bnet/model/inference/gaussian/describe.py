@@ -34,7 +34,8 @@ def with_gaussian_steps(discrete: QueryPlan, plan: GaussianPlan) -> QueryPlan:
             steps.append(Step((nodes[node].variable,), tuple(tables), result, size))
     return replace(
         discrete,
-        steps=(*steps, *discrete.steps),
+        steps=(*steps, *(replace(step, _work_out=None) for step in discrete.steps)),
+        width=None,
         operations=discrete.operations + plan.operations(),
         memory=discrete.memory + plan.memory(),
     )

@@ -1,0 +1,58 @@
+"""The diagrams that teach variable elimination: a moral graph, and the flow of a plan."""
+
+from typing import Any
+
+from bnet.drawing import style
+from bnet.drawing.diagram import FOCUS, HIGHLIGHTED, PLAIN, Box, Diagram, swatch
+from bnet.errors import counted
+from bnet.graph.dag import DAG
+from bnet.model.inference.query_plan import QueryPlan
+
+_LINE = {"dir": "none"}
+_MARRIAGE = _LINE | {"color": style.ORANGE, "penwidth": "1.8", "constraint": "false"}
+
+
+def diagram_of(thing: Any) -> Diagram | None:
+    """The diagram of a plan or of what `DAG.moral_graph` returns, and otherwise None."""
+    if isinstance(thing, QueryPlan):
+        return _plan(thing)
+    marks = getattr(thing, "graph", None)
+    return _moral(thing) if isinstance(marks, dict) and "moral_of" in marks else None
+
+
+def _moral(moral: Any) -> Diagram:
+    """The graph laid out as its DAG is, with the edges that join parents set apart."""
+    dag: DAG = moral.graph["moral_of"]
+    arcs = {frozenset(edge): edge for edge in dag.edges}
+    diagram = Diagram({node: Box(node) for node in moral.nodes}, [])
+    for edge in moral.edges:
+        arc = arcs.get(frozenset(edge))
+        diagram.edges.append((arc, dict(_LINE)) if arc else (edge, dict(_MARRIAGE)))
+    if any(look == _MARRIAGE for _, look in diagram.edges):
+        diagram.key.append((style.sample([(21, style.ORANGE)], 2), "joins two parents of a node"))
+    return diagram
+
+
+def _plan(plan: QueryPlan) -> Diagram:
+    """Each table points to the step that multiplies it."""
+    diagram = Diagram({}, [])
+    waiting: dict[str, list[int]] = {}  # the boxes of results not yet used
+    for number, step in enumerate(plan.steps, 1):
+        summed = ", ".join(map(str, step.eliminated))
+        action = f"sum out {summed}" if summed else "multiply"
+        notes = [f"{number}. {action}", counted(step.size, "number")]
+        look = FOCUS if number == len(plan.steps) else HIGHLIGHTED
+        head = len(diagram.boxes)
+        diagram.boxes[head] = Box(step.result, look, notes)
+        for table in step.tables:
+            tail = waiting[table].pop() if waiting.get(table) else len(diagram.boxes)
+            diagram.boxes.setdefault(tail, Box(table))
+            diagram.edges.append(((tail, head), {}))
+        waiting.setdefault(step.result, []).append(head)
+    if plan.width is not None:
+        diagram.caption.append(f"An order of width {plan.width}")
+    diagram.key += [
+        (swatch(PLAIN), "the network's table"),
+        (swatch(HIGHLIGHTED), "a step's result"),
+    ]
+    return diagram
