@@ -6,6 +6,7 @@ import io
 import json
 import lzma
 import pickle
+import re
 import subprocess
 import sys
 
@@ -95,7 +96,9 @@ def test_the_command_migrates_searches_and_containers_from_joblib(name, tmp_path
 def test_the_command_migrates_every_kind_of_result(tmp_path):
     assert command(FILES / "results.pickle.gz", tmp_path / "new").returncode == 0
     kept = pickle.loads(gzip.decompress((tmp_path / "new").read_bytes()))
-    assert {name: repr(each) for name, each in kept.items()} == EXPECTED["results"]
+    printed = {name: repr(each) for name, each in kept.items()}
+    printed["test"] = re.sub("No dependence was found.*\n", "", printed["test"])  # 0.1 lacks it.
+    assert printed == EXPECTED["results"]
     assert kept["dataset"].kinds["tea"] == "gaussian"
     assert kept["dataset"]["sky"].states == ("fog", "rain", "sun")
     assert kept["array dataset"][1].states == (0, 1, 2)

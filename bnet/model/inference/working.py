@@ -44,8 +44,9 @@ class Working:
         axes = [*line.eliminated, *line.scope]
         product = np.ones(self._shape(axes))
         for scope, table in factors:
-            shared = [each for each in axes if each in scope]
-            aligned = np.einsum(table, range(len(scope)), [*map(scope.index, shared)])
+            fixed = [at for at, each in enumerate(scope) if each not in axes]  # one state each
+            kept = [scope.index(each) for each in axes if each in scope]
+            aligned = table.transpose(fixed + kept)[(0,) * len(fixed)]
             product *= np.expand_dims(aligned, [*(i for i, x in enumerate(axes) if x not in scope)])
         return np.asarray(product.sum(axis=tuple(range(len(line.eliminated)))))
 
