@@ -7,8 +7,10 @@ from bnet.errors import ModelError
 from bnet.labels import Name
 from bnet.model.cpt import CPT
 from bnet.model.discrete import DiscreteNode
+from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference.evidence import Findings, as_findings
 from bnet.model.node import Node
+from bnet.model.results.mixture import Mixture
 from bnet.model.row_order import by_label
 
 if TYPE_CHECKING:
@@ -21,7 +23,7 @@ def do(
     """A new network in which these variables are cut from their parents and set.
 
     Each is set to a value or drawn from a distribution: a mapping from its states to their
-    probabilities, or a node of its own without parents, such as a `GaussianCPD`.
+    probabilities, a posterior, or a node of its own without parents, such as a `GaussianCPD`.
 
     If data without the `hidden` variables could not tell what follows, that is a `ModelError`,
     unless you `trust_hidden` tables: others would fit as well, and give other answers.
@@ -57,4 +59,11 @@ def _setting(net: "BayesianNetwork", name: Name, value: Any) -> list[Node]:
         return [value]
     if isinstance(value, Mapping) and isinstance(node := net[name], DiscreteNode):
         return [CPT(node.variable, node.states, value)]
+    if isinstance(value, Mixture) and isinstance(node := net[name], GaussianCPD):
+        if len(value.weights) > 1:
+            raise ModelError(
+                f"{name!r} can be drawn from one normal distribution, not from a mixture of "
+                f"{len(value.weights)}. Pass GaussianCPD({name!r}, mean, std)."
+            )
+        return [GaussianCPD(node.variable, value.mean, value.std)]
     return [net[each].set_to(found) for each, found in as_findings(net, {name: value}).items()]

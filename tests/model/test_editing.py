@@ -244,6 +244,7 @@ def test_one_row_is_set_and_the_others_stay():
         (lambda net: net.set_row("dose", "winter", {"std": -1}), "must lie between"),
         (lambda net: net.do({"season": {"winter": 0.5}}), "sum to 0.5"),
         (lambda net: net.do({"weight": net["weight"]}), "without parents"),
+        (lambda net: net.do({"weight": net.query("weight")}), "mixture of 3"),
         (lambda net: net.do({"flu": {"yes": 1}}), "trust_hidden"),
         (lambda net: BayesianNetwork.uniform("a -> b", {"a": YES_NO}), "states for 'b'"),
         (lambda net: CPT.ranked("x", YES_NO, {"a": 0}, 0.1), "not all zero"),
@@ -274,6 +275,7 @@ def test_doing_a_distribution_mixes_the_interventions():
     assert asia.do({"lung": marginal}) == asia.do({"lung": marginal.to_pandas()})
     net = clinic().do({"weight": GaussianCPD("weight", 50, 1), "season": "spring"})
     assert net.query("dose").mean == pytest.approx(2 + 0.2 * 50)
+    assert clinic().do({"weight": net.query("weight")})["weight"] == GaussianCPD("weight", 50, 1)
 
 
 def test_a_function_takes_its_parents_states_from_the_network():
