@@ -15,8 +15,8 @@ from bnet.formats.draft import SECOND_NETWORK, Draft, filled_in, interval_names
 from bnet.formats.kinds import Network
 from bnet.labels import Name
 
-_KEYWORDS = """net node potential data states class instance discrete continuous decision utility
-    function temporal normal label position boolean number interval infinity"""
+_KEYWORDS = """net node potential data experience states class instance discrete continuous
+    decision utility function temporal normal infinity"""
 _VARIABLES = writing.NameRule(
     str.isidentifier,
     "are letters, digits and _, with no digit first",
@@ -25,9 +25,12 @@ _VARIABLES = writing.NameRule(
 _STATES = writing.NameRule(
     re.compile(rf'[^"\\{writing.UNPRINTABLE}]*').fullmatch,
     "have no quotes, backslashes or control characters",
+    str.isascii,
 )
-NAMING = writing.Naming(_VARIABLES, _STATES)
+NAMING = writing.Naming(_VARIABLES, _STATES, text=lambda text: text.replace('"', "'"))
 _NORMAL = re.compile(r"(?i:normal)\s*+\(([^(),]*+),([^(),]*+)\)")
+_INFINITY = "1e+308"  # aGrUM cannot read Hugin's own -infinity.
+_ENDS = {_INFINITY: "inf", f"-{_INFINITY}": "-inf"}
 _MOST_WORDS = 12
 _HEADINGS = {"decision": "decision", "utility": "utility", "gaussian": "continuous node"}
 _ESCAPES = str.maketrans({'"': '\\"', "\\": "\\\\", "\n": "\\n"})
@@ -80,7 +83,7 @@ def _read_node(draft: Draft, block: Block) -> None:
         by_subtype = {"interval": interval_names(values), "boolean": ["false", "true"]}
         states = filled_in(states, by_subtype.get(block.item("subtype"), values))
     edges = block.items("state_values") if block.item("subtype") == "interval" else []
-    draft.declare(block.at, variable, states, edges)
+    draft.declare(block.at, variable, states, [_ENDS.get(edge, edge) for edge in edges])
 
 
 def _read_potential(draft: Draft, block: Block, lengths: set[int]) -> None:
@@ -180,7 +183,7 @@ def write(network: Network) -> Iterator[str]:
             yield "  states = ({});".format(" ".join(f'"{state}"' for state in node.states))
         if edges := writing.edges(node):
             yield "  subtype = interval;"
-            yield f"  state_values = ({' '.join(edges).replace('inf', 'infinity')});"
+            yield f"  state_values = ({' '.join(edges).replace('inf', _INFINITY)});"
         for attribute, own in texts.items():
             if node.variable in own:
                 text = writing.printable(own[node.variable]).translate(_ESCAPES)

@@ -47,11 +47,15 @@ class NameRule(NamedTuple):
 
 
 class Naming(NamedTuple):
-    """A format's rules for variables and states, and which of a node's states it spells out."""
+    """A format's rules for variables and states, and what else its other readers ask."""
 
     variables: NameRule
     states: NameRule
-    named_states: Callable[[Node], States] = lambda node: getattr(node, "states", ())
+    named_states: Callable[[Node], States] = lambda node: getattr(
+        node, "states", ()
+    )  # those it writes
+    text: Callable[[str], str] = str  # makes a title or a comment portable
+    needs_two_states: bool = False
 
     def check(self, nodes: Iterable[Node]) -> None:
         """Refuse any name that the format could not give back as it is."""
@@ -59,6 +63,16 @@ class Naming(NamedTuple):
             self.variables.check(node.variable)
             for state in self.named_states(node):
                 self.states.check(state, node.variable)
+            if self.needs_two_states and has_one_state(node):
+                raise FormatError(
+                    f"The tools that read this format refuse {node.variable!r}, which has one "
+                    f"state. Pass rename=True to give it a second, of probability 0. {USE_JSON}"
+                )
+
+
+def has_one_state(node: Node) -> bool:
+    """Whether a node is a discrete chance node that has no choice."""
+    return isinstance(node, DiscreteNode) and len(node.states) == 1
 
 
 def identifiers(keywords: str, also: str = "(?!)") -> Callable[[str], object]:

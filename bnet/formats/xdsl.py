@@ -24,7 +24,10 @@ _NAMES = writing.NameRule(
     "are letters, digits and _, with a letter first",
 )
 NAMING = writing.Naming(
-    _NAMES, _NAMES, lambda node: () if _bounds(node) else getattr(node, "states", ())
+    _NAMES,
+    _NAMES,
+    lambda node: () if _bounds(node) else getattr(node, "states", ()),
+    needs_two_states=True,
 )
 _KINDS = ("cpt", "deterministic", "noisymax", "equation", *OF_DECISIONS)
 _HOMES = dict.fromkeys([*_KINDS, "mau"], ("nodes", "dynamic"))

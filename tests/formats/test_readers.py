@@ -221,6 +221,11 @@ def test_what_cannot_be_read_is_named_with_its_line(format, changes, message):
         read(edited(format, *changes), format)
 
 
+def test_a_state_takes_the_row_that_its_strength_numbers():
+    effect = read(noisy("0 1 1 2 0"), "xdsl").nodes[-1].effects[1]
+    assert effect[:, 0].tolist() == [0.25, 0, 0.75]
+
+
 @pytest.mark.parametrize(
     ("strengths", "message"),
     [("0 1 0 0 2", "each of its states once"), ("0 1", "5 strengths")],
