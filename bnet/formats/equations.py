@@ -35,6 +35,7 @@ def read(draft: Draft, element: Element, variable: str, parents: Sequence[str]) 
 
 def check_bounds(draft: Draft, network: Network, elements: Sequence[Element]) -> None:
     """Refuse bounds that cut off a part of a variable's distribution: a Gaussian has none."""
+    priors = None
     for element in elements:
         if element.tag != "equation" or not isinstance(network, BayesianNetwork):
             continue
@@ -43,8 +44,8 @@ def check_bounds(draft: Draft, network: Network, elements: Sequence[Element]) ->
         low, high = draft.numbers(definition.line, variable, words, 2)
         if (low, high) == (-np.inf, np.inf):
             continue
-        prior = network.query(variable)
-        mean, reach = prior.mean, _IDLE_BOUND * prior.std
+        priors = priors or network.marginals()
+        mean, reach = priors[variable].mean, _IDLE_BOUND * priors[variable].std
         if not low <= mean - reach <= mean + reach <= high:
             raise draft.error(
                 definition.line,

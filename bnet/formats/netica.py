@@ -47,8 +47,11 @@ def read(text: str) -> Network:
     for block in nodes:
         _read_table(draft, block)
     network = draft.network()
-    for block in nodes:
-        _check_impossible(draft, network, block)
+    if _IMPOSSIBLE in text:
+        others = [node for node in network.nodes if node.stored_kind != "utility"]
+        chance = BayesianNetwork(getattr(node, "at_random", node) for node in others)
+        for block in nodes:
+            _check_impossible(draft, chance, block)
     return network
 
 
@@ -138,14 +141,12 @@ def _check_no_table(draft: Draft, block: Block) -> None:
             raise draft.error(block.at, f"{block.name!r} has no table. Is {name!r} misspelt?")
 
 
-def _check_impossible(draft: Draft, network: Network, block: Block) -> None:
+def _check_impossible(draft: Draft, chance: BayesianNetwork, block: Block) -> None:
     """Any row will do for a case that is marked as impossible, but only if it is."""
     table = block.values.get(_table_of(block))
     if not table or _IMPOSSIBLE not in table.text or draft.kinds.get(block.name) == "decision":
         return
     parents, width = block.items("parents"), len(draft.states[block.name])
-    nodes = [node for node in network.nodes if node.stored_kind != "utility"]
-    chance = BayesianNetwork(getattr(node, "at_random", node) for node in nodes)
     cases = np.ravel(chance.query(parents).table) if parents else np.ones(1)  # type: ignore[union-attr]
     marks = [
         word == _IMPOSSIBLE

@@ -113,7 +113,7 @@ def test_names_with_spaces_must_split_in_one_way():
 
 
 def test_rounding_below_zero_is_zero():
-    assert read(edited("net", "(60 40)", "(1 -1.19e-7)"), "net")["D"].table.min() == 0
+    assert read(edited("net", "(60 40)", "(1 -1.19e-7)"), "net")["W"].table.min() == 0
 
 
 def test_uai_has_comment_lines():

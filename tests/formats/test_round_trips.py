@@ -16,6 +16,9 @@ from tests.networks import fog, joint_table, random_network
 @pytest.mark.parametrize("seed", range(8))
 def test_random_networks_survive(format, seed):
     net = random_network(seed, size=12)
+    if format == "xdsl":  # GeNIe needs two states.
+        for name in [name for name in net if len(net.states(name)) == 1]:
+            net = net.add_state(name, "never")
     assert round_trip(net, format) == net
 
 
