@@ -223,7 +223,8 @@ def write(network: BayesianNetwork) -> Iterator[str]:
     writing.check_size(nodes)
     names = {node.variable: _quoted(node.variable) for node in nodes}
     states = {node.variable: list(map(_quoted, node.states)) for node in nodes}
-    yield f"network {_quoted(writing.title(network) or _UNTITLED)} {{\n}}"
+    title = writing.title(network) or _UNTITLED
+    yield "network {} {{\n}}".format(title if _NAMES.is_portable(title) else f'"{title}"')
     for variable, labels in states.items():
         yield f"variable {names[variable]} {{"
         yield f"  type discrete [ {len(labels)} ] {{ {', '.join(labels)} }};"

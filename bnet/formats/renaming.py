@@ -43,7 +43,7 @@ def _with_two_states(network: Network) -> Network:
     """The network in which each variable with one state has a second, which never occurs."""
     for node in filter(has_one_state, network.nodes):
         if not isinstance(network, BayesianNetwork):
-            raise FormatError(f"Give {node.variable!r} a second state: GeNIe refuses only one.")
+            raise FormatError(f"Give {node.variable!r} a second state: other tools need two.")
         [state] = network.states(node.variable)
         rows = [[1]] * prod(len(network.states(parent)) for parent in node.parents)
         plain = CPT(node.variable, [state], rows, node.parents)  # Bins take no further state.

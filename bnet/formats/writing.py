@@ -55,7 +55,7 @@ class Naming(NamedTuple):
         node, "states", ()
     )  # those it writes
     text: Callable[[str], str] = str  # makes a title or a comment portable
-    needs_two_states: bool = False
+    needs_two_states: bool = True
 
     def check(self, nodes: Iterable[Node]) -> None:
         """Refuse any name that the format could not give back as it is."""
@@ -63,11 +63,6 @@ class Naming(NamedTuple):
             self.variables.check(node.variable)
             for state in self.named_states(node):
                 self.states.check(state, node.variable)
-            if self.needs_two_states and has_one_state(node):
-                raise FormatError(
-                    f"The tools that read this format refuse {node.variable!r}, which has one "
-                    f"state. Pass rename=True to give it a second, of probability 0. {USE_JSON}"
-                )
 
 
 def has_one_state(node: Node) -> bool:

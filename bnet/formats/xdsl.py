@@ -10,6 +10,7 @@ import numpy as np
 
 from bnet.arrays import Floats
 from bnet.bins import Bins
+from bnet.errors import FormatError
 from bnet.formats import equations, genie, writing
 from bnet.formats.draft import Draft, filled_in
 from bnet.formats.kinds import OF_DECISIONS, Network
@@ -24,10 +25,7 @@ _NAMES = writing.NameRule(
     "are letters, digits and _, with a letter first",
 )
 NAMING = writing.Naming(
-    _NAMES,
-    _NAMES,
-    lambda node: () if _bounds(node) else getattr(node, "states", ()),
-    needs_two_states=True,
+    _NAMES, _NAMES, lambda node: () if _bounds(node) else getattr(node, "states", ())
 )
 _KINDS = ("cpt", "deterministic", "noisymax", "equation", *OF_DECISIONS)
 _HOMES = dict.fromkeys([*_KINDS, "mau"], ("nodes", "dynamic"))
@@ -164,6 +162,11 @@ def write(network: Network) -> Iterator[str]:
     """The lines of an XDSL file."""
     nodes = _parents_first(network, writing.nodes_with_decisions(network))
     NAMING.check(nodes)
+    for node in filter(writing.has_one_state, nodes):
+        raise FormatError(
+            f"GeNIe refuses {node.variable!r}, which has one state. Pass rename=True to give it a "
+            f"second, of probability 0. {writing.USE_JSON}"
+        )
     writing.check_size(node for node in nodes if not _is_noisy(node))
     yield f'{DECLARATION}\n<smile version="1.0" id="Network" numsamples="10000">\n  <nodes>'
     for node in nodes:

@@ -12,7 +12,7 @@ _NAMES = writing.NameRule(
     re.compile(rf"(?!\s)[^{writing.UNPRINTABLE}]+(?<!\s)").fullmatch,
     "are not empty, and have no outer spaces or control characters",
 )
-NAMING = writing.Naming(_NAMES, _NAMES)
+NAMING = writing.Naming(_NAMES, _NAMES, needs_two_states=False)
 _HOMES = {
     **dict.fromkeys(["variable", "definition", "probability"], ("network",)),
     **dict.fromkeys(["given", "table"], ("definition", "probability")),

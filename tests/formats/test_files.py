@@ -178,7 +178,7 @@ def test_a_cut_or_mutated_file_gives_a_network_or_a_format_error(format):
     assert outcomes == {BayesianNetwork, FormatError}
 
 
-@pytest.mark.parametrize("format", NAMED_FORMATS)
+@pytest.mark.parametrize("format", ["bif", "xml", "net", "json"])  # XDSL needs two states.
 def test_more_parents_than_an_array_has_axes(format):
     parents = [CPT(f"p{i}", ["only"], [1]) for i in range(70)]
     net = BayesianNetwork(

@@ -16,6 +16,7 @@ def awkward():
             CPT(7, [False, True], [0.5, 0.5]),
             CPT("data", ["table", "default"], [[1, 0], [0.5, 0.5]], [7]),
         ],
+        name="燃油",
         titles={"data": 'The "data"'},
     )
 
@@ -48,12 +49,13 @@ def test_signs_tell_states_apart():
 
 
 @pytest.mark.parametrize("states", [["only"], Bins([3, 3])])
-def test_genie_gets_two_states(states):
+def test_other_tools_get_two_states(states):
     net = BayesianNetwork([CPT("a", states, [1]), CPT("b", ["y", "n"], [[0.25, 0.75]], ["a"])])
     with pytest.raises(FormatError, match=r"'a'.* rename=True"):
         written(net, "xdsl")
-    twin = round_trip(net, "xdsl", rename=True)
-    assert (twin["a"].table.tolist(), twin.query("b")["y"]) == ([1, 0], 0.25)
+    for format in "xdsl", "bif", "net":
+        twin = round_trip(net, format, rename=True)
+        assert (twin["a"].table.tolist(), twin.query("b")["y"]) == ([1, 0], 0.25)
 
 
 @pytest.mark.parametrize("format", ["net", "xdsl"])
