@@ -6,6 +6,7 @@ import json
 import pytest
 
 import bnet
+from bnet.formats.writing import has_one_state
 from tests.decisions.diagrams import random_diagram
 
 OIL = bnet.example("oil_wildcatter")
@@ -51,7 +52,11 @@ def test_round_trips(format):
     )
     again = read(written(placed, format), format)
     assert (again, again.name, again.positions) == (OIL, "oil", placed.positions)
-    for model in map(random_diagram, range(30)):
+    models = list(map(random_diagram, range(60)))
+    if format == "xdsl":  # GeNIe needs two states.
+        models = [model for model in models if not any(map(has_one_state, model.nodes))]
+    assert len(models) > 5
+    for model in models:
         again = read(written(model, format), format)
         assert again.decisions == model.decisions
         assert again.solve().expected_utility == pytest.approx(model.solve().expected_utility)
