@@ -131,4 +131,9 @@ if TYPE_CHECKING:
     from bnet.naive_bayes.forms import GaussianNB as GaussianNB
     from bnet.naive_bayes.forms import MultinomialNB as MultinomialNB
     from bnet.naive_bayes.network_classifier import NetworkClassifier as NetworkClassifier
+    from bnet.temporal.fitting import FittedTemporalNetwork as FittedTemporalNetwork
+    from bnet.temporal.network import TemporalNetwork as TemporalNetwork
+    from bnet.temporal.structure import learn_temporal_structure as learn_temporal_structure
+    from bnet.temporal.template import Previous as Previous
+    from bnet.temporal.tracker import Tracker as Tracker
     from bnet.warming import warmup as warmup

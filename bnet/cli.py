@@ -122,6 +122,8 @@ def _info(network: bnet.BayesianNetwork, _: argparse.Namespace) -> Iterator[str]
 
 
 def _query(network: bnet.BayesianNetwork, options: argparse.Namespace) -> Iterator[str]:
+    if hasattr(network, "unroll"):
+        network = network.unroll()
     if not isinstance(network, bnet.BayesianNetwork):
         raise _UsageError("This network has decisions or utilities. Use 'bnet solve'.")
     evidence = _evidence(network, options.given, options.evidence)

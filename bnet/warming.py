@@ -26,11 +26,12 @@ from bnet.model.cpt import CPT
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.multinomial import MultinomialCPD
 from bnet.model.network import BayesianNetwork, checked_network
+from bnet.temporal.network import TemporalNetwork
 
 _ROWS = 300  # enough to be scored in blocks
 
 
-def warmup(net: BayesianNetwork | None = None) -> None:
+def warmup(net: BayesianNetwork | TemporalNetwork | None = None) -> None:
     """Compile now, or load from the cache, so that every later call runs at full speed.
 
     Without this, code runs as plain Python until it has been compiled in the background.
@@ -45,7 +46,8 @@ def warmup(net: BayesianNetwork | None = None) -> None:
     >>> import bnet
     >>> bnet.warmup(bnet.example("asia"))
     """
-    nodes = None if net is None else checked_network(net).nodes
+    is_temporal = isinstance(net, TemporalNetwork)
+    nodes = None if net is None else (net if is_temporal else checked_network(net)).nodes
     with limits(memory=inf, operations=inf), _jit.compiling_all("the engine"):
         asia = example("asia")
         _ask(asia)
@@ -53,6 +55,9 @@ def warmup(net: BayesianNetwork | None = None) -> None:
             _ask_gaussians()
         if nodes is None or any(isinstance(node, MultinomialCPD) for node in nodes):
             _use_sparse_counts()
+        if nodes is None or is_temporal:
+            coin = TemporalNetwork(step=[CPT("coin", ["h", "t"], [0.5, 0.5])])
+            coin.log_likelihood(coin.sample(1, seed=0))
         if nodes is None:
             _learn_categories(asia)
             _learn_hybrid()

@@ -165,3 +165,9 @@ def test_oil_wildcatter(example):
     outcomes = {-80: 0.2, -10: 0.41, 40: 0.21, 190: 0.18}
     felt = sum(chance * exp(-money / 200) for money, chance in outcomes.items())
     assert f"a sure {-200 * log(felt):.1f}" in printed
+
+
+def test_machine_monitoring(example):
+    printed, _ = example
+    # One reading alone, two deviations apart, is right on about 86% of the days.
+    assert int(printed.partition("is right on ")[2].partition("%")[0]) > 90

@@ -55,6 +55,7 @@ def draw(
         A network, a decision network, a DAG, a CPDAG, a fitted classifier, or the result of
         `DAG.explain`, `DAG.explain_adjustment`, `check_dag`, `edge_strength`, `influence`,
         `value_of_information` or `sensitivity`.
+        Or a temporal network, or a frame of its beliefs over time.
     evidence
         Findings. With them, each node of a network shows its posterior. A decision network is
         solved, and shows expected utilities too.
@@ -87,6 +88,14 @@ def draw(
     most_states = checked_count(most_states, "most_states", 1)
     most_bars = min(checked_count(most_bars, "most_bars", 1), sys.maxsize)
     steps = checked_count(steps, "steps", 0)
+    if hasattr(type(thing), "unroll") or hasattr(type(thing), "columns"):
+        from bnet.drawing import temporal
+
+        if evidence or beliefs or prior or tables or layout or (blanket, around) != (None, None):
+            raise ModelError("Over time, only highlight= applies. Draw model.unroll(slices).")
+        if hasattr(type(thing), "unroll"):
+            return temporal.slices(thing, highlight)
+        return temporal.belief(thing, most_states)
     is_classifier = hasattr(thing, "network_") and hasattr(thing, "target_")
     net = thing.network_ if is_classifier else thing
     beliefs = beliefs or prior or evidence is not None

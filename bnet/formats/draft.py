@@ -208,6 +208,10 @@ class Draft:
         """Give a variable the node ``kind(variable, states, *arguments)``."""
         self._add(at, kind, variable, self.states[variable], *arguments)
 
+    def take(self, variable: str) -> Node:
+        """A variable's node, which makes way for another."""
+        return self._nodes.pop(variable)
+
     def network(self) -> Network:
         """The finished network, with its variables in the order declared."""
         if not self.states:

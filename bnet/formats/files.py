@@ -51,7 +51,8 @@ def load(
 ) -> BayesianNetwork | Any:
     """Read a network from BIF, XMLBIF, Hugin NET, GeNIe XDSL, Netica DNE, DSC, UAI or bnet's JSON.
 
-    A file with decisions or utilities gives a `DecisionNetwork`.
+    A file with decisions or utilities gives a `DecisionNetwork`, and one with slices a
+    `TemporalNetwork`.
 
     Parameters
     ----------
@@ -118,12 +119,18 @@ def save(
     >>> text.getvalue().splitlines()[-3]
     '  (yes) 0.98, 0.02;'
     """
-    if not hasattr(type(net), "decisions"):
+    is_temporal = hasattr(type(net), "unroll")
+    if not (is_temporal or hasattr(type(net), "decisions")):
         checked_network(net)
     with _naming(file):
         module = _module(file, format)
         if not hasattr(module, "write") or _key(file, format) == "oobn":
             raise FormatError("This format is read, but not written. Save as .net or as JSON.")
+        if is_temporal and (numbered or rename or _key(file, format) not in ("json", "xdsl")):
+            raise FormatError(
+                "A temporal network is saved as JSON or XDSL, under its own names. For anything "
+                "else, save model.unroll(slices)."
+            )
         for variable, (x, y) in net.positions.items():
             if not isfinite(2 * x) or not isfinite(2 * y):
                 raise FormatError(f"The position of {variable!r} is not a place: {(x, y)}.")

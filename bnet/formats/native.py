@@ -6,6 +6,7 @@ A version's meaning never changes. Anything new takes a new version, and old one
 import json
 import re
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -30,14 +31,17 @@ _KINDS: dict[str, type[Node]] = {
 }
 # The version that brought each. All are optional.
 _NEWER_FIELDS = {"absent": 2, "bins": 2, "count": 2, "hidden": 2, "title": 2, "comment": 2}
+_NEWER_FIELDS["role"] = 2
+_ROLES = ("constant", "first", "step", "last")  # of the nodes of a temporal network
 _OF_ANY_NODE = {"parents": list, "position": list, "hidden": bool, "title": str, "comment": str}
+_OF_ANY_NODE["role"] = str
 _OF_BINS = {"closed": str, "outside": str, "whole": bool, "labelled": bool}
 _OF_BINS |= dict.fromkeys(["means", "stds", "ranges"], list)
 _NEEDS_ESCAPE = re.compile("[\ud800-\udfff\ufffd]")
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=np.ndarray.tolist)
 
 
-def read(text: str) -> Network:
+def read(text: str) -> Any:
     """The network in a JSON text."""
     document = _document(text)
     nodes, positions, hidden = [], {}, []
@@ -55,6 +59,15 @@ def read(text: str) -> Network:
         for key in ("title", "comment")
     }
     name = document.get("name", "")
+    roles = [entry.get("role") for entry in document["nodes"]]
+    if any(role is not None for role in roles) or "slices" in document:
+        from bnet.temporal.network import TemporalNetwork
+
+        if not set(roles) <= set(_ROLES):
+            raise FormatError(f'Over time, each node needs a "role" among {listing(_ROLES)}.')
+        own: Any = {r: list(compress(nodes, map(r.__eq__, roles))) for r in _ROLES} | texts
+        slices = document.get("slices")
+        return TemporalNetwork(name=name, positions=positions, hidden=hidden, slices=slices, **own)
     return network_of(nodes, name=name, positions=positions, hidden=hidden, **texts)
 
 
@@ -74,7 +87,9 @@ def _document(text: str) -> dict[str, Any]:
         raise FormatError('This JSON is not a network of bnet\'s: it lacks "format": "bnet".')
     if (version := document.get("version")) not in (1, 2):
         raise FormatError(f"The file has version {version!r}, and this bnet reads 1 and 2.")
-    _check_fields(document, {"format": str, "version": int, "nodes": list}, {"name": str})
+    _check_fields(
+        document, {"format": str, "version": int, "nodes": list}, {"name": str, "slices": int}
+    )
     return document
 
 
@@ -147,6 +162,9 @@ def _position(value: Any) -> tuple[float, float]:
 def write(network: Network) -> Iterator[str]:
     """The lines of a JSON file, with one line for each row of a table."""
     positions, entries = network.positions, [_fields(node) for node in network.nodes]
+    roles = [role for role in _ROLES for _ in getattr(network, role, ())]
+    for fields, role in zip(entries, roles, strict=False):
+        fields["role"] = role
     texts = {"title": network.titles, "comment": network.comments}
     for fields in entries:
         variable = fields["variable"]
@@ -157,6 +175,8 @@ def write(network: Network) -> Iterator[str]:
     version = max((_NEWER_FIELDS.get(name, 1) for fields in entries for name in fields), default=1)
     version = max(version, 2 * any(fields["kind"] in OF_DECISIONS for fields in entries))
     yield f'{{\n  "format": "bnet",\n  "version": {version},\n  "name": {_json(network.name)},'
+    if slices := getattr(network, "slices", None):
+        yield f'  "slices": {slices},'
     yield '  "nodes": ['
     for count, fields in enumerate(entries, 1):
         if fields["variable"] in positions:
@@ -171,7 +191,7 @@ def write(network: Network) -> Iterator[str]:
                 yield f"      ]{comma}"
             else:
                 yield f'      "{name}": {_json(value)}{comma}'
-        yield "    }" + "," * (count < len(network))
+        yield "    }" + "," * (count < len(entries))
     yield "  ]\n}"
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import dropwhile, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -32,14 +32,13 @@ _HOMES = dict.fromkeys([*_KINDS, "mau"], ("nodes", "dynamic"))
 _BOUND = re.compile(r"-?(?:inf|[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?)")
 _AGRUM = re.compile(r"aGrUM (\d{1,9})\.(\d{1,9})\.(\d{1,9})")
 _LAST_KNOWN_AGRUM = (3, 3, 1)
+_USUAL_SLICES = 10
 
 
-def read(text: str) -> Network:
+def read(text: str) -> Any:
     """The network in an XDSL text. Variables and states are named by their identifiers."""
     root, draft = parse(text, "smile", _HOMES), Draft()
     nodes = root.one("nodes").children
-    if temporal := root.all("dynamic") or [node for node in nodes if "dynamic" in node.attributes]:
-        raise draft.error(temporal[0].line, "The network is temporal. Unroll it in GeNIe first.")
     weights = _weights(draft, nodes)
     nodes = [element for element in nodes if element.tag != "mau"]
     for element in nodes:
@@ -49,6 +48,10 @@ def read(text: str) -> Network:
         _read_definition(draft, element, extras.attributes.get("app", ""), weights)
     draft.name = extras.attributes.get("name", root.attributes.get("id", ""))
     genie.read(draft, extras)
+    if root.all("dynamic") or any("dynamic" in element.attributes for element in nodes):
+        from bnet.formats import plates
+
+        return plates.read(root, draft, lambda entry: _read_definition(draft, entry, "", {}))
     network = draft.network()
     equations.check_bounds(draft, network, nodes)
     return network
@@ -158,8 +161,14 @@ def _read_noisy_max(draft: Draft, element: Element, variable: str, parents: list
     draft.add_node(table.line, noisy_max, variable, effects, rows[-1], known)
 
 
-def write(network: Network) -> Iterator[str]:
+def write(network: Any) -> Iterator[str]:
     """The lines of an XDSL file."""
+    marks: dict[Any, str] = {}
+    slices = getattr(network, "slices", None) or _USUAL_SLICES
+    if hasattr(network, "unroll"):
+        from bnet.formats import plates
+
+        network, marks, later = plates.laid_out(network)
     nodes = _parents_first(network, writing.nodes_with_decisions(network))
     NAMING.check(nodes)
     for node in filter(writing.has_one_state, nodes):
@@ -173,13 +182,30 @@ def write(network: Network) -> Iterator[str]:
         tag = "noisymax" if _is_noisy(node) else "cpt"
         tag = node.stored_kind if node.stored_kind in OF_DECISIONS else tag
         tag = "equation" if node.stored_kind == "gaussian" else tag
-        yield f'    <{tag} id="{node.variable}">'
+        mark = f' dynamic="{marks[node.variable]}"' if node.variable in marks else ""
+        yield f'    <{tag} id="{node.variable}"{mark}>'
         lines = equations.write(node) if tag == "equation" else _definition(node)
         yield from (f"      {line}" for line in lines)
         yield f"    </{tag}>"
     yield "  </nodes>"
+    if marks:
+        yield from _dynamic(later, slices)
     yield from (f"  {line}" for line in genie.write(network))
     yield "</smile>"
+
+
+def _dynamic(tables: list[tuple[Any, int, list[Any]]], slices: int) -> Iterator[str]:
+    """The later tables of a temporal network, each with its order and the parents of that order."""
+    writing.check_size(node for node, _, _ in tables if not _is_noisy(node))
+    yield f'  <dynamic numslices="{slices}">'
+    for node, order, parents in tables:
+        tag = "noisymax" if _is_noisy(node) else "cpt"
+        yield f'    <{tag} id="{node.variable}" order="{order}">'
+        yield f"      <parents>{' '.join(parents)}</parents>"
+        lines = dropwhile(lambda line: not line.startswith("<parents>"), _definition(node))
+        yield from (f"      {line}" for line in islice(lines, 1, None))
+        yield f"    </{tag}>"
+    yield "  </dynamic>"
 
 
 def _parents_first(network: Network, nodes: list[Any]) -> list[Any]:

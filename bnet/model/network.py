@@ -443,6 +443,8 @@ def checked_network(net: object) -> BayesianNetwork:
     """The first argument of a function that needs a network's numbers."""
     if hasattr(type(net), "decisions"):
         raise ModelError("This needs a BayesianNetwork. A DecisionNetwork gives .solve().network.")
+    if hasattr(type(net), "unroll"):
+        raise ModelError("This needs a BayesianNetwork. A TemporalNetwork gives .unroll(slices).")
     if not isinstance(net, BayesianNetwork):
         raise ModelError(
             f"The first argument must be a BayesianNetwork, not a {type(net).__name__}. bnet.load "

@@ -22,6 +22,8 @@ def test_each_file_gives_its_marginals_or_is_refused_at_a_line(data_folder, fold
     for path, entry in entries(data_folder, folder):
         if entry.get("refusal") in ("decision and utility nodes", "continuous nodes"):
             continue  # See test_more_corpus.
+        if path.name == "dynamic.xdsl":
+            continue  # See tests/temporal.
         if "refusal" in entry:
             with pytest.raises(FormatError, match=rf"{path.name}: line \d+: "):
                 bnet.load(path)

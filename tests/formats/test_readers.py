@@ -209,7 +209,7 @@ def test_xmlbif_before_version_3_has_the_child_slowest():
         ("xml", ["0.4</TABLE>", "0.4"], "line 17: This is not valid XML"),
         ("xml", ["BIF", "smile"], "line 6: Expected <bif>, but found <smile>"),
         ("xdsl", ["</nodes>", '<list id="U"/></nodes>'], "line 10: 'U' .* 'list'"),
-        ("xdsl", ["</nodes>", "</nodes><dynamic/>"], "line 10: The network is temporal"),
+        ("xdsl", ["</nodes>", "</nodes><dynamic/>"], "at least one node in step"),
         ("uai", ["BAYES", "MARKOV"], "line 1: .* 'MARKOV'"),
         ("uai", ["3 0 1 2", "3 2 0 1"], "line 7: .* The child must come last"),
         ("uai", ["0.3 0.5", "0.3"], "line 14: The file ends before"),

@@ -1,7 +1,7 @@
 """`fit` and `update`: a structure and a frame in, a network out."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bnet.data.dataset import Kinds
 from bnet.data.kinds import Domain
@@ -21,13 +21,16 @@ from bnet.model.inference.rows.partitions import is_partitioned
 from bnet.model.inference.sampling import Seed, generator
 from bnet.model.network import BayesianNetwork, checked_network, refuse_kinds
 
+if TYPE_CHECKING:
+    from bnet.temporal.network import TemporalNetwork
+
 Names = Name | Iterable[Name]
 
 _MOST_HIDDEN_STATES = _MOST_RESTARTS = 100_000
 
 
 def fit(
-    model: DAG | BayesianNetwork | str,
+    model: "DAG | BayesianNetwork | TemporalNetwork | str",
     frame: Any,
     alpha: Alpha = None,
     *,
@@ -43,7 +46,11 @@ def fit(
     tolerance: float = 1e-9,
     restarts: int = 5,
     seed: Seed = 0,
-) -> FittedNetwork:
+    by: Name | None = None,
+    time: Name | None = None,
+    every: Any = None,
+    constant: Names = (),
+) -> FittedNetwork | Any:
     """Estimate every node from data: by counting and least squares, or by EM if cells are missing.
 
     Parameters
@@ -76,6 +83,9 @@ def fit(
         EM stops when its objective gains no more than `tolerance` for each row.
     restarts, seed
         With hidden variables, the best of so many starts is kept. A network's own is the first.
+    by, time, every, constant
+        For a `TemporalNetwork`, or a DAG with `Previous` parents, whose fit is a temporal network:
+        see `TemporalNetwork.filter`. `constant` names a DAG's variables that do not change.
 
     Returns
     -------
@@ -93,6 +103,18 @@ def fit(
     """
     effort = _effort(max_iterations, tolerance, restarts, seed)
     hidden, fixed = hidden if isinstance(hidden, Mapping) else as_names(hidden), as_names(fixed)
+    is_lagged = isinstance(model, DAG) and any(hasattr(name, "lag") for name in model.nodes)
+    clock, constant = (by, time, every), as_names(constant)
+    if is_lagged or hasattr(model, "unroll") or constant or clock != (None, None, None):
+        from bnet.temporal.fitting import fit_over_time
+
+        if weights is not None:
+            raise ModelError("The rows of a sequence take no weights=. Repeat whole sequences.")
+        roles = {"hidden": hidden, "fixed": fixed, "constant": constant, "kinds": kinds}
+        options: Any = {**roles, "columns": columns, "unknown": unknown, "missing": missing}
+        return fit_over_time(
+            model, frame, effort, (alpha, equivalent_sample_size), clock, **options
+        )
     given = model if isinstance(model, BayesianNetwork) else None
     structure = model if isinstance(model, BayesianNetwork | DAG) else DAG(model)
     if isinstance(structure, BayesianNetwork):
@@ -106,10 +128,10 @@ def fit(
     elif fixed:
         raise ModelError("A DAG has no nodes to keep. To use fixed=, fit a network.")
     else:
-        declared, kinds = _declared_beside_dag(structure, hidden, kinds)
+        declared, kinds = declared_beside_dag(structure, hidden, kinds)
     dag = structure if isinstance(structure, DAG) else None
     schema = Schema(declared, columns=columns, unknown=unknown, missing=missing)
-    reading = Reading(schema, _known(hidden, declared), weights, kinds, dag)
+    reading = Reading(schema, known_names(hidden, declared), weights, kinds, dag)
     source, domains = _source(frame, reading)
     domains = measured(frame, reading, domains, as_names(fixed))
     families = _families(structure, domains, fixed)
@@ -149,7 +171,7 @@ def update(
     schema = Schema(
         _declared_by_network(net, fixed), columns=columns, unknown=unknown, missing=missing
     )
-    reading = Reading(schema, _known(hidden, schema.domains), weights, None)
+    reading = Reading(schema, known_names(hidden, schema.domains), weights, None)
     source, domains = _source(frame, reading)
     domains = measured(
         frame, reading, domains, fixed, (net, checked_amount(prior_rows, "prior_rows"))
@@ -178,13 +200,13 @@ def _declared_by_network(net: BayesianNetwork, fixed: Names) -> dict[Name, Domai
     return {node.variable: node.domain for node in net.nodes}
 
 
-def _declared_beside_dag(
+def declared_beside_dag(
     dag: DAG, hidden: Names | Mapping[Name, Any], kinds: Kinds
 ) -> tuple[dict[Name, Domain | None], Kinds]:
     """The domains of the hidden variables and the texts, and the kinds of the other columns."""
     domains: dict[Name, Domain | None] = dict.fromkeys(dag.nodes)
     hidden = hidden if isinstance(hidden, Mapping) else dict.fromkeys(as_names(hidden), 2)
-    names = _known(hidden, domains)
+    names = known_names(hidden, domains)
     refuse_selection(dag)
     if latent := [name for name in dag.nodes if name in dag.unobserved - names]:
         raise ModelError(
@@ -193,7 +215,9 @@ def _declared_beside_dag(
         )
     domains |= {name: _hidden_domain(name, plain(hidden[name])) for name in names}
     if isinstance(kinds, Mapping):
-        texts = _known([name for name, kind in kinds.items() if kind == "multinomial"], domains)
+        texts = known_names(
+            [name for name, kind in kinds.items() if kind == "multinomial"], domains
+        )
         domains |= dict.fromkeys(texts, Domain("multinomial"))
         kinds = {name: kind for name, kind in kinds.items() if name not in texts}
     return domains, kinds
@@ -211,7 +235,8 @@ def _hidden_domain(name: Name, wanted: Any) -> Domain:
     return Domain.of(checked_states(name, states))
 
 
-def _known(names: Names, variables: Mapping[Name, Any]) -> frozenset[Name]:
+def known_names(names: Names, variables: Mapping[Name, Any]) -> frozenset[Name]:
+    """Some names, each of which must be one of the variables."""
     listed = as_names(names)
     for name in listed:
         if name not in variables:
@@ -234,6 +259,6 @@ def _source(frame: Any, reading: Reading) -> tuple[Source, dict[Name, Domain]]:
 def _families(
     model: DAG | BayesianNetwork, domains: dict[Name, Domain], fixed: Names
 ) -> list[Family]:
-    kept = _known(fixed, domains)
+    kept = known_names(fixed, domains)
     parents = model.parents if isinstance(model, DAG) else lambda name: model[name].parents
     return [family_of(name, parents(name), domains) for name in domains if name not in kept]

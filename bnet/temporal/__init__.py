@@ -1,0 +1,1 @@
+"""Networks over time: one slice, repeated with the same tables."""

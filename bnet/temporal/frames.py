@@ -1,0 +1,168 @@
+"""The methods of a temporal network, from a user's frame to answers in a frame."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from bnet.arrays import Floats
+from bnet.bins import Bins
+from bnet.budget import check_memory
+from bnet.data.dataset import as_dataset
+from bnet.data.pairing import Columns
+from bnet.data.schema import Missing, Schema
+from bnet.errors import DataError, ModelError, checked_count
+from bnet.imports import library
+from bnet.labels import Name, as_names
+from bnet.model.inference.sampling import Seed, generator
+from bnet.model.soft_evidence import Likelihood
+from bnet.temporal.sampling import fill
+from bnet.temporal.sequences import Clock, Sequences, is_seen
+from bnet.temporal.series import Series, readings_of
+from bnet.temporal.slices import Readings, lines_of
+from bnet.temporal.template import Template
+
+
+class Frames:
+    """A frame of sequences for a template. See `TemporalNetwork.filter` for the arguments."""
+
+    def __init__(
+        self,
+        template: Template,
+        hidden: Collection[Name],
+        frame: Any,
+        extra: int,
+        /,
+        *,
+        by: Name | None = None,
+        time: Name | None = None,
+        every: Any = None,
+        columns: Columns = None,
+        unknown: str = "error",
+        missing: Missing = None,
+    ) -> None:
+        self._template, self._hidden, self._extra = template, hidden, extra
+        self._data, clock = as_dataset(frame), Clock(by, time, every)
+        self._sequences, self._line = Sequences(self._data, clock, extra), lines_of(template)
+        self._renamed = list(columns.values()) if isinstance(columns, Mapping) else []
+        self._schema = Schema(
+            {name: node.domain for name, node in template.nodes.items()},
+            columns=clock.others(self._data, columns, template.nodes),
+            unknown=unknown,
+            missing=missing,
+            takes_ranges=True,
+        )
+
+    def beliefs(self, target: Name, smooths: bool) -> Any:
+        """Each row's posterior."""
+        states = self._template.states(target)
+        beliefs = self._series([target], asked=target).beliefs(smooths)
+        return self._data.frame.table(self._sequences.gathered(beliefs), states)
+
+    def forecast(self, target: Name) -> Any:
+        """The posteriors in the extra slices."""
+        pd, sequences, by = library("pandas"), self._sequences, self._sequences.clock.by
+        if by is None and not len(self._data):
+            raise DataError("A forecast needs a row to start from, though its cells may be empty.")
+        steps, labels = pd.RangeIndex(1, self._extra + 1, name="step"), sequences.labels
+        ahead = np.add.outer(sequences.starts + sequences.lengths, range(-self._extra, 0)).ravel()
+        index = (
+            steps if by is None else pd.MultiIndex.from_product([labels, steps], names=[by, "step"])
+        )
+        states = self._template.states(target)
+        beliefs = self._series([target], asked=target).beliefs(smooths=False)
+        return pd.DataFrame(beliefs[ahead], index, list(states))
+
+    def log_likelihood(self) -> Any:
+        """Each row's, given those before it."""
+        logs = self._series(()).log_likelihoods()
+        return self._data.frame.series(self._sequences.gathered(logs), "log_likelihood")
+
+    def most_probable(self, variables: Name | Iterable[Name] | None) -> Any:
+        """The states in each row."""
+        names = tuple(self._line) if variables is None else as_names(variables)
+        states = {name: self._template.states(name) for name in names}
+        if not names:
+            raise ModelError("most_probable needs a discrete variable. For others, use unroll.")
+        codes = self._sequences.gathered(self._series(names, traced=names, whole=True).traced())
+        frame = self._data.frame
+        columns = {v: frame.labels(codes[:, self._line[v]], states[v], v) for v in states}
+        if hasattr(first := columns[names[0]], "iloc") or isinstance(first, np.ndarray):
+            arrays = {name: getattr(each, "array", each) for name, each in columns.items()}
+            return library("pandas").DataFrame(arrays, getattr(first, "index", None))
+        nw = library("narwhals")
+        series = {
+            str(name): nw.from_native(each, series_only=True) for name, each in columns.items()
+        }
+        return nw.from_dict(series).to_native()
+
+    def sample(self, seed: Seed) -> Any:
+        """The rows, with every gap and hidden variable drawn from the posterior."""
+        template, random = self._template, generator(seed)
+        series = self._series(template.with_children)
+        drawn = series.readings._replace(codes=series.traced(random)).by_variable(template)
+        cells = np.column_stack([np.where(is_seen(each), each, np.nan) for each in drawn.values()])
+        frame = _drawn(template, cells, self._sequences.time, random)
+        frame = frame.iloc[self._sequences.gathered(np.arange(len(cells)))]
+        return frame.set_axis(getattr(self._data.frame.native, "index", range(len(frame))))
+
+    def evidence(self) -> dict[Name, Any]:
+        """The cells, by the names of an unrolled network."""
+        if len(self._sequences.labels) > 1:
+            raise DataError("An unrolled network holds one sequence. Take each in turn.")
+        template, found = self._template, dict[Name, Any]()
+        readings = self._readings(template.with_children)
+        for name, column in readings.by_variable(template).items():
+            states = template.nodes[name].domain.states
+            for time in np.flatnonzero(is_seen(column)).tolist():
+                value = column.item(time)
+                found[template.name_at(name, time)] = states[value] if states else value
+        for name, weights in readings.soft.items():
+            for time in np.flatnonzero((weights != 1).any(axis=1)).tolist():
+                states = template.nodes[name].domain.states
+                found[template.name_at(name, time)] = Likelihood(
+                    dict(zip(states, weights[time], strict=True))
+                )
+        return found
+
+    def _readings(self, asked: Iterable[Name]) -> Readings:
+        """That a variable which is asked for, or hidden, has no column is no sign of a typo."""
+        last = (node.variable for node in self._template.given["last"])
+        optional = {*asked, *self._hidden, *last}.difference(self._renamed)
+        absent = [name for name in optional if not self._data.spellings.matches(name)]
+        rows = self._schema.read(self._data, absent)
+        return readings_of(self._template, self._sequences, rows)
+
+    def _series(self, named: Iterable[Name], **question: Any) -> Series:
+        return Series(self._template, self._sequences, self._readings(named), **question)
+
+
+def sample(template: Template, slices: int, sequences: int | None, seed: Seed) -> Any:
+    """Sequences drawn from the prior."""
+    slices = checked_count(slices, "slices", 0)
+    count = 1 if sequences is None else checked_count(sequences, "sequences", 0)
+    rows, width = slices * count, len(template.reach)
+    check_memory(16 * rows * (width + 2), f"A sample of {rows:,} slices", "Draw it in parts")
+    if sequences is not None and (taken := {"sequence", "time"} & template.nodes.keys()):
+        raise ModelError(f"{min(taken)!r} would name two columns. Draw one sequence at a time.")
+    time = np.tile(np.arange(slices), count)
+    frame = _drawn(template, np.full((rows, width), np.nan), time, generator(seed))
+    if sequences is not None:
+        frame.insert(0, "time", time)
+        frame.insert(0, "sequence", np.arange(count).repeat(slices))
+    return frame
+
+
+def _drawn(template: Template, cells: Floats, time: Any, random: np.random.Generator) -> Any:
+    """A frame of some cells, once their gaps are drawn. Bins give numbers as a network's do."""
+    fill(template, cells, time, random)
+    pd, columns = library("pandas"), {}
+    for name, column in zip(template.reach, cells.T, strict=True):
+        if not (states := template.nodes[name].domain.states):
+            columns[name] = column
+        elif isinstance(states, Bins) and not states.is_labelled and states.spread.is_known:
+            at = np.arange(len(time)) - time * (template.role[name] == "constant")
+            columns[name] = states.numbers(name, column.astype(np.intp), random.random(len(at))[at])
+        else:
+            columns[name] = pd.Categorical.from_codes(column.astype(np.intp), list(states))
+    return pd.DataFrame(columns)

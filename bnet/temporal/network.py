@@ -1,0 +1,261 @@
+"""The temporal network: the front for every question about sequences."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from bnet.budget import check_memory
+from bnet.errors import ModelError, checked_count, counted
+from bnet.graph.dag import DAG
+from bnet.labels import Name, States, as_names
+from bnet.model.cpt import CPT
+from bnet.model.described import Described, description
+from bnet.model.network import BayesianNetwork
+from bnet.model.node import Node
+from bnet.temporal.template import Template
+
+if TYPE_CHECKING:
+    from bnet.model.inference.sampling import Seed
+    from bnet.temporal.frames import Frames
+    from bnet.temporal.tracker import Tracker
+
+_BYTES_PER_NODE = 1000
+
+
+class TemporalNetwork(Described):
+    """A dynamic Bayesian network: a slice that repeats with the same tables. It cannot be changed.
+
+    Parameters
+    ----------
+    step
+        A `CPT`, `NoisyMax` or `GaussianCPD` for each variable. Parents may be `Previous`.
+    first
+        Nodes for the slices in which those of `step` would look back too far. Of a variable's
+        nodes, a slice uses the one that looks back furthest without passing slice 0.
+    constant
+        Nodes of variables that have one value for a whole sequence.
+    last
+        Nodes that exist once, and whose parents are those of the last slice.
+    name, positions, titles, comments, hidden
+        As for `BayesianNetwork`.
+    slices
+        How many `unroll` gives by default, which files keep.
+
+    Examples
+    --------
+    >>> from bnet import CPT, Previous
+    >>> model = TemporalNetwork(
+    ...     first=[CPT("rain", ["yes", "no"], [0.5, 0.5])],
+    ...     step=[CPT("rain", ["yes", "no"], [[0.7, 0.3], [0.3, 0.7]], [Previous("rain")]),
+    ...           CPT("umbrella", ["yes", "no"], [[0.9, 0.1], [0.2, 0.8]], ["rain"])],
+    ... )
+    >>> model.filter({"umbrella": ["yes", "yes"]}, "rain").round(3)
+         yes     no
+    0  0.818  0.182
+    1  0.883  0.117
+    """
+
+    def __init__(
+        self,
+        *,
+        step: Iterable[Node],
+        first: Iterable[Node] = (),
+        constant: Iterable[Node] = (),
+        last: Iterable[Node] = (),
+        name: str = "",
+        positions: Mapping[Name, tuple[float, float]] | None = None,
+        titles: Mapping[Name, str] | None = None,
+        comments: Mapping[Name, str] | None = None,
+        hidden: Iterable[Name] = (),
+        slices: int | None = None,
+    ) -> None:
+        self._template = Template(first, step, constant, last)
+        self._describe(name, positions, titles, comments)
+        self._hidden = frozenset(self[variable].variable for variable in as_names(hidden))
+        self._slices = None if slices is None else checked_count(slices, "slices", 1)
+
+    @property
+    def variables(self) -> tuple[Name, ...]:
+        """The names of those in `constant`, `step` and `last`."""
+        return tuple(self._template.nodes)
+
+    @property
+    def first(self) -> tuple[Node, ...]:
+        """The nodes for early slices."""
+        return self._template.given["first"]
+
+    @property
+    def step(self) -> tuple[Node, ...]:
+        """The nodes that repeat."""
+        return self._template.given["step"]
+
+    @property
+    def constant(self) -> tuple[Node, ...]:
+        """The nodes of the variables that do not change."""
+        return self._template.given["constant"]
+
+    @property
+    def last(self) -> tuple[Node, ...]:
+        """The nodes that follow the last slice."""
+        return self._template.given["last"]
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        """All those of `constant`, `first`, `step` and `last`."""
+        return (*self.constant, *self.first, *self.step, *self.last)
+
+    @property
+    def dag(self) -> DAG:
+        """The structure of a late slice, in which each `Previous` parent is a root."""
+        return self._template.dag
+
+    @property
+    def hidden(self) -> frozenset[Name]:
+        """The variables that were fitted without any data on them."""
+        return self._hidden
+
+    @property
+    def slices(self) -> int | None:
+        """How many slices `unroll` gives by default."""
+        return self._slices
+
+    def states(self, variable: Name) -> States:
+        """A discrete variable's states, in their declared order."""
+        if not (states := self[variable].domain.states):
+            raise ModelError(f"{variable!r} is a GaussianCPD, which has no states.")
+        return states
+
+    def unroll(self, slices: int | None = None) -> BayesianNetwork:
+        """An ordinary network over ``rain_0``, ``rain_1``, ... Constants keep their names."""
+        if slices is None and self._slices is None:
+            raise ModelError("Say how many slices to unroll, as in model.unroll(10).")
+        count = checked_count(self._slices if slices is None else slices, "slices", 1)
+        sizes = (8 * node.rows.size if isinstance(node, CPT) else 0 for node in self.step)
+        needed = count * sum(size + _BYTES_PER_NODE for size in sizes)
+        check_memory(needed, f"A network of {count:,} slices", "Use filter or smooth")
+        hidden = {self._template.name_at(v, time) for v in self._hidden for time in range(count)}
+        return BayesianNetwork(self._template.unrolled(count), name=self._name, hidden=hidden)
+
+    def evidence(self, frame: Any, **reading: Any) -> dict[Name, Any]:
+        """The cells of one sequence, as evidence for what `unroll` gives. See `filter`."""
+        return self._frames(frame, reading).evidence()
+
+    def filter(self, frame: Any, target: Name, **reading: Any) -> Any:
+        """The posterior of a discrete variable in each row, given that row and those before it.
+
+        Parameters
+        ----------
+        frame
+            A pandas, Polars or Arrow frame with a row for each slice. A missing cell is summed out.
+        target
+            The variable. Its own column, if there is one, is evidence like any other.
+        by
+            The column that says which sequence a row is in. By default there is one sequence.
+        time
+            The column of evenly spaced numbers or dates. By default the rows are in order.
+        every
+            The step of `time`, such as 7 or "1D". Skipped steps are then slices without findings.
+        columns, unknown, missing
+            As for `BayesianNetwork.predict_proba`.
+
+        Returns
+        -------
+        frame
+            Of the same kind, with the same rows and index, and a column for each state.
+        """
+        return self._frames(frame, reading).beliefs(target, smooths=False)
+
+    def smooth(self, frame: Any, target: Name, **reading: Any) -> Any:
+        """The posterior in each row, given its whole sequence. See `filter`."""
+        return self._frames(frame, reading).beliefs(target, smooths=True)
+
+    def forecast(self, frame: Any, target: Name, steps: int = 1, **reading: Any) -> Any:
+        """A pandas frame of the posteriors 1 to `steps` slices after each sequence."""
+        return self._frames(frame, reading, checked_count(steps, "steps", 1)).forecast(target)
+
+    def log_likelihood(self, frame: Any, **reading: Any) -> Any:
+        """A series of each row's log probability, given the rows before it. See `filter`.
+
+        It is minus infinity from an impossible row to the end of its sequence.
+        """
+        return self._frames(frame, reading).log_likelihood()
+
+    def most_probable(
+        self, frame: Any, variables: Name | Iterable[Name] | None = None, **reading: Any
+    ) -> Any:
+        """A frame of the jointly most probable states of each sequence: the Viterbi path.
+
+        It has the `variables`, by default all discrete ones. The maximum is over those and all
+        their ancestors and those of the findings. See `filter` for the other arguments.
+        """
+        return self._frames(frame, reading).most_probable(variables)
+
+    def sample(
+        self, slices: Any, sequences: int | None = None, *, seed: "Seed" = None, **reading: Any
+    ) -> Any:
+        """A pandas frame of so many slices, drawn exactly. The same `seed` gives the same rows.
+
+        With a number of `sequences`, the columns "sequence" and "time" come first. Given a frame
+        in place of `slices`, this draws what it lacks from the posterior: see `filter`.
+        """
+        from bnet.temporal.frames import sample
+
+        if hasattr(slices, "__len__"):
+            if sequences is not None:
+                raise ModelError("A frame has its own sequences. Name their column in by=.")
+            return self._frames(slices, reading).sample(seed)
+        if reading:
+            raise ModelError(f"{next(iter(reading))}= says how to read a frame, but none is given.")
+        return sample(self._template, slices, sequences, seed)
+
+    def tracker(self) -> "Tracker":
+        """A filter that takes one slice at a time, in constant time and memory."""
+        from bnet.temporal.tracker import Tracker
+
+        return Tracker(self._template)
+
+    def _frames(self, frame: Any, reading: dict[str, Any], extra: int = 0) -> "Frames":
+        from bnet.temporal.frames import Frames
+
+        return Frames(self._template, self._hidden, frame, extra, **reading)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The constructor's arguments."""
+        details = {**description(self), "hidden": self._hidden, "slices": self._slices}
+        return {**self._template.given, **details}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        type(self).__init__(self, **state)
+
+    def __getitem__(self, variable: Name) -> Node:
+        """The variable's node in `step`, `constant` or `last`."""
+        return self._template.node(variable)
+
+    def __contains__(self, variable: object) -> bool:
+        return variable in self._template.nodes
+
+    def __iter__(self) -> Iterator[Name]:
+        return iter(self._template.nodes)
+
+    def __len__(self) -> int:
+        return len(self._template.nodes)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, TemporalNetwork) and all(
+            set(nodes) == set(getattr(other, role)) for role, nodes in self._template.given.items()
+        )
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.variables))
+
+    def __repr__(self) -> str:
+        title = f" {self._name!r}" if self._name else ""
+        variables, edges = (
+            counted(len(self.variables), "variable"),
+            counted(len(self.dag.edges), "edge"),
+        )
+        return f"<TemporalNetwork{title}: {variables}, {edges}>"
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        from bnet.drawing.notebook import mimebundle
+
+        return mimebundle(self)  # type: ignore[arg-type]

@@ -1,0 +1,244 @@
+"""A template in the engine's terms: its tables end to end, and the factors of each kind of slice.
+
+An observed variable selects a part of the tables that it is in, and costs nothing. So does a
+childless one with gaps, whose table has a column of ones for them. Any other variable is *free*,
+and the messages between slices hold those free ones that have children ahead. A Gaussian reading
+is a likelihood over its discrete parents.
+"""
+
+from collections.abc import Collection, Iterable, Mapping
+from itertools import count
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet.arrays import Floats
+from bnet.budget import check_memory
+from bnet.errors import ModelError
+from bnet.labels import Name
+from bnet.model.cpt import CPT
+from bnet.model.discrete import DiscreteNode
+from bnet.model.gaussian import GaussianCPD
+from bnet.model.inference import over_time as engine
+from bnet.model.node import Node
+from bnet.temporal.template import Lagged, Template, Tied
+
+
+class NeedsUnrolling(ModelError):
+    """The messages between slices would not be tables."""
+
+
+class Readings(NamedTuple):
+    """What is observed in some slices."""
+
+    codes: NDArray[np.int32]
+    """Slices x discrete variables, with -1 in gaps."""
+    numbers: dict[Name, Floats]
+    soft: dict[Name, Floats]
+    """Slices x states, of likelihoods."""
+
+    def by_variable(self, template: Template) -> dict[Name, NDArray[Any]]:
+        """The codes or numbers of every variable of a slice."""
+        codes = dict(zip(lines_of(template), self.codes.T, strict=True))
+        gaps = np.broadcast_to(np.nan, len(self.codes))
+        return {name: codes.get(name, self.numbers.get(name, gaps)) for name in template.reach}
+
+
+class Slices:
+    """The tables of a template's variables, as far as they bear on some that are `wanted`.
+
+    With `whole`, a noisy-MAX node is one table, as maximising and counting need.
+    """
+
+    def __init__(
+        self, template: Template, wanted: Iterable[Name], soft: Collection[Name], whole: bool
+    ) -> None:
+        self.template, self.line = template, lines_of(template)
+        self.relevant = _with_ancestors(template, wanted)
+        self.tied = [each for each in template.tied if each.node.variable in self.relevant]
+        self.discrete = [name for name in self.line if name in self.relevant]
+        self.leaves = set(self.discrete) - template.with_children - set(soft)
+        self.sizes = {
+            self.slot(name, lag): len(template.nodes[name].domain.states)
+            for name in self.discrete
+            for lag in range(max(template.reach[name], 1) + 1)
+        }
+        self.columns: dict[Name, slice] = {}
+        """Where a Gaussian reading or a soft finding lies among a slice's likelihoods."""
+        self.width = 0
+        for name in template.reach:
+            own = [each.node for each in self.tied if each.node.variable == name]
+            if own and (name in soft or name not in self.line):
+                width = self.sizes[self.line[name]] if name in soft else max(map(_rows, own))
+                self.columns[name] = slice(self.width, self.width + width)
+                self.width += width
+
+        self._parts: list[Floats] = []
+        self._entries, helpers = 0, count(len(self.line))
+        self._factors = [list(self._laid_out(each.node, whole, helpers)) for each in self.tied]
+        self._indicators: dict[Name, Any] = {}
+        self.planner = engine.SlicePlanner(self.sizes)
+
+    def slot(self, name: Name, lag: int = 0) -> int:
+        """The engine's number for a discrete variable, some slices back."""
+        return self.line[name] - lag * len(self.line)
+
+    def carried(self, time: int, known: Collection[int], back: int = 0) -> list[int]:
+        """The slots of the message that leaves a slice, as the one `back` after it sees them."""
+        role, reach = self.template.role, self.template.reach
+        slots = [self.slot(name) for name in self.discrete if role[name] == "constant"]
+        for lag in reversed(range(min(self.template.depth, time + 1))):
+            slots += [self.slot(name, lag + back) for name in self.discrete if lag < reach[name]]
+        return [slot for slot in slots if slot not in known]
+
+    def factors(self, time: int, known: Collection[int], noted: Collection[Name]) -> list[Any]:
+        """Those of a slice. A `noted` variable that is not known may still have a code."""
+        found = [
+            engine.Factor(
+                home,
+                start,
+                {slot: stride for slot, stride in strides.items() if slot not in known},
+                {slot: stride for slot, stride in strides.items() if slot in known},
+            )
+            for each, own in zip(self.tied, self._factors, strict=True)
+            if each.serves(time)
+            for home, start, strides, _ in own
+        ]
+        for name in self.discrete:
+            if (slot := self.slot(name)) not in known and name in noted:
+                found.append(self._indicator(name))
+            if slot not in known and name in self.columns:
+                found.append(engine.Factor(engine.BY_ROW, self.columns[name].start, {slot: 1}))
+        return found
+
+    def values(self) -> Floats:
+        """The tied tables of the `factors` given out so far."""
+        if len(self._parts) != 1:
+            self._parts = [np.concatenate([np.empty(0), *self._parts], axis=None)]
+        return self._parts[0].ravel()
+
+    def refill(self, template: Template) -> None:
+        """Take the numbers of a template of the same shape. All tables must be `whole`."""
+        self.template = template
+        self.tied = [each for each in template.tied if each.node.variable in self.relevant]
+        for at, (node, _, _) in enumerate(self.tied):
+            if isinstance(node, DiscreteNode):
+                self.table(at, self.values())[:, -len(node.states) :] = node.rows
+
+    def table(self, at: int, values: Floats) -> Floats:
+        """The part of `values` for one of `tied`. A leaf's first column is that of its gaps."""
+        (_, start, _, shape), node = self._factors[at][-1], self.tied[at].node
+        start -= node.variable in self.leaves
+        return values[start : start + prod(shape)].reshape(shape)
+
+    def likelihoods(self, readings: Readings, time: Any) -> tuple[Floats, Floats]:
+        """For each slice, logarithms of at most 0, and what was taken out to make them so."""
+        rows = len(time)
+        check_memory(24 * rows * self.width, "The likelihood of the readings", "Take fewer rows")
+        logs, offsets = np.zeros((self.width, rows)), np.zeros(rows)
+        for each in reversed(self.tied):
+            if isinstance(node := each.node, GaussianCPD) and node.variable in readings.numbers:
+                values, *parents = self.numbers(each, readings, time)
+                table = node.log_likelihood(values, np.column_stack(parents) if parents else None).T
+                np.copyto(
+                    logs[self.columns[node.variable]][: len(table)], table, "no", each.serves(time)
+                )
+        for name, columns in self.columns.items():
+            if name in readings.soft:
+                with np.errstate(divide="ignore"):
+                    logs[columns] = np.log(readings.soft[name].T)
+            peaks = logs[columns].max(axis=0)
+            peaks[peaks == -np.inf] = 0
+            logs[columns] -= peaks
+            offsets += peaks
+        return np.ascontiguousarray(logs.T), offsets
+
+    def numbers(self, tied: Tied, readings: Readings, time: Any) -> list[Floats]:
+        """A reading in the slices that its node serves, and then its continuous parents."""
+        name, gaps = tied.node.variable, np.full(len(time), np.nan)
+        found = [np.where(tied.serves(time), readings.numbers.get(name, gaps), np.nan)]
+        for parent in tied.node.continuous_parents:
+            variable, lag = self.template.parents[parent]
+            found.append(np.roll(readings.numbers.get(variable, gaps), lag))
+            if (np.isnan(found[-1]) & ~np.isnan(found[0])).any():
+                raise NeedsUnrolling(
+                    f"{name!r} is observed where its continuous parent {parent!r} is not, which "
+                    "cannot be run slice by slice. Ask model.unroll(slices), with "
+                    "model.evidence(frame) as the evidence."
+                )
+        return found
+
+    def forgets(self) -> bool:
+        """Whether any hidden state can follow any other, and no reading looks back at one."""
+        template, log_least = self.template, 0.0
+        for node, _, end in self.tied:
+            lagged = (template.parents[parent] for parent in node.discrete_parents)
+            looks_back = any(lag or template.role[name] == "constant" for name, lag in lagged)
+            if isinstance(node, GaussianCPD) and looks_back:
+                return False
+            if isinstance(node, DiscreteNode):
+                if template.role[node.variable] == "constant" or not isinstance(node, CPT):
+                    return False
+                if node.variable not in self.leaves or looks_back:
+                    log_least += np.log10(max(node.rows.min(), 1e-300)) if end != 1 else 0
+        return bool(log_least * template.depth > -100)
+
+    def _laid_out(self, node: Any, whole: bool, helpers: Any) -> Iterable[Any]:
+        """Each of a node's tables, as its home, start, strides and shape."""
+        slots = {p: self.slot(*self.template.parents[p]) for p in node.discrete_parents}
+        if isinstance(node, GaussianCPD):
+            strides = _strides(list(slots.values()), self.sizes, 1)
+            yield engine.BY_ROW, self.columns[node.variable].start, strides, ()
+            return
+        links, before = [(node.parents, node.rows)] if whole else node.chain(), list[int]()
+        for at, (parents, rows) in enumerate(links, 1):
+            own = self.slot(node.variable) if at == len(links) else next(helpers)
+            self.sizes[own] = rows.shape[1]
+            if is_leaf := at == len(links) and node.variable in self.leaves:
+                rows = np.column_stack([np.ones(len(rows)), rows])
+            strides = _strides([*before, *map(slots.get, parents)], self.sizes, rows.shape[1])
+            yield engine.TIED, self._added(rows) + is_leaf, strides | {own: 1}, rows.shape
+            before = [own]
+
+    def _indicator(self, name: Name) -> Any:
+        """A table whose row for each code rules out the other states, and for a gap none."""
+        if name not in self._indicators:
+            slot, size = self.slot(name), self.sizes[self.slot(name)]
+            start = self._added(np.vstack([np.ones(size), np.eye(size)])) + size
+            self._indicators[name] = engine.Factor(engine.TIED, start, {slot: 1}, {slot: size})
+        return self._indicators[name]
+
+    def _added(self, table: Floats) -> int:
+        self._parts.append(np.array(table))
+        self._entries += table.size
+        return self._entries - table.size
+
+
+def lines_of(template: Template) -> dict[Name, int]:
+    """The place of each discrete variable among a slice's codes."""
+    discrete = (name for name in template.reach if isinstance(template.nodes[name], DiscreteNode))
+    return dict(zip(discrete, count()))
+
+
+def _with_ancestors(template: Template, wanted: Iterable[Name]) -> set[Name]:
+    parents: dict[Name, list[Lagged]] = {}
+    for node, _, _ in template.tied:
+        parents.setdefault(node.variable, []).extend(
+            map(template.parents.__getitem__, node.parents)
+        )
+    found, waiting = set[Name](), list(wanted)
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found.add(name)
+            waiting += [each.variable for each in parents[name]]
+    return found
+
+
+def _strides(slots: list[Any], sizes: Mapping[int, int], inner: int) -> dict[int, int]:
+    return {slot: inner * prod(sizes[s] for s in slots[at + 1 :]) for at, slot in enumerate(slots)}
+
+
+def _rows(node: Node) -> int:
+    return prod(map(len, node.parent_states.values()))

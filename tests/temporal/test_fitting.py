@@ -1,0 +1,115 @@
+"""Tied tables, EM and the search for edges."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bnet
+from bnet import CPT, DAG, GaussianCPD, Previous, TemporalNetwork
+from bnet.learn.parameters.gaussians import GaussianMoments
+from bnet.learn.parameters.tables import StateCounts
+from bnet.temporal import tied
+from tests.temporal.models import YES_NO, hidden_markov, random_model, umbrella
+
+CLOCK = {"by": "sequence", "time": "time"}
+
+
+def test_counts_are_pooled_over_time_but_not_across_sequences():
+    frame = pd.DataFrame({"id": [1, 1, 1, 1, 2, 2, 2], "x": list("aaba" + "bba")})
+    fitted = bnet.fit(DAG([(Previous("x"), "x")]), frame, alpha=0, by="id")
+    assert fitted.first[0].rows.tolist() == [[0.5, 0.5]]
+    np.testing.assert_allclose(fitted["x"].rows, [[1 / 2, 1 / 2], [2 / 3, 1 / 3]])
+    assert fitted.iterations == 0
+    assert fitted.log_likelihoods[-1] == pytest.approx(np.log(0.5**4 * (2 / 3) ** 2 / 3))
+    assert pickle.loads(pickle.dumps(fitted)).log_likelihoods == fitted.log_likelihoods
+
+
+@pytest.mark.parametrize("gaussian", [False, True])
+def test_em_takes_hmmlearn_s_steps(gaussian, monkeypatch):
+    for estimator in StateCounts, GaussianMoments:  # so that both start from the same numbers
+        monkeypatch.setattr(estimator, "near", lambda node, family, random: node)
+    model, peer = hidden_markov(3, 0, gaussian)
+    frame = hidden_markov(3, 1, gaussian)[0].sample(40, 5, seed=0).drop(columns="z")
+    effort = {"restarts": 1, "max_iterations": 3, "tolerance": 0}
+    fitted = bnet.fit(model, frame, alpha=0, hidden="z", **CLOCK, **effort)
+    peer.set_params(n_iter=3).fit(np.array(frame["x"].tolist())[:, None], [40] * 5)
+    np.testing.assert_allclose(fitted.log_likelihoods[:3], peer.monitor_.history)
+    np.testing.assert_allclose(fitted.first[0].rows[0], peer.startprob_, atol=1e-9)
+    np.testing.assert_allclose(fitted["z"].rows, peer.transmat_, atol=1e-9)
+    if gaussian:
+        np.testing.assert_allclose(fitted["x"].intercepts, peer.means_.ravel())
+        np.testing.assert_allclose(fitted["x"].stds ** 2, peer.covars_.ravel())
+    else:
+        np.testing.assert_allclose(fitted["x"].rows, peer.emissionprob_, atol=1e-9)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 5, 7, 11, 13])
+def test_em_with_gaps_equals_em_on_the_unrolled_network(seed, monkeypatch):
+    model, random = random_model(seed), np.random.default_rng(seed)
+    frame = model.sample(5, 30, seed=0)
+    for name in set(model) - {"k"}:
+        frame[name] = frame[name].mask(random.random(len(frame)) < 0.3)
+    frame = frame[(frame["sequence"] % 2 == 0) | (frame["time"] < 4)]
+    options = {"alpha": 1, "max_iterations": 2, "tolerance": 0, **CLOCK}
+    fitted = bnet.fit(model, frame, **options)
+    assert fitted.log_likelihoods[-1] == pytest.approx(fitted.log_likelihood(frame, **CLOCK).sum())
+    monkeypatch.setattr(tied.TiedRows, "_series", None)
+    unrolled = bnet.fit(model, frame, **options)
+    for one, other in zip(fitted.nodes, unrolled.nodes, strict=True):
+        np.testing.assert_allclose(one.stored()["rows"], other.stored()["rows"], atol=1e-9)
+
+
+def test_a_hidden_state_is_found_from_a_dag_and_keeps_its_label_over_time():
+    truth = TemporalNetwork(
+        first=[CPT("z", YES_NO, [0.5, 0.5])],
+        step=[
+            CPT("z", YES_NO, [[0.9, 0.1], [0.1, 0.9]], [Previous("z")]),
+            GaussianCPD("x", [0, 3], 1, ["z"]),
+        ],
+    )
+    frame = truth.sample(20, 30, seed=0).drop(columns="z")
+    fitted = bnet.fit(truth.dag, frame, hidden="z", tolerance=1e-5, **CLOCK)
+    assert fitted.hidden == {"z"}
+    np.testing.assert_allclose(np.sort(fitted["x"].intercepts), [0, 3], atol=0.2)
+    np.testing.assert_allclose(fitted["z"].rows.diagonal(), 0.9, atol=0.05)
+
+
+def test_fixed_nodes_stay():
+    model = umbrella()
+    frame = model.sample(50, seed=0)[["umbrella"]]
+    fitted = bnet.fit(model, frame, hidden="rain", fixed="umbrella", restarts=1, tolerance=1e-3)
+    assert fitted["umbrella"] == model["umbrella"]
+    assert fitted["rain"] != model["rain"]
+
+
+def test_an_autoregression_is_least_squares():
+    truth = TemporalNetwork(
+        first=[GaussianCPD("x", 0, 1)], step=[GaussianCPD("x", 1, 0.5, [], {Previous("x"): 0.8})]
+    )
+    frame = truth.sample(400, seed=0)
+    slope, intercept = np.polyfit(frame["x"][:-1], frame["x"][1:], 1)
+    fitted = bnet.fit(truth.dag, frame)
+    assert slope == pytest.approx(0.8, abs=0.1)
+    np.testing.assert_allclose(fitted["x"].parameters[0, [0, 2]], [intercept, slope])
+    assert fitted.first[0].stds[0] > 0.1  # One value is no reason for a spike.
+
+
+def test_the_search_finds_edges_within_and_between_slices():
+    noisy, even = [[0.9, 0.1], [0.1, 0.9]], [0.5, 0.5]
+    either = [[0.9, 0.1], [0.6, 0.4], [0.4, 0.6], [0.1, 0.9]]
+    truth = TemporalNetwork(
+        constant=[CPT("k", YES_NO, even)],
+        first=[CPT("a", YES_NO, even), CPT("b", YES_NO, even)],
+        step=[
+            CPT("a", YES_NO, either, [Previous("a"), "k"]),
+            CPT("b", YES_NO, noisy, [Previous("a", 2)]),
+            CPT("c", YES_NO, either, ["a", "b"]),
+        ],
+    )
+    frame = truth.sample(30, 100, seed=0)
+    dag = bnet.learn_temporal_structure(frame, lags=2, constant="k", **CLOCK)
+    assert set(dag.edges) == set(truth.dag.edges)
+    fitted = bnet.fit(dag, frame, constant="k", **CLOCK)
+    np.testing.assert_allclose(fitted["b"].rows, noisy, atol=0.03)

@@ -1,0 +1,150 @@
+"""Published numbers, hmmlearn's, closed forms, and what is refused."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import bnet
+from bnet import CPT, GaussianCPD, Previous, TemporalNetwork
+from tests.temporal.models import YES_NO, hidden_markov, umbrella
+
+DAYS = ["yes", "yes", "no", "yes", "yes"]
+
+
+def test_russell_and_norvig_s_umbrella(tier):
+    model, two = umbrella(), {"umbrella": DAYS[:2]}
+    assert model.filter(two, "rain")["yes"].round(3).tolist() == [0.818, 0.883]
+    assert model.smooth(two, "rain")["yes"].round(3).tolist() == [0.883, 0.883]
+    assert model.forecast({"umbrella": ["yes"]}, "rain")["yes"].round(3).tolist() == [0.627]
+    assert model.most_probable({"umbrella": DAYS}, "rain")["rain"].tolist() == DAYS
+    assert model.most_probable(pl.DataFrame({"umbrella": DAYS}))["rain"].to_list() == DAYS
+
+
+@pytest.mark.parametrize("gaussian", [False, True])
+@pytest.mark.parametrize("states", [2, 9])
+def test_hidden_markov_models_equal_hmmlearn_s(tier, states, gaussian, monkeypatch):
+    monkeypatch.setattr("bnet.engine.slices.chain._TURNS_PER_CALL", 5000)
+    model, peer = hidden_markov(states, states, gaussian)
+    frame = model.sample(100, 3, seed=0)[["sequence", "x"]]
+    data = np.array(frame["x"].tolist())[:, None], [100] * 3
+    assert model.log_likelihood(frame, by="sequence", columns="x").sum() == pytest.approx(
+        peer.score(*data)
+    )
+    np.testing.assert_allclose(model.smooth(frame, "z", by="sequence"), peer.predict_proba(*data))
+    path = frame.assign(z=model.most_probable(frame, "z", by="sequence")["z"])
+    assert model.log_likelihood(path, by="sequence").sum() == pytest.approx(peer.decode(*data)[0])
+
+
+def test_a_belief_far_below_the_range_of_doubles_comes_back():
+    toss = CPT("toss", ["h", "t"], [[0.99, 0.01], [0.01, 0.99]], ["coin"])
+    model = TemporalNetwork(constant=[CPT("coin", YES_NO, [0.3, 0.7])], step=[toss])
+    frame = {"toss": ["h"] * 300 + ["t"] * 300}
+    np.testing.assert_allclose(model.filter(frame, "coin").iloc[-1], [0.3, 0.7])
+    np.testing.assert_allclose(model.smooth(frame, "coin")["yes"], 0.3)
+    assert model.log_likelihood(frame).sum() == pytest.approx(300 * np.log(0.0099))
+
+
+def test_a_kalman_filter_through_unroll():
+    model = TemporalNetwork(
+        first=[GaussianCPD("x", 0, 1)],
+        step=[
+            GaussianCPD("x", 0, 0.5, [], {Previous("x"): 1}),
+            GaussianCPD("y", 0, 2, [], {"x": 1}),
+        ],
+    )
+    frame, mean, variance = model.sample(30, seed=0)[["y"]], 0, 0.75
+    for reading in frame["y"]:
+        gain = (variance + 0.25) / (variance + 4.25)
+        mean, variance = mean + gain * (reading - mean), 4 * gain
+    found = model.unroll(30).query("x_29", model.evidence(frame))
+    assert (found.mean, found.std**2) == pytest.approx((mean, variance))
+    with pytest.raises(bnet.ModelError, match="unroll"):
+        model.log_likelihood(frame, columns="y")
+
+
+def test_numbers_and_ranges_on_a_binned_reading():
+    level = CPT("level", bnet.Bins([0, 1, 2, 3]), [[0.1, 0.3, 0.6], [0.7, 0.2, 0.1]], ["rain"])
+    model = TemporalNetwork(first=umbrella().first, step=[umbrella()["rain"], level])
+    cells, tracker = [2.5, bnet.Between(0.5, 2), None], model.tracker()
+    expected = model.unroll(3).query("rain_2", {f"level_{t}": c for t, c in enumerate(cells)}).table
+    np.testing.assert_allclose(model.filter({"level": cells}, "rain").iloc[-1], expected)
+    for cell in cells:
+        tracker.update({"level": cell})
+        tracker = pickle.loads(pickle.dumps(tracker))
+    np.testing.assert_allclose(tracker.query("rain").table, expected)
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        np.arange(5) * 0.1,
+        ["8", "9", "10", "11", "12"],
+        pd.date_range("2024-01-31", periods=5, freq="ME"),
+        pd.date_range("2024-03-29", periods=5, tz="Europe/Paris"),
+        pd.period_range("2024", periods=5, freq="Q"),
+        [f"2024-05-0{day}" for day in range(1, 6)],
+    ],
+)
+def test_even_times_of_any_kind(times):
+    model, frame = umbrella(), pd.DataFrame({"t": times, "umbrella": DAYS})
+    found = model.filter(frame[::-1], "rain", time="t")[::-1]
+    np.testing.assert_allclose(found, model.filter({"umbrella": DAYS}, "rain"))
+
+
+def test_skipped_slices_are_gaps_once_the_step_is_given():
+    model, frame = umbrella(), {"t": [0, 7, 21], "umbrella": DAYS[:3]}
+    with pytest.raises(bnet.DataError, match=r"uneven: row 1 is at 7 and row 2 at 21.*every="):
+        model.filter(frame, "rain", time="t")
+    whole = model.filter({"umbrella": ["yes", "yes", None, "no"]}, "rain")
+    np.testing.assert_allclose(
+        model.filter(frame, "rain", time="t", every=7), whole.iloc[[0, 1, 3]]
+    )
+    with pytest.raises(bnet.DataError, match=r"repeats a time.*by="):
+        model.filter(frame | {"t": [0, 1, 1]}, "rain", time="t")
+    with pytest.raises(bnet.DataError, match="no value in row 1"):
+        model.filter(frame | {"t": [0, None, 1]}, "rain", time="t")
+
+
+def test_an_impossible_row_is_named_and_leaves_a_tracker_as_it_was():
+    stuck = CPT("x", YES_NO, np.eye(2), [Previous("x")])
+    model = TemporalNetwork(first=[CPT("x", YES_NO, [0.5, 0.5])], step=[stuck])
+    with pytest.raises(bnet.ImpossibleEvidenceError, match=r"row 2 \(x='no'\)"):
+        model.smooth({"x": DAYS}, "x")
+    assert model.log_likelihood({"x": DAYS}).tolist() == [np.log(0.5), 0] + [-np.inf] * 3
+    tracker = model.tracker()
+    tracker.update({"x": "yes"})
+    with pytest.raises(bnet.ImpossibleEvidenceError):
+        tracker.update({"x": "no"})
+    assert (tracker.slices, tracker.update({"x": "yes"})) == (1, 0)
+
+
+def test_a_wide_slice_is_refused_unless_it_is_observed():
+    names, moves = [f"x{i}" for i in range(60)], [[0.9, 0.1], [0.1, 0.9]]
+    model = TemporalNetwork(
+        first=[CPT(name, YES_NO, [0.5, 0.5]) for name in names],
+        step=[CPT(name, YES_NO, moves, [Previous(name)]) for name in names]
+        + [CPT(f"y{name}", YES_NO, moves, [name]) for name in names],
+    )
+    with pytest.raises(bnet.TooLargeError, match="fewer unobserved"):
+        model.smooth({f"y{name}": DAYS for name in names}, "x0")
+    frame = {name: ["yes", "yes", "yes"] for name in names} | {"x1": ["yes", None, "yes"]}
+    expected = 60 * np.log(0.5) + 118 * np.log(0.9) + np.log(0.82)
+    assert model.log_likelihood(frame).sum() == pytest.approx(expected)
+
+
+def test_a_slice_is_checked():
+    rain, cover = umbrella().step
+    for nodes, message in [
+        ({"step": [rain]}, "needs a node in first="),
+        ({"step": [cover]}, "'rain' is not a variable"),
+        ({"step": [rain], "first": [CPT("rain", ["a", "b"], [1, 0])]}, "same kind and states"),
+        (
+            {"step": [rain], "first": umbrella().first, "constant": [cover]},
+            "cannot have the parent",
+        ),
+    ]:
+        with pytest.raises(bnet.BnetError, match=message):
+            TemporalNetwork(**nodes)
