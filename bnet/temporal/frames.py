@@ -13,14 +13,14 @@ from bnet.data.pairing import Columns
 from bnet.data.schema import Missing, Schema
 from bnet.errors import DataError, ModelError, checked_count
 from bnet.imports import library
-from bnet.labels import Name, as_names
+from bnet.labels import Name, States, as_names
 from bnet.model.inference.sampling import Seed, generator
-from bnet.model.soft_evidence import Likelihood
 from bnet.temporal.sampling import fill
 from bnet.temporal.sequences import Clock, Sequences, is_seen
 from bnet.temporal.series import Series, readings_of
-from bnet.temporal.slices import Readings, lines_of
+from bnet.temporal.slices import NeedsUnrolling, Readings, lines_of
 from bnet.temporal.template import Template
+from bnet.temporal.unrolled import Unrolled
 
 
 class Frames:
@@ -55,8 +55,8 @@ class Frames:
 
     def beliefs(self, target: Name, smooths: bool) -> Any:
         """Each row's posterior."""
-        states = self._template.states(target)
-        beliefs = self._series([target], asked=target).beliefs(smooths)
+        states, series = self._about(target)
+        beliefs = series.beliefs(smooths)
         return self._data.frame.table(self._sequences.gathered(beliefs), states)
 
     def forecast(self, target: Name) -> Any:
@@ -69,8 +69,8 @@ class Frames:
         index = (
             steps if by is None else pd.MultiIndex.from_product([labels, steps], names=[by, "step"])
         )
-        states = self._template.states(target)
-        beliefs = self._series([target], asked=target).beliefs(smooths=False)
+        states, series = self._about(target)
+        beliefs = series.beliefs(smooths=isinstance(series, Unrolled))
         return pd.DataFrame(beliefs[ahead], index, list(states))
 
     def log_likelihood(self) -> Any:
@@ -84,7 +84,16 @@ class Frames:
         states = {name: self._template.states(name) for name in names}
         if not names:
             raise ModelError("most_probable needs a discrete variable. For others, use unroll.")
-        codes = self._sequences.gathered(self._series(names, traced=names, whole=True).traced())
+        series = self._series(names, traced=names, whole=True)
+        if isinstance(series, Unrolled):
+            seen = self._readings(names).by_variable(self._template).items()
+            found = self._template.ancestors(
+                [*names, *(v for v, own in seen if is_seen(own).any())]
+            )
+            codes = series.most_probable(found & self._line.keys())
+        else:
+            codes = series.traced()
+        codes = self._sequences.gathered(codes)
         frame = self._data.frame
         columns = {v: frame.labels(codes[:, self._line[v]], states[v], v) for v in states}
         if hasattr(first := columns[names[0]], "iloc") or isinstance(first, np.ndarray):
@@ -99,7 +108,7 @@ class Frames:
     def sample(self, seed: Seed) -> Any:
         """The rows, with every gap and hidden variable drawn from the posterior."""
         template, random = self._template, generator(seed)
-        series = self._series(template.with_children)
+        series = Series(template, self._sequences, self._readings(template.with_children))
         drawn = series.readings._replace(codes=series.traced(random)).by_variable(template)
         cells = np.column_stack([np.where(is_seen(each), each, np.nan) for each in drawn.values()])
         frame = _drawn(template, cells, self._sequences.time, random)
@@ -110,20 +119,15 @@ class Frames:
         """The cells, by the names of an unrolled network."""
         if len(self._sequences.labels) > 1:
             raise DataError("An unrolled network holds one sequence. Take each in turn.")
-        template, found = self._template, dict[Name, Any]()
-        readings = self._readings(template.with_children)
-        for name, column in readings.by_variable(template).items():
-            states = template.nodes[name].domain.states
-            for time in np.flatnonzero(is_seen(column)).tolist():
-                value = column.item(time)
-                found[template.name_at(name, time)] = states[value] if states else value
-        for name, weights in readings.soft.items():
-            for time in np.flatnonzero((weights != 1).any(axis=1)).tolist():
-                states = template.nodes[name].domain.states
-                found[template.name_at(name, time)] = Likelihood(
-                    dict(zip(states, weights[time], strict=True))
-                )
-        return found
+        readings = self._readings(self._template.with_children)
+        return Unrolled(self._template, self._sequences, readings).findings(0, len(readings.codes))
+
+    def _about(self, target: Name) -> tuple[States, Series | Unrolled]:
+        """The columns of a variable's beliefs, and what gives them."""
+        if self._template.node(target).domain.is_discrete:
+            return self._template.states(target), self._series([target], asked=target)
+        readings = self._readings([target])
+        return ("mean", "std"), Unrolled(self._template, self._sequences, readings, target)
 
     def _readings(self, asked: Iterable[Name]) -> Readings:
         """That a variable which is asked for, or hidden, has no column is no sign of a typo."""
@@ -133,8 +137,12 @@ class Frames:
         rows = self._schema.read(self._data, absent)
         return readings_of(self._template, self._sequences, rows)
 
-    def _series(self, named: Iterable[Name], **question: Any) -> Series:
-        return Series(self._template, self._sequences, self._readings(named), **question)
+    def _series(self, named: Iterable[Name], **question: Any) -> Series | Unrolled:
+        given = self._template, self._sequences, self._readings(named)
+        try:
+            return Series(*given, **question)
+        except NeedsUnrolling:
+            return Unrolled(*given, question.get("asked"))
 
 
 def sample(template: Template, slices: int, sequences: int | None, seed: Seed) -> Any:

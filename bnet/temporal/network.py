@@ -3,11 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from bnet.budget import check_memory
 from bnet.errors import ModelError, checked_count, counted
 from bnet.graph.dag import DAG
 from bnet.labels import Name, States, as_names
-from bnet.model.cpt import CPT
 from bnet.model.described import Described, description
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
@@ -17,8 +15,6 @@ if TYPE_CHECKING:
     from bnet.model.inference.sampling import Seed
     from bnet.temporal.frames import Frames
     from bnet.temporal.tracker import Tracker
-
-_BYTES_PER_NODE = 1000
 
 
 class TemporalNetwork(Described):
@@ -129,18 +125,15 @@ class TemporalNetwork(Described):
         if slices is None and self._slices is None:
             raise ModelError("Say how many slices to unroll, as in model.unroll(10).")
         count = checked_count(self._slices if slices is None else slices, "slices", 1)
-        sizes = (8 * node.rows.size if isinstance(node, CPT) else 0 for node in self.step)
-        needed = count * sum(size + _BYTES_PER_NODE for size in sizes)
-        check_memory(needed, f"A network of {count:,} slices", "Use filter or smooth")
-        hidden = {self._template.name_at(v, time) for v in self._hidden for time in range(count)}
-        return BayesianNetwork(self._template.unrolled(count), name=self._name, hidden=hidden)
+        hidden = (self._template.name_at(v, time) for v in self._hidden for time in range(count))
+        return self._template.unrolled(count, name=self._name, hidden=hidden)
 
     def evidence(self, frame: Any, **reading: Any) -> dict[Name, Any]:
         """The cells of one sequence, as evidence for what `unroll` gives. See `filter`."""
         return self._frames(frame, reading).evidence()
 
     def filter(self, frame: Any, target: Name, **reading: Any) -> Any:
-        """The posterior of a discrete variable in each row, given that row and those before it.
+        """The posterior of a variable in each row, given that row and those before it.
 
         Parameters
         ----------
@@ -160,7 +153,8 @@ class TemporalNetwork(Described):
         Returns
         -------
         frame
-            Of the same kind, with the same rows and index, and a column for each state.
+            Of the same kind, with the same rows and index, and a column for each state. A Gaussian
+            variable has the columns "mean" and "std".
         """
         return self._frames(frame, reading).beliefs(target, smooths=False)
 

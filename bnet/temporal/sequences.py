@@ -38,7 +38,7 @@ class Sequences:
     """The slices of a dataset's sequences, each followed by `extra` empty ones."""
 
     def __init__(self, data: Dataset, clock: Clock, extra: int = 0) -> None:
-        self.data, self.clock = data, clock
+        self.data, self.clock, self.extra = data, clock, extra
         if clock.every is not None and clock.time is None:
             raise ModelError("every= is the step of the column in time=, so it needs that too.")
         owner, self.labels = np.zeros(len(data), np.int8), list[Any]([None] if len(data) else [])

@@ -9,14 +9,17 @@ from numpy.typing import NDArray
 
 from bnet.arrays import Floats, Ints
 from bnet.data.coded import CodedRows
-from bnet.errors import ImpossibleEvidenceError
+from bnet.errors import ImpossibleEvidenceError, ModelError
 from bnet.labels import Name
 from bnet.model.inference import over_time as engine
 from bnet.temporal.sequences import Sequences
-from bnet.temporal.slices import NeedsUnrolling, Readings, Slices, lines_of
+from bnet.temporal.slices import Readings, Slices, lines_of
 from bnet.temporal.template import Template
 
 _PLANNING = 1e6  # multiply-adds that take as long as planning a kind of slice
+
+# A slice's stage is 8 times its time, up to the template's depth, plus these marks.
+_IS_LAST, _IS_AHEAD, _WAS_AHEAD = 1, 2, 4
 
 
 def readings_of(template: Template, sequences: Sequences, rows: CodedRows) -> Readings:
@@ -25,7 +28,7 @@ def readings_of(template: Template, sequences: Sequences, rows: CodedRows) -> Re
     codes = np.full((sequences.slices, len(line)), -1, np.int32)
     for name, column in rows.columns.items():
         if template.role[name] == "last":
-            raise NeedsUnrolling(
+            raise ModelError(
                 f"{name!r} is in last=, so it belongs to no slice. Leave its column out, or ask "
                 "model.unroll(slices)."
             )
@@ -37,7 +40,7 @@ def readings_of(template: Template, sequences: Sequences, rows: CodedRows) -> Re
         else:
             numbers[name] = values
     soft: dict[Name, Floats] = {}
-    places = sequences.gathered(np.arange(sequences.slices if rows.ranges else len(codes)))
+    places = sequences.gathered(np.arange(sequences.slices)) if rows.ranges else []
     for row, ranges in rows.ranges.items():
         for name, between in ranges.items():
             states, at = template.nodes[name].domain.states, places[row]
@@ -66,7 +69,7 @@ class Series:
         template: Template,
         sequences: Sequences,
         readings: Readings,
-        asked: Name | None = None,
+        asked: Any = None,
         traced: Collection[Name] = (),
         counted: bool = False,
         whole: bool = False,
@@ -88,14 +91,14 @@ class Series:
     def log_likelihoods(self) -> Floats:
         """Of each slice, given those before it."""
         with self._tables_now() as tables:
-            return self._chain.filtered(self.readings.codes, tables)[0] + self._tables[1]
+            return self._chain.log_totals(self.readings.codes, tables) + self._tables[1]
 
     def beliefs(self, smooths: bool) -> Floats:
         """Slices x states, given the slices so far or all of them."""
         with self._tables_now() as tables:
             if smooths:
                 return self._chain.smoothed(self.readings.codes, tables, self._states)
-            return self._chain.filtered(self.readings.codes, tables, self._states)[1]
+            return self._chain.filtered(self.readings.codes, tables, self._states)
 
     def traced(self, random: "np.random.Generator | None" = None) -> NDArray[np.int32]:
         """The codes, with the most probable states or with a draw from the posterior."""
@@ -130,8 +133,15 @@ class Series:
     def _kinds(self) -> tuple[list[Any], Ints]:
         """Few plans, in which a variable with any gap is free, or one for each pattern of gaps."""
         slices, sequences = self.slices, self.sequences
-        stage = 2 * np.minimum(sequences.time, slices.template.depth)
-        stage[sequences.starts + sequences.lengths - 1] += 1
+        stage, ends = (
+            np.minimum(sequences.time, slices.template.depth),
+            sequences.starts + sequences.lengths,
+        )
+        stage *= 8
+        stage[ends - 1] += _IS_LAST
+        ahead = np.add.outer(ends, np.arange(-sequences.extra, 0))
+        stage[ahead] += _IS_AHEAD
+        stage[ahead[:, 1:]] += _WAS_AHEAD
         linked = [v for v in slices.discrete if v in self._noted - self._folded - {self._asked}]
         patchy = [name for name in linked if not self._seen[name].all()]
         lags = {v: range(slices.template.reach[v] + 1) for v in linked}
@@ -144,7 +154,9 @@ class Series:
         few = kinds, (is_used.cumsum() - 1)[stage]
         if not patchy:
             return few
-        usual = max(kinds, key=lambda kind: len(kind.incoming) + len(kind.outgoing))
+        usual = max(
+            kinds, key=lambda kind: slices.planner.size([*{*kind.incoming, *kind.outgoing}])
+        )
         cost = slices.planner.operations(slices.planner.steps(usual)) * sequences.slices
         if cost < 20 * _PLANNING:
             return few
@@ -162,15 +174,21 @@ class Series:
         return [self._kind(stage.item(row), known | own, noted) for row, own in patterns], plan
 
     def _kind(self, stage: int, known: set[int], noted: Collection[Any]) -> Any:
-        slices, (time, is_last) = self.slices, divmod(stage, 2)
+        slices, time, is_last = self.slices, stage // 8, stage & _IS_LAST
         incoming = slices.carried(time - 1, known, 1) if time else []
-        outgoing = [] if is_last else slices.carried(time, known)
+        outgoing, among = [] if is_last else slices.carried(time, known), slices.relevant
+        if stage & _IS_AHEAD:  # Nothing more is observed, so only the target's ancestors matter.
+            among = slices.template.ancestors([self._asked])
+            lines = {slices.line[name] for name in among}
+            outgoing = [slot for slot in outgoing if slot % len(slices.line) in lines]
+            if stage & _WAS_AHEAD:
+                incoming = [slot for slot in incoming if slot % len(slices.line) in lines]
         if self._asked is not None:
             is_constant = slices.template.role[self._asked] == "constant"
             outgoing = _led_by(slices.slot(self._asked), outgoing)
             if time:
                 incoming = _led_by(slices.slot(self._asked, not is_constant), incoming)
-        factors = slices.factors(time, known, noted)
+        factors = slices.factors(time, known, noted, among)
         return engine.Slice(factors, incoming, outgoing, not time, bool(is_last))
 
 

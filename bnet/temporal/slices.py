@@ -23,7 +23,7 @@ from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference import over_time as engine
 from bnet.model.node import Node
-from bnet.temporal.template import Lagged, Template, Tied
+from bnet.temporal.template import Template, Tied
 
 
 class NeedsUnrolling(ModelError):
@@ -56,7 +56,7 @@ class Slices:
         self, template: Template, wanted: Iterable[Name], soft: Collection[Name], whole: bool
     ) -> None:
         self.template, self.line = template, lines_of(template)
-        self.relevant = _with_ancestors(template, wanted)
+        self.relevant = template.ancestors(wanted)
         self.tied = [each for each in template.tied if each.node.variable in self.relevant]
         self.discrete = [name for name in self.line if name in self.relevant]
         self.leaves = set(self.discrete) - template.with_children - set(soft)
@@ -93,8 +93,10 @@ class Slices:
             slots += [self.slot(name, lag + back) for name in self.discrete if lag < reach[name]]
         return [slot for slot in slots if slot not in known]
 
-    def factors(self, time: int, known: Collection[int], noted: Collection[Name]) -> list[Any]:
-        """Those of a slice. A `noted` variable that is not known may still have a code."""
+    def factors(
+        self, time: int, known: Collection[int], noted: Collection[Name], among: Collection[Name]
+    ) -> list[Any]:
+        """Those of some variables of a slice. One that is free but `noted` may have a code."""
         found = [
             engine.Factor(
                 home,
@@ -103,10 +105,10 @@ class Slices:
                 {slot: stride for slot, stride in strides.items() if slot in known},
             )
             for each, own in zip(self.tied, self._factors, strict=True)
-            if each.serves(time)
+            if each.serves(time) and each.node.variable in among
             for home, start, strides, _ in own
         ]
-        for name in self.discrete:
+        for name in filter(among.__contains__, self.discrete):
             if (slot := self.slot(name)) not in known and name in noted:
                 found.append(self._indicator(name))
             if slot not in known and name in self.columns:
@@ -183,7 +185,7 @@ class Slices:
                     return False
                 if node.variable not in self.leaves or looks_back:
                     log_least += np.log10(max(node.rows.min(), 1e-300)) if end != 1 else 0
-        return bool(log_least * template.depth > -100)
+        return bool(log_least * template.depth > -60)
 
     def _laid_out(self, node: Any, whole: bool, helpers: Any) -> Iterable[Any]:
         """Each of a node's tables, as its home, start, strides and shape."""
@@ -220,20 +222,6 @@ def lines_of(template: Template) -> dict[Name, int]:
     """The place of each discrete variable among a slice's codes."""
     discrete = (name for name in template.reach if isinstance(template.nodes[name], DiscreteNode))
     return dict(zip(discrete, count()))
-
-
-def _with_ancestors(template: Template, wanted: Iterable[Name]) -> set[Name]:
-    parents: dict[Name, list[Lagged]] = {}
-    for node, _, _ in template.tied:
-        parents.setdefault(node.variable, []).extend(
-            map(template.parents.__getitem__, node.parents)
-        )
-    found, waiting = set[Name](), list(wanted)
-    while waiting:
-        if (name := waiting.pop()) not in found:
-            found.add(name)
-            waiting += [each.variable for each in parents[name]]
-    return found
 
 
 def _strides(slots: list[Any], sizes: Mapping[int, int], inner: int) -> dict[int, int]:

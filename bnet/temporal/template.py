@@ -4,16 +4,19 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
+from bnet.budget import check_memory
 from bnet.errors import ModelError, UnknownNameError, checked_count
 from bnet.graph.dag import DAG
 from bnet.labels import Name, States, checked_name
 from bnet.model.cpt import CPT
 from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import GaussianCPD
+from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
 from bnet.model.noisy_max import NoisyMax
 
 MOST_LAG = 1000
+_BYTES_PER_NODE = 1000
 _KINDS = (CPT, NoisyMax, GaussianCPD)
 _PREVIOUS = re.compile(r"(.*)\[t-([1-9][0-9]{0,8})\]", re.DOTALL)
 
@@ -107,10 +110,12 @@ class Template:
         """From this slice on, all slices are alike."""
         self.reach = {name: 0 for name in self.nodes if self.role[name] != "last"}
         """How many slices ahead each variable has children."""
-        self.with_children = set()
-        for variable, lag in (self.parents[p] for each in self.tied for p in each.node.parents):
-            self.reach[variable] = max(self.reach[variable], lag)
-            self.with_children.add(variable)
+        self._causes: dict[Name, set[Name]] = {name: set() for name in self.reach}
+        for node, _, _ in self.tied:
+            for variable, lag in map(self.parents.__getitem__, node.parents):
+                self.reach[variable] = max(self.reach[variable], lag)
+                self._causes[node.variable].add(variable)
+        self.with_children = set[Name]().union(*self._causes.values())
         self._slices = {t: self._parents_first(t) for t in {0, 1, *(n.start for n in self.tied)}}
         self.dag = _dag_of(self.nodes.values())
 
@@ -132,6 +137,15 @@ class Template:
             )
         return node.states
 
+    def ancestors(self, variables: Iterable[Name]) -> set[Name]:
+        """Some variables of a slice, and all that lead to them at any lag."""
+        found, waiting = set[Name](), list(variables)
+        while waiting:
+            if (name := waiting.pop()) not in found:
+                found.add(name)
+                waiting += self._causes[name]
+        return found
+
     def slice(self, time: int) -> list[Tied]:
         """The nodes of a slice, parents first. Constants belong to slice 0."""
         return self._slices[max(start for start in self._slices if start <= time)]
@@ -145,8 +159,14 @@ class Template:
         variable, lag = self.parents.get(name) or Lagged(name)
         return f"{variable}_{time - lag}" if self.role[variable] == "step" else variable
 
-    def unrolled(self, slices: int) -> Iterator[Node]:
-        """The nodes of so many slices."""
+    def unrolled(self, slices: int, **details: Any) -> BayesianNetwork:
+        """The network of so many slices."""
+        tables = sum(8 * node.rows.size for node in self.given["step"] if isinstance(node, CPT))
+        needed = slices * (tables + _BYTES_PER_NODE * len(self.nodes))
+        check_memory(needed, f"A network of {slices:,} slices", "Take shorter sequences")
+        return BayesianNetwork(self._copies(slices), **details)
+
+    def _copies(self, slices: int) -> Iterator[Node]:
         for time in range(slices):
             nodes = [each.node for each in self.slice(time)]
             for node in [*nodes, *self.given["last"]] if time == slices - 1 else nodes:

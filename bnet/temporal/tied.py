@@ -151,7 +151,7 @@ class TiedRows:
         found: dict[Name, Statistics] = {}
         total, wanted = 0.0, {family.variable: family for family in families}
         for length, rows in self._wide.items():
-            net = BayesianNetwork(template.unrolled(length))
+            net = template.unrolled(length)
             domains = {node.variable: node.domain for node in net.nodes}
             flat = {
                 template.name_at(each.node.variable, time): wanted[flat_name(each)]

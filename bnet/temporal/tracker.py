@@ -123,7 +123,11 @@ class Tracker:
             # An observed variable that is asked for is free in this slice alone.
             known = now.known.difference(map(slices.slot, asked))
             kind = engine.Slice(
-                slices.factors(time, known, self._line), incoming, outgoing, False, False
+                slices.factors(time, known, self._line, self._nodes),
+                incoming,
+                outgoing,
+                False,
+                False,
             )
             tied = slices.values()
             chain = engine.Chain(slices.planner, [kind], np.zeros(1, np.int64), len(tied)), tied

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.stats import multivariate_normal
 
 import bnet
 from bnet import CPT, GaussianCPD, Previous, TemporalNetwork
@@ -61,8 +62,28 @@ def test_a_kalman_filter_through_unroll():
         mean, variance = mean + gain * (reading - mean), 4 * gain
     found = model.unroll(30).query("x_29", model.evidence(frame))
     assert (found.mean, found.std**2) == pytest.approx((mean, variance))
-    with pytest.raises(bnet.ModelError, match="unroll"):
-        model.log_likelihood(frame, columns="y")
+    for ask in model.filter, model.smooth:
+        assert ask(frame, "x").iloc[-1].tolist() == pytest.approx([mean, variance**0.5])
+    ahead = model.forecast(frame, "y", 2, columns="y").iloc[-1].tolist()
+    assert ahead == pytest.approx([mean, (variance + 4.5) ** 0.5])
+    covariance = 1 + 0.25 * np.minimum.outer(range(30), range(30)) + 4 * np.eye(30)
+    expected = multivariate_normal(cov=covariance).logpdf(frame["y"])
+    assert model.log_likelihood(frame, columns="y").sum() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("gap", [0.3, None])
+def test_a_switching_autoregression_with_and_without_a_gap(gap):
+    flow = GaussianCPD("flow", [1, -1], [1, 2], ["rain"], {Previous("flow"): [0.5, 0.9]})
+    first = [*umbrella().first, GaussianCPD("flow", 0, 1)]
+    model = TemporalNetwork(first=first, step=[umbrella()["rain"], flow])
+    frame, net = {"flow": [0.5, 1.5, gap, -2.0]}, model.unroll(4)
+    seen, rain = model.evidence(frame), [f"rain_{time}" for time in range(4)]
+    np.testing.assert_allclose(
+        model.smooth(frame, "rain"), [net.query(v, seen).table for v in rain]
+    )
+    assert model.log_likelihood(frame).sum() == pytest.approx(net.log_probability(seen))
+    best = net.map_query(rain, seen)
+    assert model.most_probable(frame)["rain"].tolist() == [best[name] for name in rain]
 
 
 def test_numbers_and_ranges_on_a_binned_reading():
@@ -131,6 +152,7 @@ def test_a_wide_slice_is_refused_unless_it_is_observed():
     with pytest.raises(bnet.TooLargeError, match="fewer unobserved"):
         model.smooth({f"y{name}": DAYS for name in names}, "x0")
     frame = {name: ["yes", "yes", "yes"] for name in names} | {"x1": ["yes", None, "yes"]}
+    assert model.forecast(frame, "x0", 2)["yes"].tolist() == pytest.approx([0.9, 0.82])
     expected = 60 * np.log(0.5) + 118 * np.log(0.9) + np.log(0.82)
     assert model.log_likelihood(frame).sum() == pytest.approx(expected)
 

@@ -29,7 +29,7 @@ class Tables(NamedTuple):
     by_row: Floats
     """For each slice, logarithms of at most 0."""
     forgets: bool = False
-    """Whether no later data can favour one entry of a message 1e100 times over another. What
+    """Whether no later data can favour one entry of a message 1e60 times over another. What
     underflows in a message then never matters."""
 
 
@@ -58,12 +58,14 @@ class Chain:
         self._program = linked(planner, kinds, self._plans, tied)
         self._steps = max(map(len, self._plans), default=0)
 
-    def filtered(
-        self, codes: NDArray[np.int32], tables: Tables, states: int = 0
-    ) -> tuple[Floats, Floats]:
-        """Each slice's log probability given those before it, and its first slot's belief."""
-        work, combine = self._forwards(codes, tables, SUM, states, keeps=False)
-        return _log_totals(work, combine), work.beliefs.reshape(len(self._plan), states)
+    def log_totals(self, codes: NDArray[np.int32], tables: Tables) -> Floats:
+        """Each slice's log probability, given those before it."""
+        return _log_totals(*self._forwards(codes, tables, SUM, 0, keeps=False))
+
+    def filtered(self, codes: NDArray[np.int32], tables: Tables, states: int) -> Floats:
+        """The belief in the first slot of each slice's outgoing message, given those so far."""
+        work, _ = self._forwards(codes, tables, SUM, states, keeps=False)
+        return work.beliefs.reshape(len(self._plan), states)
 
     def smoothed(self, codes: NDArray[np.int32], tables: Tables, states: int) -> Floats:
         """The belief in each slice's first slot, given all slices."""
@@ -120,7 +122,7 @@ class Chain:
         if not self._sweep(work, FORWARDS, combine, least):
             del work
             return self._forwards(codes, tables, LOG_SUM, states, keeps)
-        if (keeps or states) and work.totals.min(initial=0) == -np.inf:
+        if combine != SUM and (keeps or states) and work.totals.min(initial=0) == -np.inf:
             raise ImpossibleSlice(int(work.totals.argmin()))
         return work, combine
 
@@ -140,7 +142,9 @@ class Chain:
         memory = np.empty(entries)
         memory[0], memory[1 : program.message] = 1.0, tables.tied
         if combine == SUM:
-            np.exp(tables.by_row.ravel(), out=memory[program.by_row :])
+            # What is left out here is harmless, and would slow every product as a subnormal.
+            logs, memory[program.by_row :] = tables.by_row.ravel(), 0.0
+            np.exp(logs, out=memory[program.by_row :], where=logs >= np.log(_SAFE))
         else:
             memory[program.by_row :] = tables.by_row.ravel()
             with np.errstate(divide="ignore"):

@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 from bnet._jit import Kernel, unsigned
 from bnet.arrays import Floats, Ints
 from bnet.engine.model import TIE
-from bnet.engine.run.contract import LOG_MAX, SUM
+from bnet.engine.run.contract import LOG_MAX, LOG_SUM, SUM
 from bnet.engine.run.execute import log_sum
 from bnet.engine.slices.plan import BY_ROW, MESSAGE, Program
 
 FORWARDS, SHARING, TRACING = range(3)
 """The passes. Tracing follows one term of each step back: the best, or one drawn at random."""
 
-LEAST_TOTAL = 1e-100
+LEAST_TOTAL = 1e-60
 
 
 class Work(NamedTuple):
@@ -105,12 +105,17 @@ def _multiply(program: Program, work: Work, step: int, row: int, combine: int) -
     left, right = _place(program, work, 2 * step, row), _place(program, work, 2 * step + 1, row)
     for entry in range(unsigned(program.size[step])):
         memory[out + entry] = 0.0 if combine == SUM else -np.inf
-    for term in range(unsigned(program.first_term[step]), unsigned(program.first_term[step + 1])):
+    first, end = unsigned(program.first_term[step]), unsigned(program.first_term[step + 1])
+    if run == 1 and combine != LOG_SUM:
+        for term in range(first, end):
+            one, two = memory[left + program.left_at[term]], memory[right + program.right_at[term]]
+            to = out + program.out_at[term]
+            memory[to] = memory[to] + one * two if combine == SUM else max(memory[to], one + two)
+        return
+    for term in range(first, end):
         factor = memory[left + program.left_at[term]]
         to, other = out + program.out_at[term], right + program.right_at[term]
-        if combine == SUM and run == 1:
-            memory[to] += factor * memory[other]
-        elif combine == SUM:
+        if combine == SUM:
             for entry in range(run):
                 memory[to + entry] += factor * memory[other + entry]
         elif combine == LOG_MAX:
@@ -132,7 +137,10 @@ def _share(program: Program, work: Work, step: int, row: int, combine: int) -> N
     for term in range(unsigned(program.first_term[step]), unsigned(program.first_term[step + 1])):
         factor, total = memory[left + program.left_at[term]], 0.0
         to, other = out + program.out_at[term], right + program.right_at[term]
-        if combine == SUM:
+        if combine == SUM and run == 1:
+            total = factor * memory[other] * weights[to]
+            weights[other] += total
+        elif combine == SUM:
             for entry in range(run):
                 share = factor * memory[other + entry] * weights[to + entry]
                 weights[other + entry] += share
