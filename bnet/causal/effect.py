@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bnet.arrays import Floats
+from bnet.between import Between
 from bnet.budget import check_memory, progress
 from bnet.causal import overlap
 from bnet.causal.cases import Cases
@@ -17,7 +18,7 @@ from bnet.causal.results import Effect, Interval
 from bnet.data.column import Column
 from bnet.data.dataset import Dataset, Kinds, as_dataset
 from bnet.data.spelling import as_number, places_of
-from bnet.errors import DataError, ModelError, checked_count, listing
+from bnet.errors import DataError, ModelError, UnknownNameError, checked_count, listing
 from bnet.graph.dag import DAG
 from bnet.graph.formula import Formula, variables_in
 from bnet.graph.identification import Identification, by_adjustment
@@ -27,6 +28,8 @@ from bnet.model.inference.sampling import Seed, generator
 
 _Estimator = Callable[[Floats, Floats], Floats]
 """From the cases' weights and outcomes to the mean outcome under each of two exposures."""
+
+_MANY_GAPS = 0.1  # of the rows
 
 
 def effect(
@@ -61,7 +64,8 @@ def effect(
     treated, control
         Two states of the exposure or, if it is a measurement, two doses.
     outcome
-        The state of the response whose risk is wanted. Without it, the response's mean.
+        The state of the response whose risk is wanted, or a `Between` for a measurement. Without
+        it, the response's mean.
     adjust
         The nodes to adjust for. By default the set that gives the most precise estimate.
     weights
@@ -90,6 +94,11 @@ def effect(
 
     outcomes = _outcomes(data, response, outcome)
     given = np.ones(len(outcomes)) if data.weights is None else data.weights
+    if given.sum() <= 1 + 1e-9 and len(given) > 1:
+        raise DataError(
+            f"The weights of {len(given):,} rows add up to {given.sum():.4g}. They must count "
+            "cases, since shares do not say how much evidence there is."
+        )
     names = [exposure, *sorted(variables_in(formula) - {exposure, response}, key=data.position)]
     cases = Cases.of([data[name] for name in names], outcomes, given)
     arms = _arms(cases.columns[exposure], treated, control)
@@ -111,9 +120,12 @@ def effect(
     def interval(measure: Callable[[Any, Any], Any]) -> Interval:
         low, high = np.quantile(measure(*draws.T), [(1 - level) / 2, (1 + level) / 2]).tolist()
         with np.errstate(divide="ignore"):
-            return Interval(float(measure(*values)), low, high)
+            value = float(measure(*values))
+        return Interval(value, min(low, value), max(high, value))
 
-    has_ratio = bool(values.any() and ((draws > 0).all() or (draws < 0).all()))
+    has_ratio = bool(
+        cases.outcomes.any() and values.any() and ((draws > 0).all() or (draws < 0).all())
+    )
     what = f"mean of {response}" if outcome is None else f"risk of {response}={outcome!r}"
     return Effect(
         question=f"The {what} if {exposure} is set to {treated!r}, against {control!r}.",
@@ -143,18 +155,50 @@ def _identified(
     if not (found := dag.identify(exposure, response, optimal=True)):
         raise ModelError(f"{found}{note}")
     if adjust is None:
-        return found
+        return _without_poor_columns(dag, data, found)
     if not (check := dag.explain_adjustment(exposure, response, adjust)):
         raise ModelError(f"{check}{note}")
     return by_adjustment(check.exposure, check.outcome, check.given)
 
 
+def _without_poor_columns(dag: DAG, data: Dataset, found: Identification) -> Identification:
+    """An adjustment that does without identifiers and columns with many gaps, where it can."""
+    poor: list[Name] = []
+    for name in dag.nodes:
+        if name in (found.adjustment or ()) and "adjusted" not in dag.roles.get(name, ()):
+            is_poor = data.is_identifier(data.position(name))
+            if is_poor or np.average(~data[name].observed(), weights=data.weights) > _MANY_GAPS:
+                fewer = dag.adjustment_set(
+                    found.exposure, found.outcome, optimal=True, exclude=[*poor, name]
+                )
+                if fewer is not None and found.adjustment and fewer < found.adjustment:
+                    poor.append(name)
+                    kept = [node for node in dag.nodes if node in fewer]
+                    found = by_adjustment(found.exposure, found.outcome, kept)
+    return found
+
+
 def _outcomes(data: Dataset, response: Name, outcome: Any) -> Floats:
+    column = data[response]
+    if isinstance(outcome, Between):
+        column = data.column(response, "gaussian")
+        is_inside = (outcome.low <= column.values) & (column.values <= outcome.high)
+        return np.where(column.observed(), is_inside, np.nan)
     if outcome is not None:
-        column = data.column(response, "categorical")
-        (state,) = places_of(response, column.states, [outcome])
-        return np.where(column.observed(), column.values == state, np.nan)
-    if (column := data[response]).is_discrete:
+        coded = column if column.is_discrete else data.column(response, "categorical")
+        try:
+            (state,) = places_of(response, coded.states, [outcome])
+        except UnknownNameError:
+            if column.is_discrete:
+                raise
+            raise DataError(
+                f"{response!r} is a measurement, and never {outcome!r}. Leave out outcome= for its "
+                "mean, or pass a range such as bnet.Between(low=0)."
+            ) from None
+        return np.where(coded.observed(), coded.values == state, np.nan)
+    if column.kind == "binned" and data.frame.numbers(data.position(response)) is not None:
+        column = data.column(response, "gaussian")
+    if column.is_discrete:
         numbers = [int(s) if isinstance(s, bool) else as_number(s) for s in column.states]
         if None in numbers:
             raise DataError(
@@ -171,7 +215,11 @@ def _arms(column: Column, treated: Any, control: Any) -> list[Any]:
         raise DataError("No row has the exposure, the response and all that is adjusted for.")
     arms: list[Any] = [as_number(treated), as_number(control)]
     if column.is_discrete:
-        arms = list(places_of(column.name, column.states, [treated, control]))
+        try:
+            arms = list(places_of(column.name, column.states, [treated, control]))
+        except UnknownNameError as error:
+            error.add_note("treated= and control= name the two exposures to compare.")
+            raise
     low, high = column.values.min(), column.values.max()
     for value, arm in zip((treated, control), arms, strict=True):
         if arm is None or not (arm in column.values if column.is_discrete else low <= arm <= high):
@@ -180,7 +228,8 @@ def _arms(column: Column, treated: Any, control: Any) -> list[Any]:
                 f"No complete case has {column.name}={value!r}.{span} Choose treated= and control=."
             )
     if arms[0] == arms[1]:
-        raise ModelError(f"treated and control must differ, but both are {treated!r}.")
+        both = column.states[arms[0]] if column.is_discrete else treated
+        raise ModelError(f"treated and control must differ, but both are {both!r}.")
     return arms
 
 
@@ -216,6 +265,11 @@ def _estimator(
     """The estimator for the `resampled` cases, its name, and where the real `cases` are lacking."""
     (exposure,), (response,) = found.exposure, found.outcome
     numbers = [name for name, column in cases.columns.items() if not column.is_discrete]
+    if numbers and exposure not in variables_in(formula):
+        raise ModelError(
+            f"No directed path leads from {exposure!r} to {response!r}, so the DAG says that there "
+            "is no effect. The exposure comes first, and then the response."
+        )
     if found.adjustment is None and numbers:
         raise DataError(
             f"{found} needs categories, but {listing(numbers)} are measurements. Cut them into "
@@ -227,6 +281,7 @@ def _estimator(
         plug_in = PlugIn(formula, resampled, exposure, response, arms)
         lacking = [overlap.named(cases, states) for states in islice(plug_in.lacking(), 1)]
         return plug_in, "observed frequencies", lacking
+    overlap.check_comparable(cases, exposure, arms)
     standardiser = Standardiser(resampled, exposure, arms, is_risk)
     if exposure in numbers:
         return standardiser, "a smooth regression", []

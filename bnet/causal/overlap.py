@@ -9,6 +9,7 @@ from bnet.causal.cases import Cases
 from bnet.causal.regression import RARE
 from bnet.data.column import Column
 from bnet.data.counting import strata
+from bnet.errors import DataError
 from bnet.labels import Name
 
 _THIN = 10  # cases of one exposure in a stratum, below which its own mean says too little
@@ -31,6 +32,25 @@ def are_strata_thick(cases: Cases, exposure: Name, arms: list[int]) -> bool:
     is_small = np.count_nonzero(totals) <= 2
     is_thick = is_small or totals[least < _THIN].sum() <= _FEW * totals.sum()
     return bool(is_thick and least[totals > 0].all())
+
+
+def check_comparable(cases: Cases, exposure: Name, arms: list[int]) -> None:
+    """Refuse a category that settles the exposure, since no regression can tell the two apart."""
+    own = cases.columns[exposure]
+    for column in (c for c in cases.columns.values() if c.is_discrete and c is not own):
+        if own.is_discrete:
+            one, other = (column.values[own.values == arm] for arm in arms)
+            is_mixed = np.isin(one, other).any()
+        else:
+            lowest = np.full(len(column.states), np.inf)
+            np.minimum.at(lowest, column.values, own.values)
+            is_mixed = (own.values > lowest[column.values]).any()
+        if not is_mixed:
+            raise DataError(
+                f"No cases with the same {column.name!r} differ in {exposure!r}, so the effects of "
+                "the two cannot be told apart. Merge its states or, if it is a time, make it a "
+                "number."
+            )
 
 
 def lacking(cases: Cases, exposure: Name, arms: list[int], chances: list[Floats]) -> Iterator[str]:

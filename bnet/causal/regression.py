@@ -57,9 +57,10 @@ class Standardiser:
         if self._outcome_model:
             slopes = self._outcome_model.fit(self._design, outcomes, fitted)
         else:
-            slopes = _weighted_solve(
-                self._design, fitted, self._design.T @ (fitted * outcomes), 1e-9
-            )
+            centre = outcomes.mean()  # Far from 0, the ridge would pull the level into the slopes.
+            right = self._design.T @ (fitted * (outcomes - centre))
+            slopes = _weighted_solve(self._design, fitted, right, 1e-9)
+            slopes[0] += centre
         split = self._covariates.shape[1]
         predicted = self._covariates @ slopes[:split] + (self._at_arms @ slopes[split:])[:, None]
         return np.average(_logistic(predicted) if self._outcome_model else predicted, 1, weights)

@@ -1,0 +1,73 @@
+"""Effects from frames with bins, identifiers, gaps and odd scales."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bnet
+from bnet import Between, Bins, DataError, ModelError
+
+CONFOUNDED = "x <- z -> y <- x"
+effect = partial(bnet.effect, resamples=20)
+
+
+@pytest.fixture
+def frame():
+    z, chance, noise = np.random.default_rng(0).normal(size=(3, 400))
+    x = 1 * (z > chance)
+    return pd.DataFrame({"z": z, "x": x, "y": 2 * x + z + noise})
+
+
+def test_a_binned_response_has_a_mean(frame):
+    found = effect("x -> y", frame, "x", "y", kinds={"y": "binned"})
+    assert found.treated.value == pytest.approx(frame.y[frame.x == 1].mean())
+
+
+@pytest.mark.parametrize("outcome", ["0 to inf", 3, Between(low=0)])
+def test_the_risk_of_a_bin_or_a_range(frame, outcome):
+    kinds = {"y": Bins([-np.inf, 0, np.inf])}
+    found = effect("x -> y", frame, "x", "y", outcome=outcome, kinds=kinds)
+    assert found.control.value == pytest.approx((frame.y[frame.x == 0] >= 0).mean())
+
+
+def test_a_measurement_has_no_states(frame):
+    with pytest.raises(DataError, match="Between"):
+        effect(CONFOUNDED, frame, "x", "y", outcome=1)
+
+
+def test_the_origin_of_the_response_does_not_matter(frame):
+    near, far = (effect(CONFOUNDED, frame.assign(y=frame.y + y), "x", "y") for y in (0, 1e12))
+    assert far.difference == pytest.approx(near.difference, abs=0.002)
+
+
+def test_without_events_there_is_no_ratio_and_intervals_hold_their_estimates(frame):
+    found = effect(CONFOUNDED, frame.assign(y=0), "x", "y")
+    assert found.ratio is None
+    assert found.treated.low <= found.treated.value <= found.treated.high
+
+
+@pytest.mark.parametrize("is_dose", [False, True])
+def test_a_confounder_that_settles_the_exposure_is_refused(frame, is_dose):
+    dated = frame.assign(z=pd.date_range("2020", periods=400), x=frame.z if is_dose else frame.x)
+    with pytest.raises(DataError, match="No cases with the same 'z' differ in 'x'"):
+        effect(CONFOUNDED, dated, "x", "y")
+
+
+def test_only_a_needed_column_costs_many_rows(frame):
+    frame["w"] = frame.z.where(frame.y > 1) ** 2
+    found = effect(f"{CONFOUNDED}; w -> y", frame, "x", "y")
+    assert (found.adjusted, found.dropped) == (("z",), 0)
+    found = effect(f"{CONFOUNDED}; x <- w -> y", frame, "x", "y")
+    assert (found.adjusted, found.dropped) == (("z", "w"), frame.w.isna().sum())
+
+
+def test_exposure_and_response_the_wrong_way_round(frame):
+    with pytest.raises(ModelError, match="No directed path leads from 'y' to 'x'"):
+        effect(CONFOUNDED, frame, "y", "x")
+
+
+def test_shares_are_no_weights(frame):
+    with pytest.raises(DataError, match="must count cases"):
+        effect(CONFOUNDED, frame, "x", "y", weights=np.full(400, 1 / 400))
