@@ -21,6 +21,7 @@ RARE = 0.01
 """A chance of an exposure below which its cases are lacking, and weights stop growing."""
 
 _RIDGE = 0.01  # on standardised features: enough to keep a perfect separation finite
+_CASES_PER_TERM = 20  # With fewer, the covariates are not allowed to change a dose's slope.
 _MOST_KNOTS, _MOST_STEPS, _SETTLED = 7, 50, 0.01
 
 
@@ -31,6 +32,7 @@ class Standardiser:
         own, total = cases.columns[exposure], cases.weights.sum()
         others = [column for name, column in cases.columns.items() if name != exposure]
         width = sum(len(column.states) or _MOST_KNOTS for column in cases.columns.values())
+        width *= 1 if own.is_discrete else 2
         check_memory(32 * width * (len(own) + width), "This regression", "Merge some categories")
         events = cases.weights @ cases.outcomes
         informative = min(events, total - events) if is_risk else total
@@ -39,13 +41,18 @@ class Standardiser:
         self._covariates = np.column_stack([np.ones(len(own)), *features])
 
         self._arms: list[Floats] = []
+        self._modifiers, doses = self._covariates[:, :0], np.zeros(len(own) + 2)
         if own.is_discrete:
             self._arms = [1.0 * (own.values == arm) for arm in arms]
             effects, self._at_arms = self._arms[0][:, None], np.array([[1.0], [0.0]])
         else:
             at = np.append(own.values, arms)
             effects, self._at_arms = np.split(_features(own, at, cases.weights, knots), [len(own)])
-        self._design = np.column_stack([self._covariates, effects])
+            if informative >= _CASES_PER_TERM * (2 * self._covariates.shape[1] + knots):
+                self._modifiers, doses = self._covariates[:, 1:], (at - at.mean()) / at.std()
+        self._doses = doses[-2:]
+        modified = doses[:-2, None] * self._modifiers
+        self._design = np.column_stack([self._covariates, modified, effects])
         self._outcome_model = _Logistic() if is_risk else None
         self._exposure_models = [_Logistic() for _ in self._arms]
 
@@ -61,8 +68,10 @@ class Standardiser:
             right = self._design.T @ (fitted * (outcomes - centre))
             slopes = _weighted_solve(self._design, fitted, right, 1e-9)
             slopes[0] += centre
-        split = self._covariates.shape[1]
-        predicted = self._covariates @ slopes[:split] + (self._at_arms @ slopes[split:])[:, None]
+        widths = self._covariates.shape[1], self._modifiers.shape[1]
+        levels, changes, effects = np.split(slopes, np.cumsum(widths))
+        predicted = self._covariates @ levels + (self._at_arms @ effects)[:, None]
+        predicted += np.outer(self._doses, self._modifiers @ changes)
         return np.average(_logistic(predicted) if self._outcome_model else predicted, 1, weights)
 
     def chances(self, weights: Floats) -> list[Floats]:

@@ -71,3 +71,9 @@ def test_exposure_and_response_the_wrong_way_round(frame):
 def test_shares_are_no_weights(frame):
     with pytest.raises(DataError, match="must count cases"):
         effect(CONFOUNDED, frame, "x", "y", weights=np.full(400, 1 / 400))
+
+
+def test_a_confounder_that_changes_the_slope_of_a_dose():
+    z, own, noise = np.random.default_rng(0).normal(size=(3, 4000))
+    frame = {"z": z, "x": z + own, "y": (z + own) * z**2 + noise}
+    assert effect(CONFOUNDED, frame, "x", "y").difference.value == pytest.approx(1, abs=0.2)
