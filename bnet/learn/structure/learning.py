@@ -1,6 +1,7 @@
 """Learning a structure from data: the front, which checks the options and picks the search."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from bnet.data.column import Column
@@ -15,6 +16,7 @@ from bnet.learn.structure.criteria import Criterion
 from bnet.learn.structure.reading import Reading
 from bnet.learn.structure.scorer import Parents, Scorer, check_columns
 from bnet.learn.structure.searching import best_graph
+from bnet.learn.structure.tails import long_tailed, on_better_scale
 
 _TREES = ("chow_liu", "tan")
 _OF_SCORES = ("score", "penalty", "equivalent_sample_size")
@@ -134,9 +136,12 @@ class Learner:
         self._reading = Reading(data, columns, wishes, by_tests=method == "pc")
         self.columns, self.constraints = self._reading.columns, self._reading.constraints
         check_columns(self.columns)
+        score = str(self._options.get("score", "mdl"))
+        is_default = method not in (*_TREES, "pc") and score == "mdl"
+        self._tailed = long_tailed(data, self._reading.dag(()).nodes) if is_default else set()
         start = self._options.get("start")
         self._start = None if start is None else self.constraints.graph(start)
-        is_unbounded = str(self._options.get("score")) == "log_likelihood" and max_parents is None
+        is_unbounded = score == "log_likelihood" and max_parents is None
         if is_unbounded and method not in _TREES:
             raise ModelError(
                 'Every edge raises the log-likelihood. Use score="mdl", or set max_parents.'
@@ -152,7 +157,10 @@ class Learner:
         scorer = Scorer(columns, Criterion(score, len(columns[0]), prior_rows, option("penalty")))
         if self._method in _TREES:
             return _as_tree(scorer, constraints, option("target"), option("root"))
-        return best_graph(scorer, constraints, self._method, self._start)
+        search = partial(
+            best_graph, constraints=constraints, method=self._method, start=self._start
+        )
+        return on_better_scale(search, scorer, self._tailed) if self._tailed else search(scorer)
 
     def named(self, graph: Sequence[Parents]) -> LearnedDAG:
         """A graph as a DAG over the columns' names, in the frame's order."""
