@@ -146,7 +146,10 @@ class Utility(Node):
         -1.0
         """
         if not isinstance(parents, Mapping):
-            raise ModelError(f"The parents of {variable!r} must be a mapping to their states.")
+            raise ModelError(
+                f"The parents of {variable!r} must be a mapping to their states, such as "
+                '{"drill": ["yes", "no"]}.'
+            )
         states = {parent: listed_states(parent, parents[parent]) for parent in parents}
         check_size(variable, _BYTES_PER_ENTRY * prod(map(len, states.values())))
         return cls(variable, [function(*each) for each in product(*states.values())], states)

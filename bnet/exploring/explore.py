@@ -3,6 +3,7 @@
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from bnet.decisions.network import DecisionNetwork
 from bnet.errors import BnetError, ModelError
 from bnet.graph.dag import DAG
 from bnet.model.inference.evidence import Findings
@@ -38,6 +39,10 @@ def explore(
     net = getattr(thing, "network_", thing)
     if isinstance(net, BayesianNetwork):
         return BeliefExplorer(net, evidence, layout)
+    if isinstance(thing, DecisionNetwork):
+        raise ModelError(
+            "A decision network has beliefs only under a policy: explore model.solve().network."
+        )
     if not isinstance(thing, DAG):
         raise ModelError(
             "bnet.explore takes a network, a fitted classifier or a DAG, not a "

@@ -54,3 +54,8 @@ def test_wrong_arguments_are_named():
         bnet.explore(asia.dag, {"xray": "yes"})
     with pytest.raises(bnet.ModelError, match="two ends"):
         bnet.explore(asia.dag).ends = ["tub", "lung", "xray"]
+
+
+def test_a_decision_network_is_pointed_to_its_solution():
+    with pytest.raises(bnet.ModelError, match=r"solve\(\)\.network"):
+        bnet.explore(bnet.example("oil_wildcatter"))
