@@ -100,10 +100,10 @@ class Frames:
             arrays = {name: getattr(each, "array", each) for name, each in columns.items()}
             return library("pandas").DataFrame(arrays, getattr(first, "index", None))
         nw = library("narwhals")
-        series = {
+        wrapped = {
             str(name): nw.from_native(each, series_only=True) for name, each in columns.items()
         }
-        return nw.from_dict(series).to_native()
+        return nw.from_dict(wrapped).to_native()
 
     def sample(self, seed: Seed) -> Any:
         """The rows, with every gap and hidden variable drawn from the posterior."""

@@ -45,7 +45,7 @@ class Unrolled:
         """Of each slice, given those before it."""
         totals = np.array([net.log_probability(seen) for net, seen, _ in self._prefixes()])
         before = np.where(self._sequences.time > 0, np.roll(totals, 1), 0)
-        return totals - np.where(before > -np.inf, before, 0)
+        return np.asarray(totals - np.where(before > -np.inf, before, 0))
 
     def beliefs(self, smooths: bool) -> Floats:
         """Slices x states, or slices x (mean, standard deviation)."""
