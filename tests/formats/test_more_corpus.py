@@ -30,8 +30,6 @@ def check(model, entry, path):
 def test_each_file_and_its_saved_copies_give_the_expected_values_and_titles(data_folder):
     corpus = data_folder / "corpus"
     for name, entry in json.loads((corpus / "more" / "expected.json").read_text("utf-8")).items():
-        if "slices" in entry:
-            continue
         model = bnet.load(corpus / name)
         check(model, entry, name)
         own = "xdsl" if name.endswith(".xdsl") else "bif" if "spaces" in name else "net"
