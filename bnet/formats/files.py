@@ -126,10 +126,10 @@ def save(
         module = _module(file, format)
         if not hasattr(module, "write") or _key(file, format) == "oobn":
             raise FormatError("This format is read, but not written. Save as .net or as JSON.")
-        if is_temporal and (numbered or rename or _key(file, format) not in ("json", "xdsl")):
+        if is_temporal and (numbered or _key(file, format) not in ("json", "xdsl")):
             raise FormatError(
-                "A temporal network is saved as JSON or XDSL, under its own names. For anything "
-                "else, save model.unroll(slices)."
+                "A temporal network is saved as JSON or XDSL, with names. For anything else, "
+                "save model.unroll(slices)."
             )
         for variable, (x, y) in net.positions.items():
             if not isfinite(2 * x) or not isfinite(2 * y):

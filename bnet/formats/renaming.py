@@ -8,11 +8,11 @@ from math import prod
 from typing import Any
 
 from bnet.errors import FormatError
-from bnet.formats.kinds import Network, network_of
+from bnet.formats.kinds import Network
 from bnet.formats.writing import NameRule, Naming, has_one_state
 from bnet.labels import Label
 from bnet.model.cpt import CPT
-from bnet.model.described import description
+from bnet.model.described import retitled
 from bnet.model.network import BayesianNetwork
 
 # Signs are often all that tells two states apart.
@@ -32,11 +32,12 @@ def renamed(network: Network, naming: Naming) -> Network:
         if (changes := _changes(naming.named_states(node), naming.states, "s"))
     }
     result = network.rename(names, labels)
-    said = description(result)
     old_names = {new: str(old) for old, new in names.items() if new != str(old)}
-    for what, texts in ("titles", old_names | result.titles), ("comments", result.comments):
-        said[what] = {variable: naming.text(text) for variable, text in texts.items()}
-    return network_of(result.nodes, **said)
+    titles, comments = (
+        {variable: naming.text(text) for variable, text in texts.items()}
+        for texts in (old_names | result.titles, result.comments)
+    )
+    return retitled(result, titles, comments)
 
 
 def _with_two_states(network: Network) -> Network:

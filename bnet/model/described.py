@@ -1,11 +1,14 @@
 """What a network says about itself, apart from its numbers. Files and edits keep all of it."""
 
 from collections.abc import Container, Mapping
-from typing import Any
+from copy import copy
+from typing import Any, TypeVar
 
 from bnet.errors import ModelError
 from bnet.labels import Name
 from bnet.model.node import Node
+
+_Network = TypeVar("_Network", bound="Described")
 
 
 class Described:
@@ -84,6 +87,15 @@ def renamed_description(network: Described, names: Mapping[Name, Name]) -> dict[
         what: own if what == "name" else {names[old]: own[old] for old in own}
         for what, own in said.items()
     }
+
+
+def retitled(
+    network: _Network, titles: Mapping[Name, str], comments: Mapping[Name, str]
+) -> _Network:
+    """A copy of a network with other titles and comments."""
+    twin = copy(network)
+    twin._describe(network.name, network.positions, titles, comments)
+    return twin
 
 
 class TitledNodes(dict[Name, Node]):

@@ -78,6 +78,12 @@ def rename(
 
 def renamed_nodes(net: Any, variables: Any, states: Any) -> tuple[list[Node], dict[Name, Name]]:
     """The nodes for `rename` in any kind of network, and every variable's new name."""
+    names, labels = new_names(net, variables, states)
+    return [node.renamed(names, labels) for node in net.nodes], names
+
+
+def new_names(net: Any, variables: Any, states: Any) -> tuple[dict[Name, Name], dict[Name, States]]:
+    """From the arguments of `rename`: every variable's new name, and the states that change."""
     names = {name: name for name in net}
     for old, new in _pairs(variables, "variables= maps old names to new ones"):
         names[net[old].variable] = checked_name(new)
@@ -89,7 +95,7 @@ def renamed_nodes(net: Any, variables: Any, states: Any) -> tuple[list[Node], di
         net[variable].variable: _relabelled(variable, net.states(variable), changes)
         for variable, changes in _pairs(states, "states= maps variables to their new labels")
     }
-    return [node.renamed(names, labels) for node in net.nodes], names
+    return names, labels
 
 
 def add_node(

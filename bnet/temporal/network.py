@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from bnet.errors import ModelError, checked_count, counted
 from bnet.graph.dag import DAG
-from bnet.labels import Name, States, as_names
-from bnet.model.described import Described, description
+from bnet.labels import Label, Name, States, as_names
+from bnet.model.described import Described, description, renamed_description
+from bnet.model.editing import new_names
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
-from bnet.temporal.template import Template
+from bnet.temporal.template import Lagged, Template
 
 if TYPE_CHECKING:
     from bnet.model.inference.sampling import Seed
@@ -127,6 +128,23 @@ class TemporalNetwork(Described):
         count = checked_count(self._slices if slices is None else slices, "slices", 1)
         hidden = (self._template.name_at(v, time) for v in self._hidden for time in range(count))
         return self._template.unrolled(count, name=self._name, hidden=hidden)
+
+    def rename(
+        self,
+        variables: Mapping[Any, Name] | None = None,
+        states: Mapping[Any, Mapping[Any, Label]] | None = None,
+    ) -> "TemporalNetwork":
+        """A new network with other names and labels. See `BayesianNetwork.rename`."""
+        names, labels = new_names(self, variables, states)
+        said, by_text = renamed_description(self, names), {str(name): name for name in self}
+        for parent in {parent for node in self.nodes for parent in node.parents}:
+            variable, lag = Lagged.of(parent, by_text)
+            names[parent] = Lagged(names[variable], lag).name
+            if variable in labels:
+                labels[parent] = labels[variable]
+        for role, nodes in self._template.given.items():
+            said[role] = [node.renamed(names, labels) for node in nodes]
+        return TemporalNetwork(hidden=[names[v] for v in self._hidden], slices=self._slices, **said)
 
     def evidence(self, frame: Any, **reading: Any) -> dict[Name, Any]:
         """The cells of one sequence, as evidence for what `unroll` gives. See `filter`."""

@@ -72,6 +72,16 @@ def test_a_decision_network_is_renamed(format):
     assert twin.titles["take_it"] == "take it?"
 
 
+def test_a_temporal_network_is_renamed():
+    model = bnet.TemporalNetwork(
+        first=[CPT("it rains", [True, False], [1, 0])],
+        step=[CPT("it rains", [True, False], [[0.75, 0.25], [0, 1]], [bnet.Previous("it rains")])],
+    )
+    twin = round_trip(model, "xdsl", rename=True)
+    assert twin.titles == {"it_rains": "it rains"}
+    assert twin.unroll(3).query("it_rains_2")["True"] == pytest.approx(0.75**2)
+
+
 @pytest.mark.parametrize("extension", ["bif", "bifxml", "net"])
 def test_pyagrum_reads_the_same_tables(extension, tmp_path):
     gum = pytest.importorskip("pyagrum")
