@@ -221,7 +221,9 @@ def _finite(value: Any) -> Any:
 
 def _has_rows(value: Any) -> bool:
     """Whether a field is a sequence of arrays, each of which gets a line."""
-    return isinstance(value, tuple | np.ndarray) and any(np.ndim(each) for each in value[:1])
+    if isinstance(value, np.ndarray):
+        return value.ndim > 1
+    return isinstance(value, tuple) and len(value) > 0 and isinstance(value[0], np.ndarray)
 
 
 def _json(value: object) -> str:
