@@ -38,6 +38,11 @@ RESULTS = {
     "Options": lambda: OIL.next_action(),
     "UtilityDistribution": lambda: OIL.solve().utility_distribution(),
     "DecisionNetwork": lambda: OIL,
+    "TemporalNetwork": lambda: bnet.TemporalNetwork(step=ASIA.nodes),
+    "FittedTemporalNetwork": lambda: bnet.fit(
+        bnet.DAG([(bnet.Previous("x"), "x")]), {"x": list("aab")}
+    ),
+    "Tracker": lambda: bnet.TemporalNetwork(step=ASIA.nodes).tracker(),
     "Explanations": lambda: bnet.top_explanations(ASIA, XRAY),
     "Influence": lambda: bnet.influence(ASIA, "lung", XRAY),
     "InformationValues": lambda: bnet.value_of_information(ASIA, "lung", costs={"xray": 2}),

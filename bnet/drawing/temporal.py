@@ -1,6 +1,6 @@
 """Pictures over time: slices side by side, and the chart of a belief."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -35,14 +35,15 @@ def slices(model: TemporalNetwork, marked: Names) -> Picture:
         for lag in lags[:-1]
     ]
     check_size(len(model) * len(lags), len(edges))
-    graph, ids = blank_graph(), dict[Lagged, str]()
-    graph.graph_attr.update(newrank="true", nodesep="0.4", ranksep="0.35")
+    graph, ids, groups = blank_graph(), dict[Lagged, str](), list[list[str]]()
+    graph.graph_attr.update(rankdir="LR", nodesep="0.3", ranksep="0.3")
     graph.node_attr.update(shape="box", margin="0.12,0.06", height="0.36")
     graph.edge_attr.update(color=style.LINE, arrowsize="0.7", penwidth="1.1")
     panels = [("step", lag, f"t - {lag}" if lag else "t") for lag in lags]
     for number, (role, lag, title) in enumerate(
         [("constant", 0, "constant"), *panels, ("last", 0, "last")]
     ):
+        groups.append([])
         with graph.subgraph(name=f"cluster{number}") as panel:
             panel.attr(
                 label=f"<{note(title)}>",
@@ -52,16 +53,15 @@ def slices(model: TemporalNetwork, marked: Names) -> Picture:
             )
             for name in (name for name in model if template.role[name] == role):
                 own = ids[Lagged(name, lag)] = f"n{len(ids)}"
+                groups[-1].append(own)
                 panel.node(own, **Box(name, HIGHLIGHTED if name in lit else PLAIN).attributes(32))
     for tail, head in edges:
-        across = {"color": style.BLUE, "constraint": "false"} if tail.lag > head.lag else {}
+        across = {"color": style.BLUE} if tail.lag > head.lag else {}
         graph.edge(ids[tail], ids[head], **across)
-    for node in model.step:  # A variable is at one height in all slices, which run from the left.
-        with graph.subgraph(graph_attr={"rank": "same"}) as row:
-            for earlier, later in pairwise(lags):
-                row.edge(
-                    *(ids[Lagged(node.variable, lag)] for lag in (earlier, later)), style="invis"
-                )
+    for number, pair in enumerate(pairwise(filter(None, groups))):  # Each lies left of the next.
+        graph.node(gap := f"gap{number}", shape="point", style="invis")
+        for ends in (*product(pair[0], [gap]), *product([gap], pair[1])):
+            graph.edge(*ends, style="invis")
     return Picture(graph, f"{counted(len(ids), 'node')} and {counted(len(edges), 'edge')}")
 
 
@@ -88,7 +88,8 @@ def belief(frame: Any, most_states: int) -> Picture:
         for name, band in bands
     ]
     index = getattr(frame, "index", range(rows))
-    ends = table([[left(note(index[0])), right(note(index[-1]))]], width=width * len(starts))
+    half = width * len(starts) // 2
+    ends = table([[left(note(index[0]), width=half), right(note(index[-1]), width=half)]])
     lines.append([cell(), cell(ends)])
     meaning = "the probability" if each == 1 else f"the mean probability over {each:,} rows"
     lines.append([cell(), cell(note(f"A bar is {meaning}, from 0 to 1."))])

@@ -111,8 +111,9 @@ class Slices:
         for name in filter(among.__contains__, self.discrete):
             if (slot := self.slot(name)) not in known and name in noted:
                 found.append(self._indicator(name))
-            if slot not in known and name in self.columns:
-                found.append(engine.Factor(engine.BY_ROW, self.columns[name].start, {slot: 1}))
+            if name in self.columns:
+                axes = ({}, {slot: 1}) if slot in known else ({slot: 1}, {})
+                found.append(engine.Factor(engine.BY_ROW, self.columns[name].start, *axes))
         return found
 
     def values(self) -> Floats:

@@ -77,7 +77,7 @@ def against_pyagrum(chains, options):
 
 
 def main():
-    options = harness.arguments(__doc__, steps=100_000, slices=2000, iterations=10, repeats=3)
+    options = harness.arguments(__doc__, steps=100_000, slices=5000, iterations=10, repeats=3)
     logging.disable(logging.WARNING)
     bnet.warmup(hidden_markov(2, 0, gaussian=True)[0])
     harness.print_header("task", "bnet", "hmmlearn", "speed")

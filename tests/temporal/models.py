@@ -3,6 +3,7 @@
 from math import prod
 
 import numpy as np
+import pytest
 
 from bnet import CPT, GaussianCPD, NoisyMax, Previous, TemporalNetwork
 
@@ -21,8 +22,7 @@ def umbrella():
 
 def hidden_markov(states, seed, gaussian=False, symbols=8):
     """A model of "z" and "x", and the same in hmmlearn."""
-    from hmmlearn import hmm
-
+    hmm = pytest.importorskip("hmmlearn.hmm")
     random = np.random.default_rng(seed)
     start, moves = random.dirichlet(np.ones(states)), random.dirichlet(np.ones(states), states)
     moves = (moves + np.eye(states)) / 2

@@ -142,6 +142,16 @@ def test_an_impossible_row_is_named_and_leaves_a_tracker_as_it_was():
     assert (tracker.slices, tracker.update({"x": "yes"})) == (1, 0)
 
 
+def test_a_tracker_holds_a_constant_to_its_value():
+    tracker = TemporalNetwork(constant=umbrella().first, step=[umbrella()["umbrella"]]).tracker()
+    tracker.update({"rain": "yes"})
+    assert tracker.update({"umbrella": "yes"}) == pytest.approx(np.log(0.9))
+    with pytest.raises(bnet.ModelError, match="is constant"):
+        tracker.update({"rain": "no"})
+    with pytest.raises(bnet.ImpossibleEvidenceError):
+        tracker.update({"rain": bnet.NoneOf("yes")})
+
+
 def test_a_wide_slice_is_refused_unless_it_is_observed():
     names, moves = [f"x{i}" for i in range(60)], [[0.9, 0.1], [0.1, 0.9]]
     model = TemporalNetwork(

@@ -5,7 +5,7 @@ linear in the slices. Going backwards keeps one message for each.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from bnet.budget import check_memory, current_limits
 from bnet.engine.run.contract import LOG_MAX, LOG_SUM, SUM
 from bnet.engine.slices.plan import WAY_OUT, Slice, SlicePlanner, Step, linked
 from bnet.engine.slices.run import FORWARDS, SHARING, SWEEP, TRACING, Work
-from bnet.errors import TooLargeError
+from bnet.errors import TooLargeError, counted
 
 _SAFE = 1e-150  # No product of two such numbers underflows.
 _TURNS_PER_CALL = 5e6
@@ -50,9 +50,9 @@ class Chain:
             total += (operations := planner.operations(steps)) * int(count)
             if total > current_limits().operations:
                 raise TooLargeError(
-                    f"These {len(plan):,} slices need more than the limit of "
-                    f"{current_limits().operations:.3g} multiply-adds: one takes "
-                    f"{min(operations, 1e300):.3g}. {WAY_OUT}, or raise bnet.limits."
+                    f"A slice takes {min(operations, 1e300):.3g} multiply-adds, and the limit is "
+                    f"{current_limits().operations:.3g} for {counted(len(plan), 'slice')}. "
+                    f"{WAY_OUT}, or raise bnet.limits."
                 )
             self._turns = max(self._turns, operations + _TURNS_PER_STEP * len(steps))
         self._program = linked(planner, kinds, self._plans, tied)
@@ -89,13 +89,19 @@ class Chain:
         terms = np.zeros((len(codes), self._steps), np.int64)
         uniform = random.random(terms.size) if random else work.uniform
         self._sweep(work._replace(terms=terms.ravel(), uniform=uniform), TRACING, combine)
-        found, order = codes.copy(), np.argsort(self._plan, kind="stable")
-        ends = np.bincount(self._plan, minlength=len(self._plans)).cumsum()
-        for steps, rows in zip(self._plans, np.split(order, ends)[:-1], strict=True):
+        found, counts = codes.copy(), np.bincount(self._plan)
+        # The usual plan is read in all slices, which is quick, and the others then mend theirs.
+        usual = int(counts.argmax()) if len(counts) else 0
+        others = np.flatnonzero(self._plan != usual)
+        others, counts[usual : usual + 1] = others[self._plan[others].argsort()], 0
+        parts: list[Any] = [*enumerate(np.split(others, counts.cumsum())[:-1])]
+        for plan, rows in [(usual, slice(None)), *parts] if parts else ():
+            steps, found[rows] = self._plans[plan], codes[rows]
             step_of = {slot: at for at, step in enumerate(steps) for slot in step.axes}
             for slot in step_of.keys() & range(codes.shape[1]):
                 stride = self._planner.strides(steps[step_of[slot]].axes)[slot]
-                found[rows, slot] = terms[rows, step_of[slot]] // stride % self._planner.sizes[slot]
+                size, own = self._planner.sizes[slot], terms[rows, step_of[slot]]
+                found[rows, slot] = own // stride - own // (stride * size) * size
         return found
 
     def advanced(

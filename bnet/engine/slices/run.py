@@ -134,13 +134,18 @@ def _share(program: Program, work: Work, step: int, row: int, combine: int) -> N
     if combine == SUM:
         for place in range(out, out + unsigned(program.size[step])):
             weights[place] = weights[place] / memory[place] if memory[place] else 0.0
-    for term in range(unsigned(program.first_term[step]), unsigned(program.first_term[step + 1])):
+    first, end = unsigned(program.first_term[step]), unsigned(program.first_term[step + 1])
+    if run == 1 and combine == SUM:
+        for term in range(first, end):
+            one, two = left + program.left_at[term], right + program.right_at[term]
+            share = memory[one] * memory[two] * weights[out + program.out_at[term]]
+            weights[one] += share
+            weights[two] += share
+        return
+    for term in range(first, end):
         factor, total = memory[left + program.left_at[term]], 0.0
         to, other = out + program.out_at[term], right + program.right_at[term]
-        if combine == SUM and run == 1:
-            total = factor * memory[other] * weights[to]
-            weights[other] += total
-        elif combine == SUM:
+        if combine == SUM:
             for entry in range(run):
                 share = factor * memory[other + entry] * weights[to + entry]
                 weights[other + entry] += share
@@ -157,10 +162,13 @@ def _trace(program: Program, work: Work, step: int, own: int, row: int, combine:
     """Choose a term of the step's traced entry. Those of one entry lie evenly spaced."""
     memory, run, size, wanted = work.memory, program.run[step], program.size[step], work.traced[own]
     left, right = _place(program, work, 2 * step, row), _place(program, work, 2 * step + 1, row)
-    first, entry, whole = program.first_term[step], wanted % run, memory[program.out[step] + wanted]
+    first, whole = program.first_term[step], memory[program.out[step] + wanted]
     rest = 0.0 if combine == LOG_MAX else work.uniform[row * work.steps + own]
-    chosen = first
-    for term in range(first + wanted // run, program.first_term[step + 1], size // run):
+    term, entry, apart = first + wanted, 0, size
+    if run > 1:
+        term, entry, apart = first + wanted // run, wanted % run, size // run
+    chosen = term
+    while term < program.first_term[step + 1]:
         value = memory[left + program.left_at[term]]
         value += memory[right + program.right_at[term] + unsigned(entry)]
         if value > -np.inf:
@@ -170,6 +178,7 @@ def _trace(program: Program, work: Work, step: int, own: int, row: int, combine:
             rest -= 0.0 if combine == LOG_MAX else math.exp(value - whole)
             if rest < 0:
                 break
+        term += apart
     work.terms[row * work.steps + own] = (chosen - first) * run + entry
     _hand_down(program.home[2 * step], work, int(program.left_at[chosen]))
     _hand_down(program.home[2 * step + 1], work, int(program.right_at[chosen]) + entry)
