@@ -117,6 +117,16 @@ def test_split_networks_agree_with_exact_answers(case, sampled):
     assert abs(float(total) - net.log_probability(evidence)) < 4 * total.standard_error < 0.4
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_an_explanation_that_tuning_starves_is_found(seed, data_folder, sampled, monkeypatch):
+    """On this nearly deterministic grid, the tuned proposal misses 8% of the posterior."""
+    net = bnet.load(data_folder / "hard" / "90-24-1e20.uai")
+    evidence = bnet.load_evidence(data_folder / "hard" / "90-24-1e20.uai.evid")
+    monkeypatch.setattr(choosing, "_MOST_ENTRIES", 800)
+    found = bnet.approximate_log_probability(net, evidence, 100_000, seed)
+    assert abs(found.value - net.log_probability(evidence)) < 3 * found.standard_error < 0.05
+
+
 def test_rare_diseases_are_sampled_as_a_cutset(sampled, monkeypatch):
     net, evidence = clinic()
     monkeypatch.setattr(choosing, "_MOST_ENTRIES", 20_000)

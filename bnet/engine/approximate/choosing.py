@@ -5,6 +5,9 @@ that do no harm where the evidence is weak: that is likelihood weighting, with a
 a network of rare causes most variables are all but certain, and cost next to nothing to split
 wholly, or to draw beforehand. Such a cutset leaves all the room for the few that matter. A
 variable's *doubt* is the probability that it is not in its likeliest state.
+
+Tuning can grow sure of one explanation and starve another, while the weights stay even. So the
+winner meets a defensive version of itself, in which no copy's prior is far below its greatest.
 """
 
 from math import inf
@@ -31,6 +34,9 @@ _PILOT_ISLANDS, _PILOT_SIZE = 8, 1024
 _DEAD = -1e100  # stands for the logarithm of the total of an island that has died out
 _EVEN = 100  # the effective founders, of 512, at which a cutset's pilot counts as even
 _CLOSE = 0.3  # and how far short of the best its logarithm of the total may fall by chance
+_FLOOR = 0.1  # of a defensive prior, as a share of its greatest
+_CHEAP = 1.5  # times the spread of the tuned proposal, that a defensive one may have for no gain
+_DEFENSIVE_PILOTS = 8
 
 
 def best_source(factors: Factors, random: np.random.Generator) -> Walker | Cutset | None:
@@ -59,7 +65,7 @@ def best_source(factors: Factors, random: np.random.Generator) -> Walker | Cutse
         if fits:
             cutset = Cutset(factors, splitter.plan(variables), beliefs)
             doubts[variables] = np.maximum(doubts[variables], cutset.doubts)
-    return cutset if cutset and _does_well(cutset, pilots.log_total, random) else pilots.best
+    return cutset if cutset and _does_well(cutset, pilots.log_total, random) else pilots.defended()
 
 
 def _doubts(beliefs: list[Floats]) -> Floats:
@@ -86,12 +92,33 @@ class _Pilots:
         beliefs, walker = network.beliefs(), Walker(self._factors, network.proposal())
         score = inf
         if walker.splits:
-            logs = walker.draw(_PILOT_ISLANDS, _PILOT_SIZE, self._random).log_totals()
-            logs = np.maximum(logs, _DEAD)
+            logs = self._run(walker)
             score, self.log_total = logs.mean() - 2 * logs.std(), max(self.log_total, logs.mean())
         if score >= self.best_score:
             self.best, self.best_score, self.best_beliefs = walker, score, beliefs
+            self._split, self._priors = candidate, network.priors
         return beliefs
+
+    def defended(self) -> Walker | None:
+        """The best split with a floor on its priors, if that costs little or finds more."""
+        if self.best is None or not self.best.splits or self._priors.min() >= _FLOOR:
+            return self.best
+        priors = np.maximum(self._priors, _FLOOR)
+        walker = Walker(self._factors, SplitNetwork(self._factors, self._split, priors).proposal())
+        tuned, logs = self._run(self.best), np.empty(0)
+        for _ in range(_DEFENSIVE_PILOTS):
+            logs = np.append(logs, self._run(walker))
+            gain = logs.mean() - tuned.mean()
+            error = np.sqrt(logs.var() / len(logs) + tuned.var() / len(tuned))
+            if gain > 2 * error or (gain > -2 * error and logs.std() <= _CHEAP * tuned.std()):
+                return walker
+            if gain < -error / 2:
+                break
+        return self.best
+
+    def _run(self, walker: Walker) -> Floats:
+        logs = walker.draw(_PILOT_ISLANDS, _PILOT_SIZE, self._random).log_totals()
+        return np.maximum(logs, _DEAD)
 
 
 def _does_well(cutset: Cutset, to_match: float, random: np.random.Generator) -> bool:

@@ -39,9 +39,9 @@ class Proposal(NamedTuple):
 
 
 class SplitNetwork:
-    """A split network with tuned priors."""
+    """A split network, with these priors for its copies or else with tuned ones."""
 
-    def __init__(self, factors: Factors, split: Split) -> None:
+    def __init__(self, factors: Factors, split: Split, priors: Floats | None = None) -> None:
         self._factors, self._original = factors, split.original
         self._planner = factors.planner(factors.sizes[split.original])
         evidence = Evidence(integers(0), factors.tables._replace(scope=split.scope))
@@ -51,8 +51,10 @@ class SplitNetwork:
         model = self._plan.model
         self._executor = Executor(model, len(factors.tables.values))
         self._starts, self._owner = model.first_state[:-1], model.owner
-        self._priors = model.cpts.values
-        self.is_possible = self._tune()
+        self.priors = model.cpts.values  # each copy's greatest is 1
+        if priors is not None:
+            self.priors[:] = priors
+        self.is_possible = priors is not None or self._tune()
 
     def beliefs(self) -> list[Floats]:
         """Each variable's posterior, as its last copy has it."""
@@ -78,7 +80,7 @@ class SplitNetwork:
         return Proposal(log_total + self._factors.log_scale, variables[::-1])
 
     def _tune(self) -> bool:
-        priors, owner, run = self._priors, self._owner, self._executor
+        priors, owner, run = self.priors, self._owner, self._executor
         first_state = np.cumsum(self._factors.sizes) - self._factors.sizes
         state: Ints = np.arange(len(owner)) + (first_state[self._original] - self._starts)[owner]
         is_split = np.bincount(state)[state] > 1
@@ -120,5 +122,5 @@ class SplitNetwork:
             terms = (left * right).reshape(sizes[-1], -1)
         totals = terms.sum(axis=0)
         terms /= np.where(totals > 0, totals, 1)
-        terms /= self._priors[self._starts[axes[-1]] :][: sizes[-1], None]
+        terms /= self.priors[self._starts[axes[-1]] :][: sizes[-1], None]
         return Conditional(self._original[axes[-2::-1]].tolist() if len(axes) > 1 else [], terms)
