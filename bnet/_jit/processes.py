@@ -8,16 +8,15 @@ import atexit
 import marshal
 import os
 import pickle
-import sys
 import threading
 import time
 from contextlib import suppress
-from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 
 from bnet._jit import compiler
 from bnet._jit.source import COMPILER, Source
 from bnet.budget import current_limits
+from bnet.processes import has_python, start_python
 
 _START = "import marshal, sys; exec(marshal.load(sys.stdin.buffer))"
 _IDLE_SECONDS = 3  # A process waits so long for another kernel, as it is slow to start.
@@ -33,9 +32,7 @@ _inherited: list[Any] = []
 
 def compile_apart(source: Source) -> tuple[str, bytes]:
     """The machine that a kernel was compiled for, and its code."""
-    program = os.path.basename(sys.executable or "")
-    if getattr(sys, "frozen", False) or "python" not in program.lower():
-        # Python is embedded in another program, so there is none to start.
+    if not has_python():
         return compiler.machine(), compiler.compile_kernel(*source.request())
     with _turns:
         try:
@@ -63,17 +60,7 @@ def is_running() -> bool:
 
 
 def _start() -> Any:
-    paths = os.pathsep.join(path for path in sys.path if path and isinstance(path, str))
-    child: Any = Popen(
-        [sys.executable, "-P", "-c", _START],
-        stdin=PIPE,
-        stdout=PIPE,
-        stderr=DEVNULL,
-        env=os.environ | {"PYTHONPATH": paths, "OPENBLAS_NUM_THREADS": "1"},
-        # Ctrl-C at a terminal is not for it, and on Windows it needs no window.
-        start_new_session=True,
-        creationflags=0x08000000 * (sys.platform == "win32"),
-    )
+    child = start_python(_START)
     _children.append(child)
     child.stdin.write(marshal.dumps(COMPILER))
     return child

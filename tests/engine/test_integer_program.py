@@ -9,8 +9,9 @@ import pytest
 import bnet
 from bnet import CPT, BayesianNetwork, Likelihood, NoisyMax, OneOf
 from bnet.engine import costs
+from bnet.engine.large import integer_program
 from bnet.engine.large.integer_program import Program
-from tests.networks import ON_OFF, joint_table, random_network
+from tests.networks import ON_OFF, grid, joint_table, random_network
 from tests.processes import run
 
 
@@ -147,6 +148,46 @@ def test_ties_fall_alike_in_every_process():
     printed = {run(code, PYTHONHASHSEED=seed)[0] for seed in (1, 2)}
     assert len(printed) == 1
     assert f"{np.log(0.5) + 1023 * np.log(0.7):.6g}" in printed.pop()
+
+
+def test_a_child_process_gives_the_same_explanations_and_ties(programs, monkeypatch):
+    rows = [[0.7, 0.3], [0.3, 0.7], [0.3, 0.7], [0.7, 0.3]]
+    nodes = [
+        CPT(n.variable, n.states, rows[: len(n.rows)] if n.parents else [0.5, 0.5], n.parents)
+        for n in grid(4).nodes
+    ]
+    found = []
+    for seconds in 60, 0:
+        monkeypatch.setattr(integer_program, "_THREAD_SECONDS", seconds)
+        found.append([dict(each) for each in bnet.top_explanations(BayesianNetwork(nodes), {}, 2)])
+    assert len(programs) == 4
+    assert found[0] == found[1]
+
+
+def test_ctrl_c_ends_a_long_solve():
+    code = """
+    import _thread, threading, bnet
+    from bnet import processes
+    from tests.engine.test_integer_program import tangled
+
+    children, start = [], processes.start_python
+
+    def start_and_interrupt(code):
+        children.append(start(code))
+        threading.Timer(1, _thread.interrupt_main).start()
+        return children[-1]
+
+    processes.start_python = start_and_interrupt
+    try:
+        with bnet.limits(memory=2**26, compile=False):
+            tangled(200).map_query()
+    except KeyboardInterrupt:
+        threads = [each for each in threading.enumerate() if each.name == "bnet"]
+        for each in threads:
+            each.join(20)
+        print([bool(each.poll()) for each in children], any(each.is_alive() for each in threads))
+    """
+    assert run(code) == ("[True] False", "")
 
 
 def test_the_wide_instances(data_folder):

@@ -24,12 +24,17 @@ from bnet.engine.plan.plan import Plan
 from bnet.engine.plan.prune import SOURCES, SUMMED, VARIABLES
 from bnet.engine.run.results import Maximum, Unproved
 from bnet.imports import library
+from bnet.processes import call_apart
 from bnet.threads import Workers
 
 # The solver stops within an absolute 1e-6 of the optimum, which this makes 1e-10 in logarithms.
 _SCALE = 1e4
 _TIGHT = 1e-9
 _INFEASIBLE = 2  # SciPy's status
+# Nothing stops the solver, and it aborts the process if it ends while Python exits. So a thread
+# gets only what ends within the exit's wait, and the rest is solved afresh in a child process.
+_THREAD_SECONDS = 1.0
+_THREAD_COEFFICIENTS = 200_000  # The solver looks at the clock too seldom in a larger program.
 
 
 class _Factor(NamedTuple):
@@ -73,6 +78,7 @@ class Program:
         self._terms: list[tuple[Any, Any, Any]] = []  # rows, columns and coefficients
         self._sides: list[tuple[float, float]] = []
         self._width = 0
+        self._is_slow = False
 
         pruned, helpers = plan.pruned, {each for c in chains.values() for each in c.helpers}
         variables = sorted({*pruned.variables[: pruned.counts[VARIABLES]].tolist()} - helpers)
@@ -206,17 +212,25 @@ class Program:
         rows, columns, coefficients = map(np.concatenate, zip(*self._terms, strict=True))
         shape = len(self._sides), self._width
         matrix = library("scipy.sparse").csc_array((coefficients, (rows, columns)), shape)
-        options = {"mip_rel_gap": 0, "time_limit": max(deadline - time.monotonic(), 0)}
         solve = partial(
             library("scipy.optimize").milp,
             -_SCALE * np.concatenate(self._gains),
             integrality=np.arange(self._width) < self._choices,
             bounds=tuple(map(np.concatenate, zip(*self._bounds, strict=True))),
             constraints=(matrix, *np.array(self._sides, float).T),
-            options=options | ({"node_limit": int(nodes)} if nodes < inf else {}),
         )
-        with Workers() as workers:
-            return workers.call(solve)
+        options = {"mip_rel_gap": 0} | ({"node_limit": int(nodes)} if nodes < inf else {})
+        start = time.monotonic()
+        seconds = max(deadline - start, 0)
+        if not self._is_slow and len(coefficients) <= _THREAD_COEFFICIENTS:
+            brief = options | {"time_limit": min(seconds, _THREAD_SECONDS)}
+            with Workers() as workers:
+                result = workers.call(partial(solve, options=brief))
+            # Whatever its status, a run that met the short limit may differ from one that did not.
+            if seconds <= _THREAD_SECONDS or time.monotonic() - start < _THREAD_SECONDS:
+                return result
+            self._is_slow = True
+        return call_apart(partial(solve, options=options | {"time_limit": seconds}))
 
 
 def _entry(factor: _Factor, choice: dict[int, int]) -> float:
