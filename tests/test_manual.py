@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import bnet
 from bnet import cli
 
 ROOT = Path(__file__).parent.parent
@@ -53,3 +54,8 @@ def test_the_links_on_a_page_lead_somewhere(page):
     text = BLOCK.sub("", page.read_text("utf-8"))
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", text)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_lists_every_public_name_and_no_other():
+    listed = re.findall(r"`(\w+)`", (ROOT / "docs" / "reference.md").read_text("utf-8"))
+    assert set(listed) - {"bnet"} == set(bnet.__all__)
