@@ -27,10 +27,11 @@ class Spread:
         self.means = np.where(np.isnan(means), least / 2 + greatest / 2, means)
         self.is_known = not np.isnan(self.means).any()
         # An open end reaches as far beyond the mean as the other end lies before it.
-        least, greatest = (
-            np.where(np.isnan(end), np.where(np.isnan(other), means, 2 * means - other), end)
-            for end, other in ((least, greatest), (greatest, least))
-        )
+        with np.errstate(over="ignore"):
+            least, greatest = (
+                np.where(np.isnan(end), np.where(np.isnan(other), means, 2 * means - other), end)
+                for end, other in ((least, greatest), (greatest, least))
+            )
         self.least, self.greatest = least, greatest
         stretched = [least - 0.5, np.floor(self.means) + 0.5, greatest + 0.5]
         knots = np.where(self.is_whole, stretched, [least, self.means, greatest])

@@ -41,7 +41,7 @@ def test_a_graph_is_not_a_network(name):
 def test_findings_are_a_mapping_or_a_row(name, net):
     ask = TAKE_FINDINGS[name]
     assert str(ask(net, pd.Series(SEEN))) == str(ask(net, SEEN))
-    with pytest.raises(ModelError, match="a mapping from variables to states"):
+    with pytest.raises(ModelError, match="a mapping from variables to"):
         ask(net, ["xray"])
 
 

@@ -77,13 +77,13 @@ net, evidence = bnet.BayesianNetwork(corners + sides), {"ab": 1, "bc": 1, "ca": 
 
 
 def test_a_matrix_product_is_the_same_a_few_rows_at_a_time(monkeypatch):
-    monkeypatch.setattr(costs, "MATRIX_STRETCH", 7 * 150**2)
+    monkeypatch.setattr(costs, "MATRIX_STRETCH", 7 * 200**2)
     monkeypatch.setattr(matrices, "stop_if_abandoned", lambda: pieces.append(1))
-    made, pieces = {"size": 150}, []
+    made, pieces = {"size": 200}, []
     exec(TRIANGLE, made)
-    expected = np.trace(np.linalg.matrix_power(made["rows"][:, :, 1] / 150, 3))
+    expected = np.trace(np.linalg.matrix_power(made["rows"][:, :, 1] / 200, 3))
     assert made["net"].probability(made["evidence"]) == pytest.approx(expected)
-    assert len(pieces) == 22
+    assert len(pieces) == 29
 
 
 def test_the_process_exits_after_ctrl_c_in_a_matrix_product():

@@ -19,11 +19,10 @@ from bnet._jit import builds, processes
 from bnet.engine.plan.planner import _PLAN
 from bnet.engine.run.executor import _RUN
 
-net = bnet.BayesianNetwork(
-    [bnet.CPT("k", ["a", "b"], [0.5, 0.5]), bnet.GaussianCPD("x", [-1, 1], 1, ["k"])]
-)
+nodes = [bnet.CPT("k", ["a", "b"], [0.5, 0.5]), bnet.GaussianCPD("x", [-1, 1], 1, ["k"])]
 
 def ask():
+    net = bnet.BayesianNetwork(nodes)  # A network that is asked again would keep its plan.
     assert abs(net.query("k", {"x": 0.5})["b"] - 1 / (1 + 2.718281828459045**-1)) < 1e-12
 """
 
