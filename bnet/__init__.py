@@ -65,6 +65,7 @@ if TYPE_CHECKING:
     from bnet.diagnosis.sensitivity import Sensitivity as Sensitivity
     from bnet.diagnosis.sensitivity import sensitivity as sensitivity
     from bnet.drawing.draw import draw as draw
+    from bnet.drawing.figure import Style as Style
     from bnet.drawing.picture import GraphvizNotFoundError as GraphvizNotFoundError
     from bnet.drawing.picture import Picture as Picture
     from bnet.errors import BnetError as BnetError

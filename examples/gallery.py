@@ -25,9 +25,22 @@ fruit = BayesianNetwork(
     ]
 )
 
+report = bnet.Style(
+    title="A visit to Asia",
+    groups={"Diseases": ["tub", "lung", "bronc"], "Signs": ["xray", "dysp"]},
+    tiers=[["asia", "smoke"], ["tub", "lung", "bronc"], ["xray", "dysp"]],
+    colours={"asia": "yellow", "smoke": "yellow", "Diseases": "red", "Signs": "green"},
+    legend={"risk factor": "yellow"},
+    edge_widths={("smoke", "lung"): 9, ("smoke", "bronc"): 30},
+    edge_labels={("smoke", "lung"): "+9 points", ("smoke", "bronc"): "+30 points"},
+)
+seen_and_set = {"Seen": {"evidence": {"bronc": "yes"}}, "Set": {"interventions": {"bronc": "yes"}}}
+
 pictures = {
     "beliefs": bnet.draw(asia, {"smoke": "yes", "xray": "yes"}),
     "prior": bnet.draw(asia, {"xray": "yes"}, prior=True, around="either"),
+    "scenarios": bnet.draw(asia, scenarios=seen_and_set, beliefs=["smoke", "bronc", "lung"]),
+    "report": bnet.draw(asia, style=report),
     "blanket": bnet.draw(asia, blanket="lung"),
     "tables": bnet.draw(bnet.example("sprinkler"), tables=True),
     "paths": bnet.draw(asia.dag.explain("tub", "smoke", given=["bronc", "xray"])),

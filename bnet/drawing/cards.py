@@ -10,9 +10,10 @@ import numpy as np
 from bnet.arrays import Floats
 from bnet.between import range_of
 from bnet.bins import Bins
-from bnet.drawing import style
-from bnet.drawing.diagram import OBSERVED, Diagram, swatch
+from bnet.drawing import scenarios, style
+from bnet.drawing.diagram import OBSERVED, PLAIN, Diagram
 from bnet.drawing.histogram import histogram
+from bnet.drawing.scenarios import SET, Scenario
 from bnet.drawing.style import cell, left, note, number, percentage, right, strip, table, text
 from bnet.errors import ModelError, counted
 from bnet.labels import Name, States
@@ -23,61 +24,70 @@ from bnet.model.multinomial import MultinomialCPD
 from bnet.model.network import BayesianNetwork
 from bnet.model.results.distribution import Distribution
 from bnet.model.results.mixture import Mixture
-from bnet.model.soft_evidence import SOFT
 from bnet.printing import TextTable
 
 _BAR = 64  # points
 _CURVE_HEIGHT, _CURVE_COLUMNS = 24, 40
 _MOST_TABLE_ROWS = 12
-_PARTLY_OBSERVED = OBSERVED._replace(fill="#c3cad3", ink=style.INK)
+_FIXED = {OBSERVED: style.SLATE, SET: style.ORANGE}  # the colours of their bars
 
 
 def add_beliefs(
-    diagram: Diagram, net: BayesianNetwork, evidence: Findings, with_prior: bool, most_states: int
+    diagram: Diagram,
+    net: BayesianNetwork,
+    names: Sequence[Name],
+    cases: Sequence[Scenario],
+    with_prior: bool,
+    most_states: int,
 ) -> None:
-    """Give each box its posterior, and set the observed ones apart."""
-    names = [name for name in diagram.boxes if not isinstance(net[name], MultinomialCPD)]
-    posteriors = _posteriors(net, names, evidence)
-    priors = _posteriors(net, names, {}) if with_prior else {}
-    for name, box in diagram.boxes.items():
-        node, colour = net[name], style.BLUE
-        if name in evidence and isinstance(evidence[name], SOFT):
-            box.look = _PARTLY_OBSERVED
-        elif name in evidence:
-            box.look, colour = OBSERVED, style.SLATE
-        if isinstance(node, DiscreteNode):
-            prior = priors[name].table if with_prior else None
-            if isinstance(node.states, Bins) and not node.states.is_labelled:
-                box.body = histogram(node.states, posteriors[name].table, prior, colour)
-            else:
-                box.body = _bars(node.states, posteriors[name].table, prior, colour, most_states)
-            if isinstance(node.states, Bins):
-                lines = _in_numbers(posteriors[name], priors.get(name), evidence.get(name))
-                box.body = table([[cell(box.body)], *([cell(x, cellpadding=1)] for x in lines)])
-        elif isinstance(node, MultinomialCPD):
-            box.body = _words(node, evidence.get(name), most_states)
+    """Give some boxes their posterior in each scenario, and set the observed ones apart."""
+    asked = [name for name in names if not isinstance(net[name], MultinomialCPD)]
+    answers = [
+        _posteriors(net.do(case.interventions) if case.interventions else net, asked, case.evidence)
+        for case in cases
+    ]
+    priors = _posteriors(net, asked, {}) if with_prior else {}
+    for name in names:
+        box, node, prior = diagram.boxes[name], net[name], priors.get(name)
+        beliefs = [answer.get(name) for answer in answers] if name in asked else []
+        colours = [_FIXED.get(case.look(name), case.colour) for case in cases]
+        headings = [_heading(case, name) for case in cases if case.name]
+        bins = node.states if isinstance(node, DiscreteNode) else None
+        if isinstance(node, MultinomialCPD):
+            parts = [_words(node, case.fixed.get(name), most_states) for case in cases]
         elif isinstance(node, GaussianCPD):
-            box.body = _curve(posteriors[name], priors.get(name))
-        else:
+            ends = [end for belief in beliefs if belief.std for end in belief.interval(0.99)]
+            span = min(ends, default=0), max(ends, default=0)
+            parts = [_curve(b, prior, span, c) for b, c in zip(beliefs, colours, strict=True)]
+        elif bins is None:
             raise ModelError(f"The belief in {name!r}, a {type(node).__name__}, cannot be drawn.")
+        elif isinstance(bins, Bins):
+            parts = [
+                _binned(bins, belief, prior, case.fixed.get(name), colour, most_states)
+                for belief, case, colour in zip(beliefs, cases, colours, strict=True)
+            ]
+        else:
+            if diagram.width and prior is None:
+                box.small_body = _small_bars(bins, beliefs, colours, most_states, headings)
+            parts, headings = [_bars(bins, beliefs, prior, colours, most_states, headings)], []
+        columns = [cell(part, cellpadding=2 * (len(parts) > 1)) for part in parts]
+        box.body = table(filter(None, [list(map(cell, headings)), columns]))
 
-    looks = {box.look for box in diagram.boxes.values()}
-    meanings = {OBSERVED: "observed", _PARTLY_OBSERVED: "uncertain finding"}
-    diagram.key += [(swatch(look), meaning) for look, meaning in meanings.items() if look in looks]
+    scenarios.mark(diagram, cases, net.titles)
     if with_prior:
         diagram.key.append((style.sample([(14, style.BLUE)]), "posterior"))
         diagram.key.append((style.sample([(14, style.ORANGE)], 3), "(prior)"))
-    if unseen := [name for name in evidence if name not in diagram.boxes]:
-        diagram.caption.append(f"Given {counted(len(unseen), 'finding')} not shown")
 
 
-def add_tables(diagram: Diagram, net: Any, most_states: int) -> None:
-    """Put each node's table, as it prints, in its box."""
-    for name, box in diagram.boxes.items():
+def add_tables(diagram: Diagram, net: Any, names: Sequence[Name], most_states: int) -> None:
+    """Put some nodes' tables, as they print, in their boxes."""
+    for name in names:
+        box = diagram.boxes[name]
         if net[name].stored_kind == "decision":
             continue
         grid = _grid(name, net[name]._text_table(), most_states)
         box.body = table([[cell(box.body)], [cell(height=5)], [cell(grid)]]) if box.body else grid
+        box.small_body = ""
 
 
 def _posteriors(net: BayesianNetwork, names: list[Name], evidence: Findings) -> Mapping[Name, Any]:
@@ -87,28 +97,91 @@ def _posteriors(net: BayesianNetwork, names: list[Name], evidence: Findings) -> 
     return net.marginals(evidence)
 
 
-def _bars(states: States, posterior: Floats, prior: Floats | None, colour: str, most: int) -> str:
-    """A row for each state, or for the most probable of the possible ones and one for the rest."""
-    beliefs = np.array([posterior] if prior is None else [posterior, prior])
+def _heading(case: Scenario, node: Name) -> str:
+    """A scenario's name, filled to tell whether the node is observed or set in it."""
+    look = case.look(node)
+    fill, ink = (style.PAPER, case.colour) if look == PLAIN else (look.fill, look.ink)
+    name = cell(text(case.name, style.NOTE_SIZE, ink, bold=True, width=22), bgcolor=fill)
+    return table([[name]], cellspacing=1, cellpadding=2)
+
+
+def _folded(
+    states: States, posteriors: Sequence[Distribution], prior: Distribution | None, most: int
+) -> list[tuple[str, list[float]]]:
+    """Each state's label and beliefs. Of too many, the improbable and impossible share a row."""
+    beliefs = np.array([each.table for each in (*posteriors, prior) if each is not None])
     labels = [text(state) for state in states[:most]]
     if len(states) > most:
-        ranked = np.lexsort(-beliefs[::-1])
+        ranked = np.lexsort([-beliefs[-1], -beliefs[: len(posteriors)].max(axis=0)])
         shown = min(most - 1, np.count_nonzero(beliefs.any(axis=0)))
         kept, rest = np.sort(ranked[:shown]), ranked[shown:]
         labels = [*(text(states[i]) for i in kept), note(f"{len(rest):,} others")]
         beliefs = np.column_stack([beliefs[:, kept], beliefs[:, rest].sum(axis=1)])
-    rows = []
-    for label, (now, *before) in zip(labels, beliefs.T.tolist(), strict=True):
-        bars = [_bar(now, colour, 7 if before else 9), *(_bar(p, style.ORANGE, 3) for p in before)]
-        rows.append(
-            [
-                left(label, cellpadding=1),
-                cell(table([cell(bar)] for bar in bars), cellpadding=2, width=_BAR + 10),
-                right(text(percentage(now)), cellpadding=1, width=38),
-                *(right(note(f"({percentage(p)})"), cellpadding=1, width=42) for p in before),
+    return list(zip(labels, beliefs.T.tolist(), strict=True))
+
+
+def _small_bars(
+    states: States,
+    posteriors: Sequence[Distribution],
+    colours: Sequence[str],
+    most: int,
+    headings: Sequence[str],
+) -> str:
+    """Bars that take no room of their own, since they lie behind the words."""
+    rows = [[cell(), *map(cell, headings)]] if headings else []
+    for label, shares in _folded(states, posteriors, None, most):
+        bars = []
+        for share, colour in zip(shares, colours, strict=True):
+            figure = percentage(share)
+            words = [left(label)] * (not headings) + [
+                right(text(figure), width=6 * len(figure) + 3)
             ]
-        )
+            fill = f"{style.paler(colour)};{min(max(share, 0.002), 0.998):.3f}:{style.PAPER}"
+            bars.append(cell(table([words], bgcolor=fill)))
+        rows.append([left(label, cellpadding=1), *bars] if headings else bars)
+    return table(rows, cellspacing=1)
+
+
+def _bars(
+    states: States,
+    posteriors: Sequence[Distribution],
+    prior: Distribution | None,
+    colours: Sequence[str],
+    most: int,
+    headings: Sequence[str] = (),
+) -> str:
+    """A row for each state, with a bar for each posterior."""
+    count = len(posteriors)
+    gap = [cell(width=8)] if headings else []  # A number must not seem to belong to the next bar.
+    titles = chain.from_iterable([cell(each, colspan=2), *gap] for each in headings)
+    rows = [[cell(), *titles]] if headings else []
+    for label, shares in _folded(states, posteriors, prior, most):
+        row, before = [left(label, cellpadding=1)], shares[count:]
+        for now, colour in zip(shares, colours, strict=False):
+            bars = [_bar(now, colour, 7 if before else 9)]
+            bars += [_bar(share, style.ORANGE, 3) for share in before]
+            row.append(cell(table([cell(bar)] for bar in bars), cellpadding=2, width=_BAR + 10))
+            row += [right(text(percentage(now)), cellpadding=1, width=38), *gap]
+        row += [right(note(f"({percentage(p)})"), cellpadding=1, width=42) for p in before]
+        rows.append(row)
     return table(rows)
+
+
+def _binned(
+    bins: Bins,
+    posterior: Distribution,
+    prior: Distribution | None,
+    finding: Any,
+    colour: str,
+    most: int,
+) -> str:
+    """A histogram, or bars where the bins have labels, and then the numbers."""
+    if bins.is_labelled:
+        plot = _bars(bins, [posterior], prior, [colour], most)
+    else:
+        plot = histogram(bins, posterior.table, None if prior is None else prior.table, colour)
+    lines = _in_numbers(posterior, prior, finding)
+    return table([[cell(plot)], *([cell(line, cellpadding=1)] for line in lines)])
 
 
 def _bar(probability: float, colour: str, height: int) -> str:
@@ -116,22 +189,24 @@ def _bar(probability: float, colour: str, height: int) -> str:
     return strip([(length, colour), (_BAR - length, style.TINT)], height)
 
 
-def outline(belief: Mixture) -> Floats:
-    """The heights of a density over its middle 99%, as shares of the highest."""
-    edges = np.linspace(*belief.interval(0.99), _CURVE_COLUMNS + 1)
+def outline(belief: Mixture, span: tuple[float, float] | None = None) -> Floats:
+    """The heights of a density over a span, or its middle 99%, as shares of the highest."""
+    edges = np.linspace(*(span or belief.interval(0.99)), _CURVE_COLUMNS + 1)
     masses: Floats = np.asarray(belief.probability(edges[:-1], edges[1:]))
     return masses / float(masses.max() or 1)
 
 
-def _curve(posterior: Mixture, prior: Mixture | None) -> str:
-    """The outline of the density over its middle 99%, then the mean and deviation."""
+def _curve(
+    posterior: Mixture, prior: Mixture | None, span: tuple[float, float], colour: str
+) -> str:
+    """The outline of the density over a span, then the mean and deviation."""
     if posterior.std == 0:
         rows = [[cell(text(f"= {number(posterior.mean, 6)}"), cellpadding=1)]]
     else:
-        low, high = posterior.interval(0.99)
-        heights = np.rint(1 + (_CURVE_HEIGHT - 1) * outline(posterior)).astype(int)
-        columns = [cell(strip([(3, style.BLUE)], height, valign="bottom")) for height in heights]
-        digits = _digits(posterior)
+        low, high = span
+        heights = np.rint(1 + (_CURVE_HEIGHT - 1) * outline(posterior, span)).astype(int)
+        columns = [cell(strip([(3, colour)], height, valign="bottom")) for height in heights]
+        digits = _digits((low + high) / 2, (high - low) / 5)
         ends = [left(note(number(low, digits))), right(note(number(high, digits)))]
         plot = table([columns], fixedsize="true", width=3 * len(columns), height=_CURVE_HEIGHT)
         rows = [
@@ -162,12 +237,12 @@ def _in_numbers(posterior: Distribution, prior: Distribution | None, finding: An
 
 def moments(belief: Mixture | Distribution) -> str:
     """Its mean and deviation, in words."""
-    return f"mean {number(belief.mean, _digits(belief))}, sd {number(belief.std)}"
+    return f"mean {number(belief.mean, _digits(belief.mean, belief.std))}, sd {number(belief.std)}"
 
 
-def _digits(belief: Mixture | Distribution) -> int:
+def _digits(mean: float, std: float) -> int:
     """Enough digits to tell the mean from its neighbours a deviation away."""
-    return 3 + min(int(np.log10(1 + abs(belief.mean) / (belief.std or 1))), 12)
+    return 3 + min(int(np.log10(1 + abs(mean) / (std or 1))), 12)
 
 
 def _words(node: MultinomialCPD, counts: Mapping[Any, float] | None, most: int) -> str:

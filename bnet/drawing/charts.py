@@ -8,7 +8,8 @@ from typing import NamedTuple
 from bnet.diagnosis.influence import Influence
 from bnet.diagnosis.information import InformationValues
 from bnet.diagnosis.sensitivity import Sensitivity
-from bnet.drawing import style
+from bnet.drawing import figure, style
+from bnet.drawing.diagram import Diagram
 from bnet.drawing.picture import Picture, blank_graph
 from bnet.drawing.style import cell, column, left, note, number, right, strip, table, text
 from bnet.errors import counted
@@ -28,7 +29,7 @@ class _Chart(NamedTuple):
     axis: str = "0"
 
 
-def chart(result: Chartable, most: int) -> Picture:
+def chart(result: Chartable, most: int, chosen: figure.Style) -> Picture:
     """The picture of a result's first rows."""
     if isinstance(result, Influence):
         drawn = _influence(result, most)
@@ -36,8 +37,11 @@ def chart(result: Chartable, most: int) -> Picture:
         drawn = _information(result, most)
     else:
         drawn = _tornado(result, most)
-    graph = blank_graph()
-    markup = _page(drawn, result._sentences(), len(result) - len(drawn.labels))
+    key = [(style.sample([(12, colour)]), meaning) for colour, meaning in drawn.key]
+    words = Diagram({}, [], list(result._sentences()), key)
+    figure.apply_to_words(chosen, words)
+    graph = blank_graph(chosen.width)
+    markup = _page(drawn, words, len(result) - len(drawn.labels))
     graph.node("chart", f"<{markup}>", shape="plain")
     return Picture(graph, counted(len(drawn.labels), "bar"))
 
@@ -93,17 +97,19 @@ def _by_sign(reach: float) -> list[tuple[float, str]]:
     return [(reach, style.BLUE if reach > 0 else style.ORANGE)]
 
 
-def _page(chart: _Chart, sentences: Sequence[str], hidden: int) -> str:
+def _page(chart: _Chart, words: Diagram, hidden: int) -> str:
     parts = [
-        left(text(chart.title, style.NAME_SIZE, bold=True, width=72), cellpadding=1),
-        *(left(text(each, colour=style.MUTED, width=96), cellpadding=1) for each in sentences),
+        left(text(words.title or chart.title, style.NAME_SIZE, bold=True, width=72), cellpadding=1),
+        *(left(text(each, colour=style.MUTED, width=96), cellpadding=1) for each in words.caption),
         cell(height=6),
-        cell(_bars(chart, hidden) if chart.labels else note("There is nothing to rank.")),
+        cell(
+            _bars(chart, words.key, hidden) if chart.labels else note("There is nothing to rank.")
+        ),
     ]
     return table([[cell(table([part] for part in parts), cellpadding=8)]], bgcolor=style.PAPER)
 
 
-def _bars(chart: _Chart, hidden: int) -> str:
+def _bars(chart: _Chart, key: Sequence[tuple[str, str]], hidden: int) -> str:
     """A row for each label: the two sides of the axis, and then the figures."""
     reaches = [reach for bar in chart.reaches for reach, _ in bar]
     # An infinite bar runs a little beyond the longest finite one.
@@ -132,9 +138,8 @@ def _bars(chart: _Chart, hidden: int) -> str:
         rows.append([name, cell(), side(bar, -1), axis, side(bar, 1), *figures(map(text, values))])
     more = right(note(f"and {hidden:,} more" if hidden else ""), cellpadding=4)
     rows.append([more, cell(), cell(_axis_label(chart.axis, before), colspan=3)])
-    if chart.key:
-        key = style.key((style.sample([(12, colour)]), meaning) for colour, meaning in chart.key)
-        rows.append([cell(), cell(), cell(key, colspan=3)])
+    if key:
+        rows.append([cell(), cell(), cell(style.key(key), colspan=3)])
     return table(rows)
 
 

@@ -1,6 +1,6 @@
 """A decision network: ovals for chance, rectangles for decisions and diamonds for utilities."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from bnet.decisions.network import DecisionNetwork
 from bnet.decisions.nodes import Decision, Utility
 from bnet.drawing import cards, style
 from bnet.drawing.diagram import PLAIN, Diagram, Look
+from bnet.drawing.scenarios import Scenario
 from bnet.drawing.style import cell, left, note, number, percentage, right, table, text
 from bnet.labels import Name
 from bnet.model.inference.evidence import Findings
@@ -33,15 +34,22 @@ def mark_kinds(diagram: Diagram, model: DecisionNetwork) -> None:
 
 
 def add_solution(
-    diagram: Diagram, model: DecisionNetwork, evidence: Findings, with_prior: bool, most: int
+    diagram: Diagram,
+    model: DecisionNetwork,
+    names: Sequence[Name],
+    cases: Sequence[Scenario],
+    with_prior: bool,
+    most: int,
 ) -> None:
     """Show beliefs under the best policy, and the worth of each utility and each open option."""
+    evidence = cases[0].evidence
     best = model.solve(evidence)
     net, boxes = best.network, diagram.boxes
     diagram.caption.append(f"Expected utility {number(best.expected_utility, 6)}")
-    chance = {name: box for name, box in boxes.items() if name in net and name not in best.policy}
-    cards.add_beliefs(replace(diagram, boxes=chance), net, evidence, with_prior, most)
-    for name, box in boxes.items():
+    chance = [name for name in names if name in net and name not in best.policy]
+    cards.add_beliefs(diagram, net, chance, cases, with_prior, most)
+    for name in names:
+        box = boxes[name]
         if isinstance(node := model[name], Utility):
             box.notes.append(number(_mean(node, net, evidence), _DIGITS))
         elif name in best.policy:

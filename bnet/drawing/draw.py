@@ -1,44 +1,32 @@
 """`bnet.draw`: one call for every kind of picture."""
 
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 from bnet.decisions.network import DecisionNetwork
-from bnet.drawing import (
-    adjustment,
-    cards,
-    charts,
-    decisions,
-    paths,
-    strengths,
-    structure,
-    violations,
-    working,
-)
+from bnet.drawing import cards, charts, decisions, figure, structure, working
 from bnet.drawing.diagram import Diagram, check_size
+from bnet.drawing.figure import Style
 from bnet.drawing.picture import Picture
+from bnet.drawing.scenarios import read as read_scenarios
+from bnet.drawing.subjects import is_over_time, subject_of
 from bnet.errors import ModelError, checked_count
-from bnet.graph.adjustment import AdjustmentCheck
-from bnet.graph.dag import DAG, PDAG
-from bnet.graph.explanation import Explanation
-from bnet.graph.path_edges import open_by_edge
+from bnet.graph.dag import PDAG
 from bnet.graph.structure import Names
 from bnet.labels import Name
-from bnet.learn.structure.strength import EdgeStrength
-from bnet.model.inference.evidence import Findings, as_findings
-from bnet.model.network import BayesianNetwork
-
-_MOST_FEATURES = 30
-_MOST_CONTEXT = 40  # nodes; in a larger graph, an explanation shows only its paths
+from bnet.model.inference.evidence import Findings
 
 
 def draw(
     thing: Any,
     evidence: Findings | None = None,
     *,
-    beliefs: bool = False,
+    interventions: Findings | None = None,
+    scenarios: Mapping[str, Mapping[str, Findings]] | None = None,
+    beliefs: bool | Names = False,
     prior: bool = False,
-    tables: bool = False,
+    tables: bool | Names = False,
     highlight: Names = (),
     blanket: Name | None = None,
     around: Names | None = None,
@@ -46,6 +34,7 @@ def draw(
     most_states: int = 8,
     most_bars: int = 12,
     layout: str | None = None,
+    style: Style | None = None,
 ) -> Picture:
     """A picture, which shows itself in a notebook and saves as SVG, PNG, PDF or DOT.
 
@@ -59,12 +48,17 @@ def draw(
     evidence
         Findings. With them, each node of a network shows its posterior. A decision network is
         solved, and shows expected utilities too.
+    interventions
+        What is set, as by `BayesianNetwork.do`.
+    scenarios
+        Up to four names, each with its own "evidence", "interventions" or both. Their beliefs
+        stand side by side.
     beliefs
-        Show the beliefs even without evidence.
+        True to show the beliefs even without evidence, or the only nodes to show them.
     prior
         Show each prior beside its posterior.
     tables
-        Show each node's table.
+        True to show each node's table, or the only nodes to show theirs.
     highlight
         Nodes that should stand out.
     blanket
@@ -78,6 +72,8 @@ def draw(
     layout
         "down", "right", "star", or "saved" for the positions that came with a file. By default,
         the one of the first three that suits the graph.
+    style
+        A `Style`: title, legend, width, colours, groups, tiers, and edges' widths and labels.
 
     Examples
     --------
@@ -88,104 +84,64 @@ def draw(
     most_states = checked_count(most_states, "most_states", 1)
     most_bars = min(checked_count(most_bars, "most_bars", 1), sys.maxsize)
     steps = checked_count(steps, "steps", 0)
-    if hasattr(type(thing), "unroll") or hasattr(type(thing), "columns"):
+    style = Style() if style is None else style
+    if not isinstance(style, Style):
+        raise ModelError(f"style is a bnet.Style, such as Style(width=16), not {style!r}.")
+    is_asked = prior or any(each is not None for each in (evidence, interventions, scenarios))
+    beliefs = is_asked if beliefs is False or beliefs is None else beliefs
+    if is_over_time(thing):
         from bnet.drawing import temporal
 
-        if evidence or beliefs or prior or tables or layout or (blanket, around) != (None, None):
-            raise ModelError("Over time, only highlight= applies. Draw model.unroll(slices).")
-        if hasattr(type(thing), "unroll"):
-            return temporal.slices(thing, highlight)
-        return temporal.belief(thing, most_states)
-    is_classifier = hasattr(thing, "network_") and hasattr(thing, "target_")
-    net = thing.network_ if is_classifier else thing
-    beliefs = beliefs or prior or evidence is not None
-    if (beliefs or tables) and not isinstance(net, BayesianNetwork | DecisionNetwork):
-        raise ModelError(
-            f"Beliefs and tables need a network or a fitted classifier, not a {_kind(thing)}."
-        )
-    if isinstance(thing, charts.Chartable):
-        return charts.chart(thing, most_bars)
-    if (taught := working.diagram_of(thing)) is not None:
+        if beliefs or tables or layout or (blanket, around) != (None, None):
+            raise ModelError(
+                "Over time, only highlight= and style= apply. Draw model.unroll(slices)."
+            )
+        return temporal.picture(thing, highlight, most_states, style)
+    taught = working.diagram_of(thing)
+    subject = None if taught or isinstance(thing, charts.Chartable) else subject_of(thing)
+    if (subject is None or subject.net is None) and (beliefs is not False or tables):
+        kind = type(thing).__name__
+        raise ModelError(f"Beliefs and tables need a network or a fitted classifier, not a {kind}.")
+    if taught:
         check_size(len(taught.boxes), len(taught.edges))
-        return taught.picture(layout)
+        return _styled(taught, layout, style)
+    if subject is None:
+        return charts.chart(thing, most_bars, style)
 
-    findings = as_findings(net, evidence)
-    checked = violations.checked_graph(thing)
-    graph = _graph_of(net if checked is None else checked)
-    why = thing if isinstance(thing, Explanation) else None
+    graph, net = subject.graph, subject.net
+    cases = read_scenarios(net, evidence, interventions, scenarios)
     marked = structure.known(graph, highlight)
     members: frozenset[Name] = frozenset()
     if blanket is not None:
         members = (graph.to_dag() if isinstance(graph, PDAG) else graph).markov_blanket(blanket)
-    spelled_out = {*marked, *members}
-    if why is not None:
-        is_open = open_by_edge(why.dag, why.x, why.y, why.given)
-        spelled_out.update(paths.involved(why), *is_open)
-    diagram = structure.skeleton(graph, spelled_out)
+    diagram = structure.skeleton(graph, {*marked, *members, *subject.spelled_out})
     structure.show_titles(diagram, getattr(net, "titles", {}))
-    if isinstance(thing, EdgeStrength):
-        strengths.show_strengths(diagram, thing)
-
-    if around is not None:
+    subject.prepare(diagram)
+    diagram.width = style.width
+    if around is None:
+        subject.crop(diagram, [*marked, *members, *(name for each in cases for name in each.fixed)])
+    else:
         near = structure.neighbourhood(diagram, structure.known(graph, around), steps)
         structure.crop(diagram, near | members)
-    elif why is not None and len(diagram.boxes) > _MOST_CONTEXT:
-        structure.crop(diagram, paths.involved(why) | members | set(marked), counts_cuts=False)
-    elif is_classifier:
-        _crop_star(diagram, [thing.target_, *marked, *findings])
     check_size(len(diagram.boxes), len(diagram.edges))
 
-    if isinstance(net, DecisionNetwork):
-        decisions.mark_kinds(diagram, net)
-        if beliefs:
-            decisions.add_solution(diagram, net, findings, prior, most_states)
-    elif beliefs:
-        cards.add_beliefs(diagram, net, findings, prior, most_states)
-    if tables:
-        cards.add_tables(diagram, net, most_states)
-    if why is not None:
-        paths.mark_paths(diagram, why, is_open)
-    if isinstance(thing, AdjustmentCheck) and thing.dag is not None:
-        adjustment.mark_adjustment(diagram, thing.dag, thing)
-    if checked is not None:
-        violations.mark_violations(diagram, thing)
-    if blanket is not None:
-        structure.mark_blanket(diagram, blanket, members, marked)
-    else:
+    if beliefs is not False:
+        add = decisions.add_solution if isinstance(net, DecisionNetwork) else cards.add_beliefs
+        add(diagram, net, structure.chosen(diagram, graph, beliefs), cases, prior, most_states)
+    cards.add_tables(diagram, net, structure.chosen(diagram, graph, tables), most_states)
+    subject.mark(diagram)
+    if blanket is None:
         structure.highlight(diagram, marked)
-    if is_classifier:
-        structure.highlight(diagram, [thing.target_])
-        layout = layout or ("star" if len(diagram.boxes) > 4 else "down")
+    else:
+        structure.mark_blanket(diagram, blanket, members, marked)
+
     if layout == "saved":
-        structure.place(
-            diagram, getattr(net if isinstance(net, BayesianNetwork) else graph, "positions", {})
-        )
+        structure.place(diagram, getattr(net, "positions", None) or getattr(graph, "positions", {}))
+    elif layout is None and subject.centre is not None and not (style.groups or style.tiers):
+        layout = "star" if len(diagram.boxes) > 4 else "down"
+    return _styled(diagram, layout, style)
+
+
+def _styled(diagram: Diagram, layout: str | None, style: Style) -> Picture:
+    figure.apply(style, diagram)
     return diagram.picture(layout)
-
-
-def _graph_of(thing: Any) -> DAG | PDAG:
-    if isinstance(thing, DAG | PDAG):
-        return thing
-    if isinstance(thing, BayesianNetwork | DecisionNetwork | Explanation):
-        return thing.dag
-    if isinstance(thing, AdjustmentCheck) and thing.dag is not None:
-        return thing.dag
-    if isinstance(thing, EdgeStrength):
-        return thing.dag()
-    if hasattr(thing, "fit"):
-        raise ModelError(f"This {_kind(thing)} has no network to draw. Is it fitted?")
-    raise ModelError(
-        f"bnet.draw takes a network, a DAG, a fitted classifier, or the result of dag.explain, "
-        f"check_dag, edge_strength, influence, value_of_information or sensitivity, "
-        f"not a {_kind(thing)}."
-    )
-
-
-def _crop_star(diagram: Diagram, first: list[Name]) -> None:
-    """Keep the class and as many features as fit round it."""
-    ordered = list(dict.fromkeys([*first, *diagram.boxes]))
-    structure.crop(diagram, set(ordered[: 1 + _MOST_FEATURES]))
-
-
-def _kind(thing: object) -> str:
-    return type(thing).__name__

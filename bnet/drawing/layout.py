@@ -1,7 +1,7 @@
 """Which way a diagram runs, and how much room its edges get. Graphviz does the placing."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from bnet.errors import check_option
@@ -21,6 +21,8 @@ class Arrangement(NamedTuple):
     sides: Mapping[Name, str] = {}
     column_width: int = 0
     port: str = ""  # the side on which every edge arrives, if any
+    is_tight: bool = False  # whether names wrap early, in small boxes
+    deferred: Collection[Name] = ()  # leaves that stand a layer further on
 
 
 def arrange(
@@ -44,6 +46,43 @@ def arrange(
     return Arrangement(
         {"nodesep": f"{0.28 + crowding / 3:.2f}", "ranksep": f"{0.28 + crowding:.2f}"}
     )
+
+
+def tight(
+    nodes: Mapping[Name, int], edges: Sequence[Edge], layout: str | None
+) -> list[Arrangement]:
+    """The layouts that save most room, in the direction named or else in both."""
+    ways = {"down": {"nodesep": "0.1"}, "right": {"rankdir": "LR", "nodesep": "0.06"}}
+    leaves = _overflow(nodes, edges)
+    return [
+        Arrangement(attributes | {"ranksep": "0.3"}, is_tight=True, deferred=set(leaves[:count]))
+        for count in sorted({0, len(leaves) // 2, len(leaves)})
+        for name, attributes in ways.items()
+        if layout in (None, name)
+    ]
+
+
+def _overflow(nodes: Mapping[Name, int], edges: Sequence[Edge]) -> list[Name]:
+    """The leaves that the fullest layer could pass to the next, those with fewest parents first."""
+    layers, parents = _layers(nodes, edges), Counter(head for _, head in edges)
+    sizes, tails = Counter(layers.values()), {tail for tail, _ in edges}
+    fullest = max(sizes, key=sizes.__getitem__, default=0)
+    leaves = [node for node in parents if layers[node] == fullest and node not in tails]
+    leaves.sort(key=parents.__getitem__)
+    return leaves[: sizes[fullest] - sizes[fullest + 1]]
+
+
+def against(tiers: Sequence[Sequence[Name]], edges: Sequence[Edge]) -> set[Edge]:
+    """The edges that end a path from a tier to itself or an earlier one. They must not rank."""
+    own = {node: at for at, tier in enumerate(tiers) for node in tier}
+    latest = dict(own)  # the last tier that leads to each node
+    while late := {
+        head: latest[tail]
+        for tail, head in edges
+        if head not in own and latest.get(tail, -1) > latest.get(head, -1)
+    }:
+        latest |= late
+    return {(a, b) for a, b in edges if b in own and latest.get(a, -1) >= own[b]}
 
 
 def _star(edges: Sequence[Edge], widest: int) -> Arrangement:

@@ -1,5 +1,6 @@
 """A finished picture: DOT source, which Graphviz's `dot` program turns into images."""
 
+import re
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from bnet.formats.output import write_bytes
 
 _FORMATS = ("svg", "png", "pdf", "dot", "gv")
 _PNG = {"dpi": "192", "size": "40,40"}  # Sharp in print, and at most 7,680 pixels a side.
+_SIZED_PNG = {"dpi": "300"}
+CENTIMETRE = 72 / 2.54  # points
 _INSTALL = (
     "Images need Graphviz's dot program, which is not on the PATH. Install it with "
     "'apt install graphviz', 'brew install graphviz', 'winget install graphviz' or "
@@ -41,7 +44,8 @@ class Picture:
         if format in ("dot", "gv"):
             return self.source.encode()
         graph = self._graph.copy()
-        graph.graph_attr.update(_PNG if format == "png" else {})
+        if format == "png":
+            graph.graph_attr.update(_SIZED_PNG if "size" in graph.graph_attr else _PNG)
         try:
             image = bytes(graph.pipe(format=format, quiet=True))
         except graphviz.ExecutableNotFound:
@@ -81,10 +85,21 @@ class Picture:
             return {"text/plain": f"{summary}\n{_INSTALL}"}
 
 
-def blank_graph() -> graphviz.Digraph:
-    """A graph with the settings that all pictures share."""
+def blank_graph(width: float | None = None) -> graphviz.Digraph:
+    """A graph with the settings that all pictures share, at most `width` centimetres wide."""
+    size = {"size": f"{width * CENTIMETRE / 72:.3f},100"} if width else {}
     return graphviz.Digraph(
         "bnet",
-        graph_attr={"bgcolor": "transparent", "fontname": FONT, "pad": "0.1"},
+        graph_attr={"bgcolor": "transparent", "fontname": FONT, "pad": "0.1"} | size,
         node_attr={"fontname": FONT},
     )
+
+
+def measured(graph: graphviz.Digraph) -> tuple[float, float]:
+    """A graph's width and height in points, before any shrinking."""
+    whole = graph.copy()
+    whole.graph_attr.pop("size", None)
+    [(width, height)] = re.findall(
+        rb'<svg width="(\d+)pt" height="(\d+)pt"', Picture(whole, "").render()
+    )
+    return float(width), float(height)

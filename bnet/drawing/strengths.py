@@ -34,8 +34,5 @@ def _attributes(link: Link) -> dict[str, str]:
     if link.strength <= 0.5:
         attributes |= {"style": "dashed", "weight": "0"}
     if link.strength < _LEAST_UNLABELLED:
-        share = style.cell(style.note(f"{link.strength:.0%}"), cellpadding=1)
-        tag = style.cell(style.table([[share]], bgcolor=style.PAPER), cellpadding=2)
-        attributes["label"] = f"<{style.table([[tag]])}>"
-        attributes["fontname"] = style.FONT
+        attributes |= style.tag(f"{link.strength:.0%}")
     return attributes

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
+import numpy as np
+
 from bnet.drawing import style
 from bnet.drawing.diagram import FOCUS, HIGHLIGHTED, PLAIN, Box, Diagram, Look, swatch
 from bnet.errors import ModelError, UnknownNameError, counted, listing
@@ -51,6 +53,13 @@ def known(graph: DAG | PDAG, names: Names) -> tuple[Name, ...]:
     return listed
 
 
+def chosen(diagram: Diagram, graph: DAG | PDAG, names: bool | Names) -> list[Name]:
+    """All of a diagram's nodes, none of them, or those of them that are named."""
+    if names is None or isinstance(names, bool | np.bool_):
+        return list(diagram.boxes) if names else []
+    return [name for name in known(graph, names) if name in diagram.boxes]
+
+
 def neighbourhood(diagram: Diagram, nodes: Collection[Name], steps: int) -> set[Name]:
     """The nodes within so many edges of these, in either direction."""
     beside = defaultdict(list)
@@ -68,6 +77,7 @@ def neighbourhood(diagram: Diagram, nodes: Collection[Name], steps: int) -> set[
 def crop(diagram: Diagram, kept: Collection[Name], counts_cuts: bool = True) -> None:
     """Leave only some nodes, and say on each how many of its edges were cut."""
     total = len(diagram.boxes)
+    diagram.cropped = {name for name in diagram.boxes if name not in kept}
     diagram.boxes = {name: box for name, box in diagram.boxes.items() if name in kept}
     cut = dict.fromkeys(diagram.boxes, 0)
     for edge, _ in diagram.edges:

@@ -30,6 +30,7 @@ NAME_SIZE, TEXT_SIZE, NOTE_SIZE = 12, 10, 9
 
 _LINE_LENGTH = 32
 _MOST_LINES = 6
+_KEY_COLUMNS = 5
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 # Graphviz reads \N and its like even in these labels, and takes a lone ] for no text at all.
 _QUIRKS = str.maketrans({"\\": "\\\\", "]": "&#93;"})
@@ -99,17 +100,38 @@ def sample(pieces: Iterable[tuple[int, str]], height: int = 8) -> str:
 
 
 def key(entries: Iterable[tuple[str, str]]) -> str:
-    """A row of samples, each with its meaning."""
-    pairs = ((cell(shown, cellpadding=3), left(note(f"{words}   "))) for shown, words in entries)
-    return table([chain.from_iterable(pairs)])
+    """Rows of samples, each with its meaning."""
+    pairs = [(cell(shown, cellpadding=3), left(note(f"{words}   "))) for shown, words in entries]
+    starts = range(0, len(pairs), _KEY_COLUMNS)
+    return table(chain.from_iterable(pairs[at : at + _KEY_COLUMNS]) for at in starts)
 
 
-def percentage(probability: float) -> str:
-    """A probability to a tenth of a percent. Only what is certain reads 0% or 100%."""
+def tag(words: object) -> dict[str, str]:
+    """The attributes that label an edge."""
+    filled = table([[cell(note(words), cellpadding=1)]], bgcolor=PAPER)
+    return {"label": f"<{table([[cell(filled, cellpadding=2)]])}>", "fontname": FONT}
+
+
+def enlarged(markup: str, zoom: float) -> str:
+    """The same markup with larger letters."""
+    return re.sub(r'(?<=point-size=")\d+', lambda size: str(round(int(size[0]) * zoom)), markup)
+
+
+def paler(colour: str) -> str:
+    """A tint on which text can be read."""
+    return "#" + bytes(round(255 - 0.4 * (255 - c)) for c in bytes.fromhex(colour[1:])).hex()
+
+
+def percentage(probability: float, most_decimals: int = 5) -> str:
+    """To a tenth of a percent, or to two digits of a small risk. Only certainty is 0% or 100%."""
     if probability in (0, 1):
         return f"{probability:.0%}"
-    rounded = f"{probability:.1%}"
-    return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(rounded, rounded)
+    risk, least = 100 * min(probability, 1 - probability), 10.0**-most_decimals
+    if risk < least / 2:
+        bound = f"<{least:.{most_decimals}f}%"
+        return bound if probability < 0.5 else f">{100 - least:.{most_decimals}f}%"
+    decimals = min(max(1 - floor(log10(risk)), 1), most_decimals)
+    return re.sub(r"(\.\d+?)0+%", r"\1%", f"{probability:.{decimals}%}")
 
 
 def number(value: float, digits: int = 3) -> str:

@@ -3,12 +3,13 @@
 from itertools import pairwise, product
 from typing import Any
 
+import graphviz
 import numpy as np
 
 from bnet.data.dataset import as_dataset
-from bnet.drawing import style
-from bnet.drawing.diagram import HIGHLIGHTED, PLAIN, Box, check_size
-from bnet.drawing.picture import Picture, blank_graph
+from bnet.drawing import figure, style
+from bnet.drawing.diagram import HIGHLIGHTED, PLAIN, Box, Diagram, check_size
+from bnet.drawing.picture import Picture
 from bnet.drawing.style import cell, left, note, right, table, text
 from bnet.errors import ModelError, counted
 from bnet.graph.structure import Names
@@ -19,7 +20,16 @@ from bnet.temporal.template import Lagged
 _WIDTH, _HEIGHT, _MOST_BARS = 480, 40, 160  # points, and bars of a state
 
 
-def slices(model: TemporalNetwork, marked: Names) -> Picture:
+def picture(thing: Any, marked: Names, most_states: int, chosen: figure.Style) -> Picture:
+    """The picture of a temporal network, or of a frame of its beliefs."""
+    words = Diagram({}, [])
+    figure.apply_to_words(chosen, words)
+    if isinstance(thing, TemporalNetwork):
+        return _slices(words.page(), thing, marked)
+    return _belief(words.page(), thing, most_states)
+
+
+def _slices(graph: graphviz.Digraph, model: TemporalNetwork, marked: Names) -> Picture:
     """The latest slice and those that it looks back to, with the edges between them in blue."""
     template, lit = model._template, {model[name].variable for name in as_names(marked)}
     lags = sorted({0, 1, *(lag for _, lag in template.parents.values())}, reverse=True)
@@ -35,7 +45,7 @@ def slices(model: TemporalNetwork, marked: Names) -> Picture:
         for lag in lags[:-1]
     ]
     check_size(len(model) * len(lags), len(edges))
-    graph, ids, groups = blank_graph(), dict[Lagged, str](), list[list[str]]()
+    ids, groups = dict[Lagged, str](), list[list[str]]()
     graph.graph_attr.update(rankdir="LR", nodesep="0.3", ranksep="0.3")
     graph.node_attr.update(shape="box", margin="0.12,0.06", height="0.36")
     graph.edge_attr.update(color=style.LINE, arrowsize="0.7", penwidth="1.1")
@@ -65,7 +75,7 @@ def slices(model: TemporalNetwork, marked: Names) -> Picture:
     return Picture(graph, f"{counted(len(ids), 'node')} and {counted(len(edges), 'edge')}")
 
 
-def belief(frame: Any, most_states: int) -> Picture:
+def _belief(graph: graphviz.Digraph, frame: Any, most_states: int) -> Picture:
     """A band of bars for each state. In a long series, a bar is the mean of several rows."""
     data = as_dataset(frame)
     columns: Any = list(map(data.frame.numbers, range(len(data.columns))))
@@ -93,7 +103,6 @@ def belief(frame: Any, most_states: int) -> Picture:
     lines.append([cell(), cell(ends)])
     meaning = "the probability" if each == 1 else f"the mean probability over {each:,} rows"
     lines.append([cell(), cell(note(f"A bar is {meaning}, from 0 to 1."))])
-    graph = blank_graph()
     graph.node("chart", f"<{table(lines, bgcolor=style.PAPER, cellpadding=3)}>", shape="plain")
     return Picture(graph, f"a belief over {counted(rows, 'slice')}")
 

@@ -139,7 +139,7 @@ def _belief(node: Node, marginals: Marginals, finding: Any) -> dict[str, Any]:
         shown["curve"] = cards.outline(belief).tolist() if belief.std else []
     else:
         shown["bars"] = belief.table.tolist()
-        shown["texts"] = [style.percentage(share) for share in shown["bars"]]
+        shown["texts"] = [style.percentage(share, 1) for share in shown["bars"]]
     if isinstance(belief, Mixture) or isinstance(getattr(node, "states", None), Bins):
         shown["number"] = _number(finding)
         with suppress(ModelError):  # An open-ended bin may have no mean.

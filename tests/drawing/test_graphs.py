@@ -39,7 +39,7 @@ def test_bars_and_percentages_are_the_posteriors_beside_the_priors():
 
 def test_only_certainty_reads_as_all_or_nothing():
     net = BayesianNetwork([CPT("x", ["a", "b", "c"], [0, 1e-5, 1 - 1e-5])])
-    assert rendered(bnet.draw(net, beliefs=True)).lines()[2::2] == ["0%", "<0.1%", ">99.9%"]
+    assert rendered(bnet.draw(net, beliefs=True)).lines()[2::2] == ["0%", "0.001%", "99.999%"]
     assert rendered(bnet.draw(net, tables=True)).lines()[-1] == "0.99999"
 
 
@@ -88,7 +88,7 @@ def test_a_part_has_the_beliefs_of_the_whole():
     shown = rendered(bnet.draw(chain(3000), {"x0": "on"}, around="x3", steps=1))
     assert set(shown.edges) == {("x2", "x3"), ("x3", "x4")}
     assert shown.lines("x2")[1:4] == ["1 more edge", "on", "83.0%"]
-    assert {"3 of 3,000 nodes", "Given 1 finding not shown"} <= set(shown.lines())
+    assert {"3 of 3,000 nodes", "Not shown: x0 = on"} <= set(shown.lines())
 
 
 def test_an_explanation_marks_its_paths_and_junctions():
