@@ -49,7 +49,7 @@ def add_beliefs(
     priors = _posteriors(net, asked, {}) if with_prior else {}
     for name in names:
         box, node, prior = diagram.boxes[name], net[name], priors.get(name)
-        beliefs = [answer.get(name) for answer in answers] if name in asked else []
+        beliefs = [answer[name] for answer in answers] if name in asked else []
         colours = [_FIXED.get(case.look(name), case.colour) for case in cases]
         headings = [_heading(case, name) for case in cases if case.name]
         bins = node.states if isinstance(node, DiscreteNode) else None

@@ -12,7 +12,7 @@ import graphviz
 
 from bnet.drawing import style
 from bnet.drawing.layout import Arrangement, against, arrange, tight
-from bnet.drawing.picture import CENTIMETRE, GraphvizNotFoundError, Picture, blank_graph, measured
+from bnet.drawing.picture import GraphvizNotFoundError, Picture, blank_graph, measured, page_size
 from bnet.drawing.style import cell, note, table, text
 from bnet.errors import ModelError, TooLargeError, counted
 from bnet.graph.structure import Edge
@@ -21,7 +21,6 @@ from bnet.labels import Name
 _MOST_NODES, _MOST_EDGES = 1500, 3000  # Beyond these, dot can take minutes.
 _LEAST_WIDTH = 32  # points
 _TIGHT_LINE = 12  # letters
-_PAGE_SHAPE = 1.45  # height to width
 _ROOMY_SCALE = 0.75  # Names are then 9 points high.
 _LEAST_SIZE, _LEGEND_WIDTH = 4.5, 440  # points
 _FRAME = {"style": "rounded", "color": style.LINE, "penwidth": "0.8", "label": ""}
@@ -132,18 +131,23 @@ class Diagram:
 
         With it comes the zoom that keeps the legend legible, and no wider than the graph.
         """
-        room = width * CENTIMETRE
-        tried = [(usual, *measured(self._graph(usual)))]
-        if room / tried[0][1] < _ROOMY_SCALE:
-            tried += [(each, *measured(self._graph(each))) for each in others]
-        best, across, _ = min(tried, key=lambda each: max(room, each[1], each[2] / _PAGE_SHAPE))
-        if (size := style.TEXT_SIZE * room / across) < _LEAST_SIZE:
+        wide, high = page_size(width)
+
+        def fit(arranged: Arrangement) -> tuple[float, float, Arrangement]:
+            across, down = measured(self._graph(arranged))
+            return min(1, wide / across, high / down), across, arranged
+
+        tried = [fit(usual)]
+        if tried[0][0] < _ROOMY_SCALE:
+            tried += map(fit, others)
+        scale, across, best = max(tried, key=lambda each: each[0])
+        if (size := style.TEXT_SIZE * scale) < _LEAST_SIZE:
             warnings.warn(
                 f"At {width:g} cm, the picture's text is only about {size:.1f} points high. "
                 "Show bars on a few nodes with beliefs=[...], or a part with around=.",
                 stacklevel=5,
             )
-        return best, max(min(_ROOMY_SCALE * across / room, across / _LEGEND_WIDTH), 1)
+        return best, max(min(_ROOMY_SCALE / scale, across / _LEGEND_WIDTH), 1)
 
     def _graph(self, arranged: Arrangement, zoom: float = 1) -> graphviz.Digraph:
         ids = {name: f"n{number}" for number, name in enumerate(self.boxes)}

@@ -40,7 +40,7 @@ class Style:
         each meaning, its colour.
     width
         The most that the picture may measure across, in centimetres. A wider one is laid out
-        again for an upright page, and then shrunk.
+        again, and then shrunk to fit an upright page of that width.
     colours
         For a node or a group: "#rrggbb", "blue", "green", "yellow", "orange", "red", "purple",
         "grey" or "white".
@@ -93,7 +93,7 @@ def apply(chosen: Style, diagram: Diagram) -> None:
     diagram.groups = {name: own for name, own in zip(chosen.groups, groups, strict=True) if own}
     diagram.tiers = [tier for tier in _apart(diagram, chosen.tiers, "tier") if tier]
     # A node's own colour comes after its group's.
-    fills = {}
+    fills: dict[Name, Look] = {}
     for name in sorted(chosen.colours, key=lambda name: name not in chosen.groups):
         nodes = _shown(diagram, chosen.groups.get(name, [name]))  # type: ignore[arg-type]
         fills |= dict.fromkeys(nodes, _look(chosen.colours[name]))

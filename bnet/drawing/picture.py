@@ -14,7 +14,8 @@ from bnet.formats.output import write_bytes
 _FORMATS = ("svg", "png", "pdf", "dot", "gv")
 _PNG = {"dpi": "192", "size": "40,40"}  # Sharp in print, and at most 7,680 pixels a side.
 _SIZED_PNG = {"dpi": "300"}
-CENTIMETRE = 72 / 2.54  # points
+_CENTIMETRE = 72 / 2.54  # points
+_PAGE_HEIGHT, _PAGE_SHAPE = 25, 1.45  # centimetres of text on A4; height to width of a poster
 _INSTALL = (
     "Images need Graphviz's dot program, which is not on the PATH. Install it with "
     "'apt install graphviz', 'brew install graphviz', 'winget install graphviz' or "
@@ -85,9 +86,14 @@ class Picture:
             return {"text/plain": f"{summary}\n{_INSTALL}"}
 
 
+def page_size(width: float) -> tuple[float, float]:
+    """The width and height, in points, of an upright page so many centimetres wide."""
+    return width * _CENTIMETRE, max(_PAGE_HEIGHT, _PAGE_SHAPE * width) * _CENTIMETRE
+
+
 def blank_graph(width: float | None = None) -> graphviz.Digraph:
-    """A graph with the settings that all pictures share, at most `width` centimetres wide."""
-    size = {"size": f"{width * CENTIMETRE / 72:.3f},100"} if width else {}
+    """A graph with the settings that all pictures share, which shrinks to a page of that `width`."""
+    size = {"size": ",".join(f"{side / 72:.3f}" for side in page_size(width))} if width else {}
     return graphviz.Digraph(
         "bnet",
         graph_attr={"bgcolor": "transparent", "fontname": FONT, "pad": "0.1"} | size,

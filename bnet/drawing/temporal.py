@@ -82,8 +82,8 @@ def _belief(graph: graphviz.Digraph, frame: Any, most_states: int) -> Picture:
     is_numeric = len(data) and columns and all(each is not None for each in columns)
     if not (is_numeric and np.min(columns) >= 0 and np.allclose(sum(columns), 1, atol=0.01)):
         raise ModelError(
-            "bnet.draw takes a frame only if each row is a belief, as filter, smooth and forecast "
-            "give."
+            "bnet.draw takes a frame only if it is the report of check_dag, or if each row is a "
+            "belief, as filter, smooth and forecast give."
         )
     rows = len(data)
     starts = np.arange(0, rows, each := -(-rows // _MOST_BARS))

@@ -145,7 +145,7 @@ def test_hepar2_is_legible_on_a_page(data_folder, evidence, least_size):
     shown = styled(net, evidence, width=17)
     assert len(shown.edges) == len(net.dag.edges)
     assert centimetres(shown, "width") < 17.05
-    assert centimetres(shown, "height") < 27
+    assert centimetres(shown, "height") < 25.05
     scale = float(shown.root[0].get("transform").removeprefix("scale(").split()[0])
     sizes = [float(each.get("font-size")) for each in shown.root.iter(f"{SVG}text")]
     assert scale * min(sizes) > least_size
