@@ -29,6 +29,7 @@ from bnet.printing import TextTable
 _BAR = 64  # points
 _CURVE_HEIGHT, _CURVE_COLUMNS = 24, 40
 _MOST_TABLE_ROWS = 12
+_HEADING_LENGTH = 18  # letters on a line
 _FIXED = {OBSERVED: style.SLATE, SET: style.ORANGE}  # the colours of their bars
 
 
@@ -47,11 +48,13 @@ def add_beliefs(
         for case in cases
     ]
     priors = _posteriors(net, asked, {}) if with_prior else {}
+    # Columns are equally wide, so that bars which fill them can be compared.
+    column = max(50, *(6 * min(len(case.name), _HEADING_LENGTH) + 4 for case in cases))
     for name in names:
         box, node, prior = diagram.boxes[name], net[name], priors.get(name)
         beliefs = [answer[name] for answer in answers] if name in asked else []
         colours = [_FIXED.get(case.look(name), case.colour) for case in cases]
-        headings = [_heading(case, name) for case in cases if case.name]
+        headings = [_heading(case, name, column) for case in cases if case.name]
         bins = node.states if isinstance(node, DiscreteNode) else None
         if isinstance(node, MultinomialCPD):
             parts = [_words(node, case.fixed.get(name), most_states) for case in cases]
@@ -97,11 +100,15 @@ def _posteriors(net: BayesianNetwork, names: list[Name], evidence: Findings) -> 
     return net.marginals(evidence)
 
 
-def _heading(case: Scenario, node: Name) -> str:
+def _heading(case: Scenario, node: Name, width: int) -> str:
     """A scenario's name, filled to tell whether the node is observed or set in it."""
     look = case.look(node)
     fill, ink = (style.PAPER, case.colour) if look == PLAIN else (look.fill, look.ink)
-    name = cell(text(case.name, style.NOTE_SIZE, ink, bold=True, width=22), bgcolor=fill)
+    name = cell(
+        text(case.name, style.NOTE_SIZE, ink, bold=True, width=_HEADING_LENGTH),
+        bgcolor=fill,
+        width=width,
+    )
     return table([[name]], cellspacing=1, cellpadding=2)
 
 
