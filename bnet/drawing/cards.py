@@ -48,13 +48,14 @@ def add_beliefs(
         for case in cases
     ]
     priors = _posteriors(net, asked, {}) if with_prior else {}
+    is_named = len(cases) > 1 or bool(cases[0].name)
     # Columns are equally wide, so that bars which fill them can be compared.
     column = max(50, *(6 * min(len(case.name), _HEADING_LENGTH) + 4 for case in cases))
     for name in names:
         box, node, prior = diagram.boxes[name], net[name], priors.get(name)
         beliefs = [answer[name] for answer in answers] if name in asked else []
         colours = [_FIXED.get(case.look(name), case.colour) for case in cases]
-        headings = [_heading(case, name, column) for case in cases if case.name]
+        headings = [_heading(case, name, column) for case in cases if is_named]
         bins = node.states if isinstance(node, DiscreteNode) else None
         if isinstance(node, MultinomialCPD):
             parts = [_words(node, case.fixed.get(name), most_states) for case in cases]
@@ -73,8 +74,8 @@ def add_beliefs(
             if diagram.width and prior is None:
                 box.small_body = _small_bars(bins, beliefs, colours, most_states, headings)
             parts, headings = [_bars(bins, beliefs, prior, colours, most_states, headings)], []
-        columns = [cell(part, cellpadding=2 * (len(parts) > 1)) for part in parts]
-        box.body = table(filter(None, [list(map(cell, headings)), columns]))
+        columns = [cell(part, cellpadding=2) for part in parts]
+        box.body = table([map(cell, headings), columns]) if headings else parts[0]
 
     scenarios.mark(diagram, cases, net.titles)
     if with_prior:

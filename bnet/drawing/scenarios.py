@@ -83,10 +83,12 @@ def mark(diagram: Diagram, scenarios: Sequence[Scenario], titles: Mapping[Name, 
         and all(_said(each[name]) == _said(value) for each in fixed)
     }
     for name, box in diagram.boxes.items():
+        if not any(name in own for own in fixed):
+            continue
         looks = {each.look(name) for each in scenarios}
         if box.body or len(looks) == 1:
             used |= looks
-        if len(looks) == 1 and PLAIN not in looks:
+        if len(looks) == 1:
             [box.look] = looks
         if box.body:
             continue
@@ -97,11 +99,8 @@ def mark(diagram: Diagram, scenarios: Sequence[Scenario], titles: Mapping[Name, 
             if name in own:
                 verb = "set to " * (name in each.interventions)
                 box.notes.append(f"{each.name}: {verb}{_said(own[name]).removeprefix('= ')}")
-    cut = [
-        attributes
-        for (_, head), attributes in diagram.edges
-        if all(head in each.interventions for each in scenarios)
-    ]
+    always_set = set.intersection(*(set(each.interventions) for each in scenarios))
+    cut = [attributes for (_, head), attributes in diagram.edges if head in always_set]
     for attributes in cut:
         attributes.update(_CUT)
 

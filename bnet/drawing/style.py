@@ -124,6 +124,8 @@ def paler(colour: str) -> str:
 
 def percentage(probability: float, most_decimals: int = 5) -> str:
     """To a tenth of a percent, or to two digits of a small risk. Only certainty is 0% or 100%."""
+    if 0.01 <= probability <= 0.99:
+        return f"{probability:.1%}"
     if probability in (0, 1):
         return f"{probability:.0%}"
     risk, least = 100 * min(probability, 1 - probability), 10.0**-most_decimals
