@@ -92,7 +92,7 @@ def page_size(width: float) -> tuple[float, float]:
 
 
 def blank_graph(width: float | None = None) -> graphviz.Digraph:
-    """A graph with the settings that all pictures share, which shrinks to a page of that `width`."""
+    """A graph with the settings that all pictures share. It shrinks to a page of that `width`."""
     size = {"size": ",".join(f"{side / 72:.3f}" for side in page_size(width))} if width else {}
     return graphviz.Digraph(
         "bnet",
