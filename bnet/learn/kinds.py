@@ -85,13 +85,12 @@ def binned_for(
 
     def is_undescribed(name: Name) -> bool:
         parents, children = dag.parents(name), dag.children(name)
-        if any(parent in hidden for parent in parents):
-            return False  # It is a mixture.
         in_regression = any(kinds[other] == "gaussian" for other in (*parents, *children))
         if in_regression and not parents:
             return False  # Nothing depends on the shape of a mere predictor.
         sample = rows.sample(positions[name])
-        if in_regression:
+        # A mixture can have a long tail, but on a pile it would put a spike.
+        if in_regression or any(parent in hidden for parent in parents):
             return sample.is_piled()
         columns = [rows.at(positions[p], data.kind_at(positions[p])) for p in parents]
         return not sample.is_gaussian(strata(own, len(rows))[0] for own in [columns] if own)

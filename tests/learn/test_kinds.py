@@ -261,3 +261,11 @@ def test_risk_rises_with_glucose_when_the_outcome_comes_last(data_folder):
     for low, high in (70, 90), (170, 200):
         observed = frame["y"][frame["glucose"].between(low, high)].mean()
         assert net.query("y", {"glucose": (low + high) / 2})[1] == pytest.approx(observed, abs=0.15)
+
+
+def test_a_hidden_class_puts_no_spike_on_a_pile():
+    rng = np.random.default_rng(0)
+    frame = {"grade": rng.choice([0, 0.5, 1], 400, p=[0.7, 0.2, 0.1]), "x": rng.normal(size=400)}
+    net = bnet.fit(bnet.DAG("h -> grade; h -> x"), frame, hidden={"h": 2}, seed=0)
+    assert isinstance(net.states("grade"), bnet.Bins)
+    assert isinstance(net["x"], bnet.GaussianCPD)
