@@ -122,12 +122,27 @@ class TemporalNetwork(Described):
         return states
 
     def unroll(self, slices: int | None = None) -> BayesianNetwork:
-        """An ordinary network over ``rain_0``, ``rain_1``, ... Constants keep their names."""
+        """An ordinary network over ``rain_0``, ``rain_1``, ... Constants keep their names.
+
+        Each copy has its variable's comment, and its title with the slice, as in "Rain (0)".
+        """
         if slices is None and self._slices is None:
             raise ModelError("Say how many slices to unroll, as in model.unroll(10).")
         count = checked_count(self._slices if slices is None else slices, "slices", 1)
-        hidden = (self._template.name_at(v, time) for v in self._hidden for time in range(count))
-        return self._template.unrolled(count, name=self._name, hidden=hidden)
+        name_at, times = self._template.name_at, range(count)
+        steps = {node.variable for node in self.step}
+        titles = (
+            (name_at(v, time), f"{title} ({time})" if v in steps else title)
+            for v, title in self._titles.items()
+            for time in times
+        )
+        return self._template.unrolled(
+            count,
+            name=self._name,
+            hidden=(name_at(v, time) for v in self._hidden for time in times),
+            titles=dict(titles),
+            comments={name_at(v, t): text for v, text in self._comments.items() for t in times},
+        )
 
     def rename(
         self,

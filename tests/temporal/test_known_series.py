@@ -180,3 +180,17 @@ def test_a_slice_is_checked():
     ]:
         with pytest.raises(bnet.BnetError, match=message):
             TemporalNetwork(**nodes)
+
+
+def test_unrolling_keeps_titles_and_comments():
+    plain = umbrella()
+    model = bnet.TemporalNetwork(
+        first=plain.first,
+        step=plain.step,
+        constant=[bnet.CPT("city", ["Oslo", "Rome"], [0.5, 0.5])],
+        titles={"rain": "Rain", "city": "City"},
+        comments={"umbrella": "Seen at the door."},
+    )
+    network = model.unroll(2)
+    assert network.titles == {"rain_0": "Rain (0)", "rain_1": "Rain (1)", "city": "City"}
+    assert network.comments == dict.fromkeys(["umbrella_0", "umbrella_1"], "Seen at the door.")
