@@ -44,8 +44,8 @@ class Chain:
         self, planner: SlicePlanner, kinds: Sequence[Slice], plan: Ints, tied: int
     ) -> None:
         self._planner, self._plan, self._plans = planner, plan, list[list[Step]]()
-        total, self._turns = 0, 1
-        for kind, count in zip(kinds, np.bincount(plan, minlength=len(kinds)), strict=True):
+        total, self._turns, self._counts = 0, 1, np.bincount(plan, minlength=len(kinds))
+        for kind, count in zip(kinds, self._counts, strict=True):
             self._plans.append(steps := planner.steps(kind))
             total += (operations := planner.operations(steps)) * int(count)
             if total > current_limits().operations:
@@ -86,10 +86,10 @@ class Chain:
     ) -> NDArray[np.int32]:
         """The codes, with every free slot's most probable state, or with a posterior draw."""
         work, combine = self._forwards(codes, tables, LOG_SUM if random else LOG_MAX, 0, keeps=True)
-        terms = np.zeros((len(codes), self._steps), np.int64)
+        terms = np.zeros((self._steps, len(codes)), np.int64)
         uniform = random.random(terms.size) if random else work.uniform
         self._sweep(work._replace(terms=terms.ravel(), uniform=uniform), TRACING, combine)
-        found, counts = codes.copy(), np.bincount(self._plan)
+        found, counts = codes.copy(), self._counts.copy()
         # The usual plan is read in all slices, which is quick, and the others then mend theirs.
         usual = int(counts.argmax()) if len(counts) else 0
         others = np.flatnonzero(self._plan != usual)
@@ -100,8 +100,9 @@ class Chain:
             step_of = {slot: at for at, step in enumerate(steps) for slot in step.axes}
             for slot in step_of.keys() & range(codes.shape[1]):
                 stride = self._planner.strides(steps[step_of[slot]].axes)[slot]
-                size, own = self._planner.sizes[slot], terms[rows, step_of[slot]]
-                found[rows, slot] = own // stride - own // (stride * size) * size
+                size, own = self._planner.sizes[slot], terms[step_of[slot], rows]
+                own = own // stride if stride > 1 else own
+                found[rows, slot] = own - own // size * size  # NumPy's % is several times slower.
         return found
 
     def advanced(
@@ -141,16 +142,17 @@ class Chain:
         self, codes: NDArray[np.int32], tables: Tables, combine: int, states: int, keeps: bool
     ) -> Work:
         program, rows, none = self._program, len(self._plan), np.empty(0)
-        sizes = program.incoming[self._plan if keeps else self._plan[:0]]
-        kept, entries = int(sizes.sum()), program.by_row + tables.by_row.size
+        kept = int(program.incoming @ self._counts) if keeps else 0
+        entries = program.by_row + tables.by_row.size
         needed = 8 * (kept + 2 * entries + rows * (3 + states + keeps * self._steps))
         check_memory(needed, f"A pass over {rows:,} slices", "Take fewer sequences at a time")
         memory = np.empty(entries)
         memory[0], memory[1 : program.message] = 1.0, tables.tied
         if combine == SUM:
             # What is left out here is harmless, and would slow every product as a subnormal.
-            logs, memory[program.by_row :] = tables.by_row.ravel(), 0.0
-            np.exp(logs, out=memory[program.by_row :], where=logs >= np.log(_SAFE))
+            logs, own = tables.by_row.ravel(), memory[program.by_row :]
+            np.exp(np.maximum(logs, np.log(_SAFE), out=own), out=own)
+            own[logs < np.log(_SAFE)] = 0.0
         else:
             memory[program.by_row :] = tables.by_row.ravel()
             with np.errstate(divide="ignore"):
@@ -164,7 +166,7 @@ class Chain:
             weights=none,
             totals=np.empty(rows),
             messages=np.empty(kept),
-            message_at=sizes.cumsum() - sizes,
+            cursor=np.zeros(1, np.int64),
             beliefs=np.empty(rows * states),
             states=states,
             terms=np.empty(0, np.int64),

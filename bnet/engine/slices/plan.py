@@ -131,6 +131,7 @@ class Program(NamedTuple):
     incoming: Ints  # the size of its message
     is_first: Ints
     is_last: Ints
+    last_choice: Ints  # its last step that sums or maximises anything out
     out: Ints  # by step
     size: Ints
     run: Ints
@@ -163,6 +164,8 @@ def linked(
     for steps in plans:
         outs = (room + _starts([planner.size(step.out) for step in steps])).tolist()
         homes = {MESSAGE: message, TIED: 1, BY_ROW: by_row, UNIT: 0, **dict(enumerate(outs))}
+        choices = (at for at, step in enumerate(steps) if len(step.axes) > len(step.out))
+        fields["last_choice"].append(len(fields["out"]) + max(choices, default=0))
         fields["out"] += outs[:-1]
         for table in (table for step in steps for table in (step.left, step.right)):
             fields["home"].append(table.home)

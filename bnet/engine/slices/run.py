@@ -2,7 +2,8 @@
 
 Forwards, each slice's message is scaled to a total of 1. Backwards, a slice is run again from its
 kept message, and the posterior of each table is shared among the terms that made it. Only numbers
-from 0 to 1 are passed back, and what reaches a tied table is its expected count.
+from 0 to 1 are passed back, and what reaches a tied table is its expected count. The best path
+needs no back-pointers: it reads one entry's terms, and reruns only what precedes the last choice.
 """
 
 import math
@@ -35,12 +36,12 @@ class Work(NamedTuple):
     weights: Floats  # the posterior of each entry of `memory`
     totals: Floats  # by slice
     messages: Floats  # the incoming ones, end to end
-    message_at: Ints
+    cursor: Ints  # one number: how much of `messages` is yet to be read back
     beliefs: Floats  # slices x `states` of the first slot of the outgoing message
     states: int
-    terms: Ints  # slices x `steps`: the traced term of each
+    terms: Ints  # `steps` x slices: the traced term of each
     steps: int
-    uniform: Floats  # likewise
+    uniform: Floats  # slices x `steps`
     traced: Ints  # the traced entry of each step's table, and last that of the message
 
 
@@ -51,16 +52,20 @@ def _sweep(
     memory, message = work.memory, program.message
     for turn in range(first, end):
         row = turn if task == FORWARDS else first + end - 1 - turn
-        plan = work.plan[row]
-        first_step, end_step = program.first_step[plan], program.first_step[plan + 1]
-        out, size = program.out[end_step - 1], program.size[end_step - 1]
+        plan = unsigned(work.plan[unsigned(row)])
+        first_step, end_step = program.first_step[plan], program.first_step[plan + unsigned(1)]
+        out, size = program.out[unsigned(end_step - 1)], program.size[unsigned(end_step - 1)]
+        incoming = program.incoming[plan]
         if program.is_first[plan]:
             memory[message] = 1.0 if combine == SUM else 0.0
         elif len(work.messages) and task == FORWARDS:
-            _copy(work.messages, work.message_at[row], memory, message, program.incoming[plan])
+            _copy(work.messages, work.cursor[0], memory, message, incoming)
+            work.cursor[0] += incoming
         elif len(work.messages):
-            _copy(memory, message, work.messages, work.message_at[row], program.incoming[plan])
-        for step in range(first_step, end_step):
+            work.cursor[0] -= incoming
+            _copy(memory, message, work.messages, work.cursor[0], incoming)
+        is_best = task == TRACING and combine == LOG_MAX
+        for step in range(first_step, program.last_choice[plan] if is_best else end_step):
             _multiply(program, work, step, row, combine)
 
         if task == TRACING:
@@ -101,11 +106,17 @@ def _place(program: Program, work: Work, operand: int, row: int) -> int:
 
 
 def _multiply(program: Program, work: Work, step: int, row: int, combine: int) -> None:
-    memory, out, run = work.memory, unsigned(program.out[step]), unsigned(program.run[step])
+    memory, at = work.memory, unsigned(step)
+    out, run = unsigned(program.out[at]), unsigned(program.run[at])
     left, right = _place(program, work, 2 * step, row), _place(program, work, 2 * step + 1, row)
-    for entry in range(unsigned(program.size[step])):
+    first, end = unsigned(program.first_term[at]), unsigned(program.first_term[unsigned(step + 1)])
+    if end - first == unsigned(program.size[at]) and run == 1:  # Nothing is summed out.
+        for term in range(first, end):
+            one, two = memory[left + program.left_at[term]], memory[right + program.right_at[term]]
+            memory[out + term - first] = one * two if combine == SUM else one + two
+        return
+    for entry in range(unsigned(program.size[at])):
         memory[out + entry] = 0.0 if combine == SUM else -np.inf
-    first, end = unsigned(program.first_term[step]), unsigned(program.first_term[step + 1])
     if run == 1 and combine != LOG_SUM:
         for term in range(first, end):
             one, two = memory[left + program.left_at[term]], memory[right + program.right_at[term]]
@@ -160,26 +171,30 @@ def _share(program: Program, work: Work, step: int, row: int, combine: int) -> N
 
 def _trace(program: Program, work: Work, step: int, own: int, row: int, combine: int) -> None:
     """Choose a term of the step's traced entry. Those of one entry lie evenly spaced."""
-    memory, run, size, wanted = work.memory, program.run[step], program.size[step], work.traced[own]
-    left, right = _place(program, work, 2 * step, row), _place(program, work, 2 * step + 1, row)
-    first, whole = program.first_term[step], memory[program.out[step] + wanted]
-    rest = 0.0 if combine == LOG_MAX else work.uniform[row * work.steps + own]
+    memory, at, wanted = work.memory, unsigned(step), work.traced[unsigned(own)]
+    run, size = program.run[at], program.size[at]
+    first, end = program.first_term[at], program.first_term[unsigned(step + 1)]
     term, entry, apart = first + wanted, 0, size
-    if run > 1:
+    if run == size:
+        term, entry, apart = first, wanted, 1
+    elif run > 1:
         term, entry, apart = first + wanted // run, wanted % run, size // run
-    chosen = term
-    while term < program.first_term[step + 1]:
-        value = memory[left + program.left_at[term]]
-        value += memory[right + program.right_at[term] + unsigned(entry)]
-        if value > -np.inf:
-            chosen = term
-            if combine == LOG_MAX and value >= whole - TIE:
-                break
-            rest -= 0.0 if combine == LOG_MAX else math.exp(value - whole)
-            if rest < 0:
-                break
-        term += apart
-    work.terms[row * work.steps + own] = (chosen - first) * run + entry
+    chosen, best = term, -np.inf
+    if term + apart < end:
+        left = _place(program, work, 2 * step, row)
+        right = _place(program, work, 2 * step + 1, row) + unsigned(entry)
+        rest = 0.0 if combine == LOG_MAX else work.uniform[row * work.steps + own]
+        while term < end and rest >= 0:
+            value = memory[left + program.left_at[unsigned(term)]]
+            value += memory[right + program.right_at[unsigned(term)]]
+            if combine == LOG_MAX:
+                chosen = term if value > best + TIE else chosen
+                best = max(best, value)
+            elif value > -np.inf:
+                chosen = term
+                rest -= math.exp(value - memory[program.out[at] + wanted])
+            term += apart
+    work.terms[unsigned(own * len(work.plan) + row)] = (chosen - first) * run + entry
     _hand_down(program.home[2 * step], work, int(program.left_at[chosen]))
     _hand_down(program.home[2 * step + 1], work, int(program.right_at[chosen]) + entry)
 
