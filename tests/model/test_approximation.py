@@ -117,7 +117,7 @@ def test_split_networks_agree_with_exact_answers(case, sampled):
     assert abs(float(total) - net.log_probability(evidence)) < 4 * total.standard_error < 0.4
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, 9, 13])
 def test_an_explanation_that_tuning_starves_is_found(seed, data_folder, sampled, monkeypatch):
     """On this nearly deterministic grid, the tuned proposal misses 8% of the posterior."""
     net = bnet.load(data_folder / "hard" / "90-24-1e20.uai")

@@ -7,7 +7,7 @@ wholly, or to draw beforehand. Such a cutset leaves all the room for the few tha
 variable's *doubt* is the probability that it is not in its likeliest state.
 
 Tuning can grow sure of one explanation and starve another, while the weights stay even. So the
-winner meets a defensive version of itself, in which no copy's prior is far below its greatest.
+winner meets defensive proposals, in which no copy's prior is far below its greatest entry.
 """
 
 from math import inf
@@ -34,9 +34,9 @@ _PILOT_ISLANDS, _PILOT_SIZE = 8, 1024
 _DEAD = -1e100  # stands for the logarithm of the total of an island that has died out
 _EVEN = 100  # the effective founders, of 512, at which a cutset's pilot counts as even
 _CLOSE = 0.3  # and how far short of the best its logarithm of the total may fall by chance
-_FLOOR = 0.1  # of a defensive prior, as a share of its greatest
+_HIGH_FLOOR, _LOW_FLOOR = 0.3, 0.1  # of a defensive prior, as a share of its greatest entry
 _CHEAP = 1.5  # times the spread of the tuned proposal, that a defensive one may have for no gain
-_DEFENSIVE_PILOTS = 8
+_DEFENSIVE_PILOTS = 4
 
 
 def best_source(factors: Factors, random: np.random.Generator) -> Walker | Cutset | None:
@@ -83,6 +83,7 @@ class _Pilots:
         self.best: Walker | None = None
         self.best_score = self.log_total = -inf
         self.best_beliefs: list[Floats] = []
+        self._tried: list[tuple[Split, Floats]] = []  # each with its tuned priors
 
     def tried(self, candidate: Split) -> list[Floats] | None:
         """Give a split its run. Its beliefs come back, or None if the evidence is impossible."""
@@ -90,31 +91,42 @@ class _Pilots:
         if not network.is_possible:
             return None
         beliefs, walker = network.beliefs(), Walker(self._factors, network.proposal())
+        self._tried.append((candidate, network.priors))
         score = inf
         if walker.splits:
             logs = self._run(walker)
             score, self.log_total = logs.mean() - 2 * logs.std(), max(self.log_total, logs.mean())
         if score >= self.best_score:
             self.best, self.best_score, self.best_beliefs = walker, score, beliefs
-            self._split, self._priors = candidate, network.priors
+            self._winner = self._tried[-1]
         return beliefs
 
     def defended(self) -> Walker | None:
-        """The best split with a floor on its priors, if that costs little or finds more."""
-        if self.best is None or not self.best.splits or self._priors.min() >= _FLOOR:
+        """A defensive proposal, if one costs little or finds more, and otherwise the best.
+
+        A floor makes the weights uneven at every copy, so the fewest copies bear the highest.
+        """
+        if self.best is None or not self.best.splits:
             return self.best
-        priors = np.maximum(self._priors, _FLOOR)
-        walker = Walker(self._factors, SplitNetwork(self._factors, self._split, priors).proposal())
-        tuned, logs = self._run(self.best), np.empty(0)
+        tuned = self._run(self.best)
+        fewest = min(self._tried, key=lambda each: len(each[0].original))
+        for (candidate, priors), floor in (fewest, _HIGH_FLOOR), (self._winner, _LOW_FLOOR):
+            network = SplitNetwork(self._factors, candidate, np.maximum(priors, floor))
+            if self._is_preferred(walker := Walker(self._factors, network.proposal()), tuned):
+                return walker
+        return self.best
+
+    def _is_preferred(self, defensive: Walker, tuned: Floats) -> bool:
+        logs = np.empty(0)
         for _ in range(_DEFENSIVE_PILOTS):
-            logs = np.append(logs, self._run(walker))
+            logs = np.append(logs, self._run(defensive))
             gain = logs.mean() - tuned.mean()
             error = np.sqrt(logs.var() / len(logs) + tuned.var() / len(tuned))
             if gain > 2 * error or (gain > -2 * error and logs.std() <= _CHEAP * tuned.std()):
-                return walker
+                return True
             if gain < -error / 2:
                 break
-        return self.best
+        return False
 
     def _run(self, walker: Walker) -> Floats:
         logs = walker.draw(_PILOT_ISLANDS, _PILOT_SIZE, self._random).log_totals()
