@@ -180,6 +180,11 @@ class Schema:
         rows.ranges = ranges
         return rows
 
+    @property
+    def binned(self) -> Mapping[Name, int]:
+        """The position of each binned variable's column, in the frame that was last `read`."""
+        return {} if self._layout is None else self._layout.binned
+
     @cached_property
     def _names(self) -> Spellings:
         return Spellings(list(self.domains))

@@ -8,6 +8,7 @@ import numpy as np
 from bnet.arrays import Floats
 from bnet.bins import Bins
 from bnet.budget import check_memory
+from bnet.data.coded import CodedRows
 from bnet.data.dataset import as_dataset
 from bnet.data.pairing import Columns
 from bnet.data.schema import Missing, Schema
@@ -108,10 +109,16 @@ class Frames:
     def sample(self, seed: Seed) -> Any:
         """The rows, with every gap and hidden variable drawn from the posterior."""
         template, random = self._template, generator(seed)
-        series = Series(template, self._sequences, self._readings(template.with_children))
+        rows = self._rows(template.with_children)
+        series = Series(template, self._sequences, readings_of(template, self._sequences, rows))
         drawn = series.readings._replace(codes=series.traced(random)).by_variable(template)
         cells = np.column_stack([np.where(is_seen(each), each, np.nan) for each in drawn.values()])
         frame = _drawn(template, cells, self._sequences.time, random)
+        for name, position in self._schema.binned.items():
+            numbers = self._data.frame.numbers(position)
+            if numbers is not None and frame[name].dtype.kind == "f":
+                numbers = np.where(is_seen(rows.columns[name].values), numbers, np.nan)
+                frame[name] = self._kept(name, numbers, frame[name].to_numpy())
         frame = frame.iloc[self._sequences.gathered(np.arange(len(cells)))]
         return frame.set_axis(getattr(self._data.frame.native, "index", range(len(frame))))
 
@@ -129,13 +136,24 @@ class Frames:
         readings = self._readings([target])
         return ("mean", "std"), Unrolled(self._template, self._sequences, readings, target)
 
+    def _kept(self, name: Name, numbers: Floats, drawn: Floats) -> Floats:
+        """A binned variable by slice: the frame's own numbers, and draws only in its gaps."""
+        sequences = self._sequences
+        given = sequences.spread(numbers)
+        if self._template.role[name] == "constant" and len(given):
+            whole = np.fmax.reduceat(given, sequences.starts).repeat(sequences.lengths)
+            given = np.where(is_seen(given), given, whole)
+        return np.where(is_seen(given), given, drawn)
+
     def _readings(self, asked: Iterable[Name]) -> Readings:
+        return readings_of(self._template, self._sequences, self._rows(asked))
+
+    def _rows(self, asked: Iterable[Name]) -> CodedRows:
         """That a variable which is asked for, or hidden, has no column is no sign of a typo."""
         last = (node.variable for node in self._template.given["last"])
         optional = {*asked, *self._hidden, *last}.difference(self._renamed)
         absent = [name for name in optional if not self._data.spellings.matches(name)]
-        rows = self._schema.read(self._data, absent)
-        return readings_of(self._template, self._sequences, rows)
+        return self._schema.read(self._data, absent)
 
     def _series(self, named: Iterable[Name], **question: Any) -> Series | Unrolled:
         given = self._template, self._sequences, self._readings(named)

@@ -194,3 +194,17 @@ def test_unrolling_keeps_titles_and_comments():
     network = model.unroll(2)
     assert network.titles == {"rain_0": "Rain (0)", "rain_1": "Rain (1)", "city": "City"}
     assert network.comments == dict.fromkeys(["umbrella_0", "umbrella_1"], "Seen at the door.")
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame])
+def test_a_posterior_sample_keeps_the_numbers_of_binned_columns(kind):
+    bins = bnet.Bins([0, 10, 20])
+    model = TemporalNetwork(
+        constant=[CPT("age", bins, [0.5, 0.5])],
+        step=[CPT("dose", bins, [[0.9, 0.1], [0.2, 0.8]], ["age"])],
+    )
+    frame = kind({"day": [2, 0, 1], "dose": [3.25, None, 17.5], "age": [None, 12.5, None]})
+    drawn = model.sample(frame, time="day", seed=0)
+    assert drawn["dose"][[0, 2]].tolist() == [3.25, 17.5]
+    assert 0 <= drawn["dose"][1] <= 20
+    assert drawn["age"].tolist() == [12.5] * 3
