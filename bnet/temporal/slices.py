@@ -156,7 +156,7 @@ class Slices:
             peaks[peaks == -np.inf] = 0
             logs[columns] -= peaks
             offsets += peaks
-        return np.ascontiguousarray(logs.T), offsets
+        return logs.T, offsets
 
     def numbers(self, tied: Tied, readings: Readings, time: Any) -> list[Floats]:
         """A reading in the slices that its node serves, and then its continuous parents."""

@@ -133,7 +133,7 @@ class TiedRows:
                 table = table[:, 1:] + table[:, :1] * node.rows
             return StateCounts(family, table.copy())
         rows = np.flatnonzero(tied.serves(self._sequences.time))
-        shares = shares[rows, slices.columns[node.variable]][:, :groups].T
+        shares = shares.T[slices.columns[node.variable]][:groups].take(rows, axis=1)
         own, *parents = (
             self.columns[n].values[rows] for n in (family.variable, *family.continuous_parents)
         )

@@ -148,13 +148,13 @@ class Chain:
         check_memory(needed, f"A pass over {rows:,} slices", "Take fewer sequences at a time")
         memory = np.empty(entries)
         memory[0], memory[1 : program.message] = 1.0, tables.tied
+        own = memory[program.by_row :].reshape(tables.by_row.shape)
+        own[:] = tables.by_row
         if combine == SUM:
             # What is left out here is harmless, and would slow every product as a subnormal.
-            logs, own = tables.by_row.ravel(), memory[program.by_row :]
-            np.exp(np.maximum(logs, np.log(_SAFE), out=own), out=own)
-            own[logs < np.log(_SAFE)] = 0.0
+            own[own < np.log(_SAFE)] = -np.inf
+            np.exp(own, out=own)
         else:
-            memory[program.by_row :] = tables.by_row.ravel()
             with np.errstate(divide="ignore"):
                 np.log(memory[: program.message], out=memory[: program.message])
         return Work(
