@@ -43,7 +43,7 @@ def draw(
     thing
         A network, a decision network, a DAG, a CPDAG, a fitted classifier, or the result of
         `DAG.explain`, `DAG.explain_adjustment`, `check_dag`, `edge_strength`, `influence`,
-        `value_of_information` or `sensitivity`.
+        `value_of_information`, `sensitivity`, `BayesianNetwork.plan` or `DAG.moral_graph`.
         Or a temporal network, or a frame of its beliefs over time.
     evidence
         Findings. With them, each node of a network shows its posterior. A decision network is

@@ -64,7 +64,7 @@ def subject_of(thing: Any) -> Subject:
         raise ModelError(f"This {type(thing).__name__} has no network to draw. Is it fitted?")
     raise ModelError(
         f"bnet.draw takes a network, a DAG, a fitted classifier, or the result of dag.explain, "
-        f"check_dag, edge_strength, influence, value_of_information or sensitivity, "
+        f"plan, check_dag, edge_strength, influence, value_of_information or sensitivity, "
         f"not a {type(thing).__name__}."
     )
 
