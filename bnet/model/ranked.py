@@ -1,4 +1,4 @@
-"""Tables for ranked nodes, after Fenton, Neil and Caballero (2007).
+"""Tables for ranked nodes, after Fenton and Neil (2005).
 
 Each variable's ordered states are equal parts of the range from 0 to 1, and a parent stands at the
 middle of its state's part. The child is normal around their weighted mean, truncated to that range.
