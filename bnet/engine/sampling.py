@@ -13,7 +13,11 @@ from numpy.typing import NDArray
 from bnet.arrays import Codes, Floats, code_type, combination_codes
 from bnet.budget import progress
 from bnet.engine.model import NO_TABLES, Model, source_scope, source_values
+from bnet.imports import library
 from bnet.threads import Workers
+
+# NumPy imports it at first use, where Ctrl-C could leave it half imported for good.
+library("numpy.random")
 
 Drawn = dict[int, Codes]
 """For some variables, a state in each row."""

@@ -113,6 +113,11 @@ def interrupt(*_):
     if is_armed:
         raise KeyboardInterrupt
 
+def check(error):
+    # Python 3.11 wraps an interrupt that lands in __set_name__, as a class is being made.
+    if not isinstance(error.__cause__ or error, KeyboardInterrupt):
+        raise error
+
 is_armed, interrupts = False, 0
 signal.signal(signal.SIGALRM, interrupt)
 signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
@@ -126,10 +131,11 @@ for call in [
             is_armed = True
             call()
             is_armed = False
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, RuntimeError) as error:
             is_armed, interrupts = False, interrupts + 1
+            check(error)
 from bnet import _jit
-from bnet._jit import builds  # Or each interrupted try would leave a thread waiting to import it.
+from bnet._jit import builds
 net = bnet.example("asia")
 with _jit.forced("compiled"):
     while "numba.core.runtime" not in sys.modules:
@@ -137,8 +143,9 @@ with _jit.forced("compiled"):
             is_armed = True
             net.query("lung", {"xray": "yes"})
             is_armed = False
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, RuntimeError) as error:
             is_armed, interrupts = False, interrupts + 1
+            check(error)
     signal.setitimer(signal.ITIMER_REAL, 0)
     cases = net.sample(500, seed=0)
     bnet.NaiveBayes().fit(cases.drop(columns="lung"), cases["lung"])
