@@ -1,17 +1,16 @@
 """The decision network, or influence diagram: chance, decision and utility nodes on a DAG."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from bnet.decisions.nodes import Decision, Utility
 from bnet.decisions.policy import Options, Policy
 from bnet.decisions.solution import Problem, Solution
-from bnet.errors import ModelError, UnknownNameError, counted, listing
-from bnet.graph.dag import DAG
+from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Name, States, as_names
 from bnet.model.cpt import CPT, certain
-from bnet.model.described import Described, TitledNodes, description, renamed_description
+from bnet.model.described import Network, TitledNodes, dag_of, description, renamed_description
 from bnet.model.discrete import DiscreteNode
 from bnet.model.editing import renamed_nodes
 from bnet.model.inference.evidence import Findings, as_findings
@@ -19,7 +18,7 @@ from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
 
 
-class DecisionNetwork(Described):
+class DecisionNetwork(Network):
     """Chance nodes, decisions, and utilities that add up. It cannot be changed.
 
     Parameters
@@ -43,6 +42,9 @@ class DecisionNetwork(Described):
     77.0
     """
 
+    _KIND = "DecisionNetwork"
+    _nodes: dict[Name, Node]
+
     def __init__(
         self,
         nodes: Iterable[Node],
@@ -56,7 +58,7 @@ class DecisionNetwork(Described):
         given = _by_variable(nodes)
         if order is not None:
             given |= _linked(given, as_names(order))
-        self._dag = _dag_of(given)
+        self._dag = dag_of(given.values())
         self._uniform = BayesianNetwork(
             node.at_random if isinstance(node, Decision) else node
             for node in given.values()
@@ -65,16 +67,6 @@ class DecisionNetwork(Described):
         states = {variable: self._uniform.states(variable) for variable in self._uniform}
         self._nodes = {variable: node.lined_up(states) for variable, node in given.items()}
         self._describe(name, positions, titles, comments)
-
-    @property
-    def variables(self) -> tuple[Name, ...]:
-        """The names of all nodes, in the order given."""
-        return tuple(self._nodes)
-
-    @property
-    def nodes(self) -> tuple[Node, ...]:
-        """The node of each variable."""
-        return tuple(self._nodes.values())
 
     @cached_property
     def decisions(self) -> tuple[Name, ...]:
@@ -98,11 +90,6 @@ class DecisionNetwork(Described):
     def utilities(self) -> tuple[Name, ...]:
         """The utilities' names."""
         return tuple(name for name, node in self._nodes.items() if isinstance(node, Utility))
-
-    @property
-    def dag(self) -> DAG:
-        """The structure, with the edges into decisions and utilities."""
-        return self._dag
 
     def states(self, variable: Name) -> States:
         """A chance variable's states, or a decision's options."""
@@ -223,39 +210,10 @@ class DecisionNetwork(Described):
     def __setstate__(self, state: dict[str, Any]) -> None:
         DecisionNetwork.__init__(self, **state)
 
-    def __getitem__(self, variable: Name) -> Node:
-        """The variable's node."""
-        try:
-            return self._nodes[variable]
-        except (KeyError, TypeError):
-            raise UnknownNameError.among(variable, self, "a variable of the network") from None
-
-    def __contains__(self, variable: object) -> bool:
-        return variable in self._nodes
-
-    def __iter__(self) -> Iterator[Name]:
-        return iter(self._nodes)
-
-    def __len__(self) -> int:
-        return len(self._nodes)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, DecisionNetwork) and self._nodes == other._nodes
-
-    def __hash__(self) -> int:
-        return hash(frozenset(self._nodes))
-
-    def __repr__(self) -> str:
-        title = f" {self._name!r}" if self._name else ""
+    def _sizes(self) -> dict[str, int]:
         decisions = sum(isinstance(node, Decision) for node in self.nodes)
         chance, utilities = len(self._uniform) - decisions, len(self) - len(self._uniform)
-        counts = {"chance node": chance, "decision": decisions, "utility node": utilities}
-        return f"<DecisionNetwork{title}: {', '.join(counted(n, k) for k, n in counts.items())}>"
-
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        from bnet.drawing.notebook import mimebundle
-
-        return mimebundle(self)
+        return {"chance node": chance, "decision": decisions, "utility node": utilities}
 
 
 def _checked(node: object) -> Node:
@@ -299,7 +257,7 @@ def _linked(nodes: Mapping[Name, Node], order: Sequence[Name]) -> dict[Name, Nod
     place = {name: at for at, name in enumerate(order)}
     latest: dict[Name, int] = {}
     linked: dict[Name, Node] = {}
-    for name in _dag_of(nodes).topological_order:
+    for name in dag_of(nodes.values()).topological_order:
         latest[name] = before = max(map(latest.__getitem__, nodes[name].parents), default=-1)
         if decision := decisions.get(name):
             if before > place[name]:
@@ -312,7 +270,3 @@ def _linked(nodes: Mapping[Name, Node], order: Sequence[Name]) -> dict[Name, Nod
                 linked[name] = Decision(name, decision.states, parents)
             latest[name] = place[name]
     return linked
-
-
-def _dag_of(nodes: Mapping[Name, Node]) -> DAG:
-    return DAG([(parent, name) for name, node in nodes.items() for parent in node.parents], nodes)

@@ -1,18 +1,22 @@
-"""What a network says about itself, apart from its numbers. Files and edits keep all of it."""
+"""What all kinds of network share: their description, and the lookup of their nodes."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from copy import copy
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from bnet.errors import ModelError
+from bnet.errors import ModelError, UnknownNameError, counted
 from bnet.labels import Name
 from bnet.model.node import Node
+
+if TYPE_CHECKING:
+    from bnet.graph.dag import DAG
 
 _Network = TypeVar("_Network", bound="Described")
 
 
 class Described:
-    """A network's name, and its variables' positions, titles and comments."""
+    """A network's name, and its variables' positions, titles and comments, which files keep."""
 
     _name: str
     _positions: Mapping[Name, tuple[float, float]]
@@ -66,6 +70,80 @@ class Described:
             if not isinstance(text, str):
                 raise ModelError(f"The {what} of {variable!r} must be a string, not {text!r}.")
         return {self[variable].variable: str(text) for variable, text in texts.items() if text}
+
+
+class Network(Described):
+    """A network with one node for each variable, in which they are looked up by name."""
+
+    _KIND: ClassVar[str]
+    """The name of the public class. Networks of different kinds are never equal."""
+    _nodes: Mapping[Name, Node]
+
+    @property
+    def variables(self) -> tuple[Name, ...]:
+        """The variables' names, in the order that their nodes were given."""
+        return tuple(self._nodes)
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        """The node of each variable."""
+        return tuple(self._nodes.values())
+
+    @property
+    def dag(self) -> "DAG":
+        """The structure."""
+        return self._dag
+
+    @cached_property
+    def _dag(self) -> "DAG":
+        return dag_of(self._nodes.values())
+
+    def _sizes(self) -> dict[str, int]:
+        """How many it has of each thing that its `repr` counts."""
+        return {"variable": len(self), "edge": len(self._dag.edges)}
+
+    def __getitem__(self, variable: Name) -> Node:
+        """The variable's node."""
+        try:
+            return self._nodes[variable]
+        except (KeyError, TypeError):
+            raise UnknownNameError.among(variable, self, "a variable of the network") from None
+
+    def __contains__(self, variable: object) -> bool:
+        return variable in self._nodes
+
+    def __iter__(self) -> Iterator[Name]:
+        return iter(self._nodes)
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Network) or self._KIND != other._KIND:
+            return False
+        return self._nodes == other._nodes
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._nodes))
+
+    def __repr__(self) -> str:
+        title = f" {self._name!r}" if self._name else ""
+        sizes = ", ".join(counted(size, what) for what, size in self._sizes().items())
+        return f"<{self._KIND}{title}: {sizes}>"
+
+    def _repr_mimebundle_(self: Any, **_: Any) -> dict[str, str]:
+        from bnet.drawing.notebook import mimebundle
+
+        return mimebundle(self)
+
+
+def dag_of(nodes: Iterable[Node]) -> "DAG":
+    """The graph in which each node's variable has that node's parents."""
+    from bnet.graph.dag import DAG
+
+    families = {node.variable: node.parents for node in nodes}
+    edges = [(parent, child) for child, parents in families.items() for parent in parents]
+    return DAG(edges, nodes=families)
 
 
 def description(network: Described, among: Container[Name] | None = None) -> dict[str, Any]:

@@ -1,15 +1,15 @@
 """The Bayesian network: nodes on a DAG, and the front for every question about them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bnet.errors import ModelError, UnknownNameError, counted
+from bnet.errors import ModelError
 from bnet.labels import Name, States, as_names
 from bnet.model import editing, intervention
-from bnet.model.described import Described, TitledNodes, description
+from bnet.model.described import Network, TitledNodes, dag_of, description
 from bnet.model.discrete import DiscreteNode
 from bnet.model.inference.encoding import Encoding
 from bnet.model.inference.evidence import Findings, as_findings
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from bnet.model.inference.sampling import Seed
 
 
-class BayesianNetwork(Described):
+class BayesianNetwork(Network):
     """A joint distribution, given by one node for each variable. It cannot be changed.
 
     Parameters
@@ -49,6 +49,8 @@ class BayesianNetwork(Described):
         The variables, if they are to be listed in another order than their nodes.
     """
 
+    _KIND = "BayesianNetwork"
+    _nodes: Members
     _hidden: frozenset[Name] = frozenset()
 
     def __init__(
@@ -69,7 +71,7 @@ class BayesianNetwork(Described):
             )
         self._nodes = Members(list(nodes), order)
         if _may_have_cycle(single := self._nodes.single):  # Otherwise the DAG can wait.
-            dag = _dag_of(single)
+            dag = dag_of(single.values())
             if not self._nodes.stacks and order is None:
                 self._dag = dag
         self._hidden = frozenset(self[variable].variable for variable in as_names(hidden))
@@ -84,16 +86,6 @@ class BayesianNetwork(Described):
     def hidden(self) -> frozenset[Name]:
         """The variables that were fitted without any data on them."""
         return self._hidden
-
-    @property
-    def nodes(self) -> tuple[Node, ...]:
-        """The node of each variable."""
-        return tuple(self._nodes.values())
-
-    @property
-    def dag(self) -> "DAG":
-        """The structure."""
-        return self._dag
 
     def states(self, variable: Name) -> States:
         """A discrete variable's states, in their declared order."""
@@ -349,10 +341,6 @@ class BayesianNetwork(Described):
         return BayesianNetwork(nodes, **options)
 
     @cached_property
-    def _dag(self) -> "DAG":
-        return _dag_of(self._nodes)
-
-    @cached_property
     def _encoding(self) -> Callable[[], Encoding]:
         """Makes the engine's model at its first call, once for `_inference` and `_scorer`."""
         nodes, titles = self._nodes, self._titles
@@ -406,38 +394,6 @@ class BayesianNetwork(Described):
                 state[f"_{name}"] = state.pop(name)
         vars(self).update(state)
 
-    def __getitem__(self, variable: Name) -> Node:
-        """The variable's node."""
-        try:
-            return self._nodes[variable]
-        except (KeyError, TypeError):
-            raise UnknownNameError.among(variable, self, "a variable of the network") from None
-
-    def __contains__(self, variable: object) -> bool:
-        return variable in self._nodes
-
-    def __iter__(self) -> Iterator[Name]:
-        return iter(self._nodes)
-
-    def __len__(self) -> int:
-        return len(self._nodes)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, BayesianNetwork) and self._nodes == other._nodes
-
-    def __hash__(self) -> int:
-        return hash(frozenset(self._nodes))
-
-    def __repr__(self) -> str:
-        title = f" {self._name!r}" if self._name else ""
-        variables, edges = counted(len(self), "variable"), counted(len(self._dag.edges), "edge")
-        return f"<BayesianNetwork{title}: {variables}, {edges}>"
-
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        from bnet.drawing.notebook import mimebundle
-
-        return mimebundle(self)
-
 
 def checked_network(net: object) -> BayesianNetwork:
     """The first argument of a function that needs a network's numbers."""
@@ -470,10 +426,3 @@ def _may_have_cycle(nodes: Mapping[Name, Node]) -> bool:
             return True
         waiting.discard(variable)
     return False
-
-
-def _dag_of(nodes: Mapping[Name, Node]) -> "DAG":
-    from bnet.graph.dag import DAG
-
-    edges = [(parent, variable) for variable, node in nodes.items() for parent in node.parents]
-    return DAG(edges, nodes=nodes)
