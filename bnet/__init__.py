@@ -24,6 +24,8 @@ if not TYPE_CHECKING:
     __all__ = sorted(_MODULE_OF)
 
     def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return import_module("importlib.metadata").version(__name__)
         if name not in _MODULE_OF:
             raise AttributeError(f"module 'bnet' has no attribute {name!r}")
         from bnet.collector import collector_paused
@@ -38,6 +40,8 @@ if not TYPE_CHECKING:
 
 # The one list of public names. Type checkers follow it and `_exports` reads it, so it comes last.
 if TYPE_CHECKING:
+    __version__: str
+
     from bnet.between import Between as Between
     from bnet.bins import Bins as Bins
     from bnet.budget import Limits as Limits

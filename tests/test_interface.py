@@ -1,6 +1,7 @@
-"""What the import contracts cannot see: reaching the engine through a network's private fields."""
+"""What the import contracts cannot see, and the version."""
 
 import re
+import tomllib
 from pathlib import Path
 
 import bnet
@@ -16,3 +17,8 @@ def test_only_the_model_and_warming_up_reach_a_network_s_engine():
         )
     }
     assert reaching - {"warming.py"} == {"model"}
+
+
+def test_the_version_is_the_project_s():
+    settings = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))
+    assert bnet.__version__ == settings["project"]["version"]
