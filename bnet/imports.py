@@ -6,7 +6,7 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
-from bnet.threads import Workers, stop_if_abandoned
+from bnet.threads import Workers, keep_waiting
 
 _PAUSE = 0.01  # seconds
 
@@ -24,7 +24,7 @@ def library(name: str) -> Any:
     """
     # An interrupted call leaves its import running. A fork does not inherit that thread.
     while _importers.get(name) in threading.enumerate():
-        stop_if_abandoned()
+        keep_waiting()
         time.sleep(_PAUSE)
     with Workers() as workers:
         return workers.call(partial(_import, name))

@@ -9,6 +9,7 @@ stops waiting, and no further task starts. A running task goes on unheard, until
 `stop_if_abandoned`.
 """
 
+import _imp
 import atexit
 import threading
 import time
@@ -121,7 +122,7 @@ class _Task(Generic[_Result]):
 
     def result(self) -> _Result:
         while not self._unfinished.acquire(timeout=_PATIENCE):
-            stop_if_abandoned()
+            keep_waiting()
         if self._error is not None:
             raise self._error
         return self._result
@@ -131,6 +132,15 @@ def stop_if_abandoned() -> None:
     """End the task that calls this, if nobody waits for it any more."""
     if (employer := _employer.get()) and employer._is_closed:
         raise KeyboardInterrupt
+
+
+def keep_waiting() -> None:
+    """For each turn of a wait for another thread, so that the wait cannot be endless."""
+    stop_if_abandoned()
+    # Ctrl-C during any import can leave this thread with Python's import lock, which the other
+    # thread may need. Releasing a lock that is not held raises.
+    with suppress(RuntimeError):
+        _imp.release_lock()
 
 
 @atexit.register

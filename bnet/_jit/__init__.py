@@ -27,7 +27,7 @@ from bnet._jit.tiers import compiled_as as compiled_as
 from bnet._jit.tiers import unsigned as unsigned
 from bnet.budget import current_limits
 from bnet.imports import library
-from bnet.threads import Workers
+from bnet.threads import Workers, keep_waiting
 
 if TYPE_CHECKING:
     from bnet._jit.builds import Build
@@ -220,6 +220,7 @@ def _wait(builds: "list[Build]", seconds: float, purpose: str) -> None:
             has_spoken = True
             if sys.stderr is not None:
                 print(f"bnet: compiling {purpose} (once; about {left:.0f} s)", file=sys.stderr)
+        keep_waiting()
         time.sleep(_POLL)
 
 

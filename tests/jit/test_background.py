@@ -107,51 +107,55 @@ print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 @pytest.mark.usefixtures("_warm_cache")
 def test_ctrl_c_while_libraries_are_imported():
     code = """
-import signal, sys, bnet
+import _thread, sys, threading, bnet
+from bnet import _jit
 
-def interrupt(*_):
-    if is_armed:
-        raise KeyboardInterrupt
+def interrupt(event, details):
+    if event == "import" and details[0] in deep_inside:
+        deep_inside.remove(details[0])
+        assert threading.get_ident() != threading.main_thread().ident, details[0]
+        while not is_caught.acquire(timeout=0.3):  # Python drops one that lands in a finaliser.
+            _thread.interrupt_main()
 
-def check(error):
-    # Python 3.11 wraps an interrupt that lands in __set_name__, as a class is being made.
-    if not isinstance(error.__cause__ or error, KeyboardInterrupt):
-        raise error
+def query():
+    with _jit.forced("compiled"):
+        return net.query("lung", {"xray": "yes"})["yes"]
 
-is_armed, interrupts = False, 0
-signal.signal(signal.SIGALRM, interrupt)
-signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
-for call in [
-    lambda: bnet.example("asia").sample(5, seed=0),
-    lambda: bnet.NaiveBayes,
-    lambda: bnet.example("asia").dag.to_networkx(),
-]:
-    for _ in range(20):
+net, is_caught = bnet.example("asia"), threading.Semaphore(0)
+deep_inside = {
+    "numpy.random._generator", "pandas.core.frame", "sklearn.base", "networkx.classes.graph",
+    "numba.core.errors",
+}
+sys.addaudithook(interrupt)
+for call in lambda: net.sample(5), lambda: bnet.NaiveBayes, net.dag.to_networkx, query:
+    while True:
         try:
-            is_armed = True
             call()
-            is_armed = False
-        except (KeyboardInterrupt, RuntimeError) as error:
-            is_armed, interrupts = False, interrupts + 1
-            check(error)
+            break
+        except KeyboardInterrupt:
+            is_caught.release()
+cases = net.sample(500, seed=0)
+bnet.NaiveBayes().fit(cases.drop(columns="lung"), cases["lung"])
+print(len(deep_inside), round(query(), 6))
+"""
+    assert run(code)[0] == "0 0.488711"
+
+
+@pytest.mark.usefixtures("_warm_cache")
+def test_the_import_lock_that_ctrl_c_can_leave_held_stops_nothing():
+    code = """
+import _imp, bnet
 from bnet import _jit
 from bnet._jit import builds
+
 net = bnet.example("asia")
+_imp.acquire_lock()
+print(len(net.sample(5)))
+_imp.acquire_lock()
 with _jit.forced("compiled"):
-    while "numba.core.runtime" not in sys.modules:
-        try:
-            is_armed = True
-            net.query("lung", {"xray": "yes"})
-            is_armed = False
-        except (KeyboardInterrupt, RuntimeError) as error:
-            is_armed, interrupts = False, interrupts + 1
-            check(error)
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    cases = net.sample(500, seed=0)
-    bnet.NaiveBayes().fit(cases.drop(columns="lung"), cases["lung"])
-    print(interrupts > 10, round(net.query("lung", {"xray": "yes"})["yes"], 6))
+    print(round(net.query("lung", {"xray": "yes"})["yes"], 6))
 """
-    assert run(code)[0] == "True 0.488711"
+    assert run(code)[0].split() == ["5", "0.488711"]
 
 
 SUM = """
