@@ -6,7 +6,6 @@ A version's meaning never changes. Anything new takes a new version, and old one
 import json
 import re
 from collections.abc import Iterator
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -29,12 +28,10 @@ _KINDS: dict[str, type[Node]] = {
     kind.stored_kind: kind
     for kind in (CPT, NoisyMax, GaussianCPD, MultinomialCPD, Decision, Utility)
 }
-# The version that brought each. All are optional.
-_NEWER_FIELDS = {"absent": 2, "bins": 2, "count": 2, "hidden": 2, "title": 2, "comment": 2}
-_NEWER_FIELDS["role"] = 2
+_NEW_IN_VERSION_2 = {"absent", "bins", "comment", "count", "hidden", "n", "role", "title"}
 _ROLES = ("constant", "first", "step", "last")  # of the nodes of a temporal network
-_OF_ANY_NODE = {"parents": list, "position": list, "hidden": bool, "title": str, "comment": str}
-_OF_ANY_NODE["role"] = str
+_OF_ANY_NODE = {"parents": list, "position": list, "n": list, "hidden": bool}
+_OF_ANY_NODE |= dict.fromkeys(["title", "comment", "role"], str)
 _OF_BINS = {"closed": str, "outside": str, "whole": bool, "labelled": bool}
 _OF_BINS |= dict.fromkeys(["means", "stds", "ranges"], list)
 _NEEDS_ESCAPE = re.compile("[\ud800-\udfff\ufffd]")
@@ -44,31 +41,30 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=np.ndar
 def read(text: str) -> Any:
     """The network in a JSON text."""
     document = _document(text)
-    nodes, positions, hidden = [], {}, []
-    for number, entry in enumerate(document["nodes"], 1):
+    entries, nodes, positions = document["nodes"], [], {}
+    for number, entry in enumerate(entries, 1):
         try:
             nodes.append(_node(entry))
-            if entry.get("hidden"):
-                hidden.append(entry["variable"])
             if "position" in entry:
                 positions[entry["variable"]] = _position(entry["position"])
         except BnetError as error:
             raise FormatError(f"node {number}: {error}") from None
-    texts = {
-        f"{key}s": {entry["variable"]: entry[key] for entry in document["nodes"] if key in entry}
-        for key in ("title", "comment")
+    details = {
+        "name": document.get("name", ""),
+        "positions": positions,
+        "titles": {each["variable"]: each["title"] for each in entries if "title" in each},
+        "comments": {each["variable"]: each["comment"] for each in entries if "comment" in each},
+        "hidden": [each["variable"] for each in entries if each.get("hidden")],
     }
-    name = document.get("name", "")
-    roles = [entry.get("role") for entry in document["nodes"]]
-    if any(role is not None for role in roles) or "slices" in document:
-        from bnet.temporal.network import TemporalNetwork
+    if "slices" not in document and not any("role" in entry for entry in entries):
+        return network_of(nodes, **details)
+    from bnet.temporal.network import TemporalNetwork
 
-        if not set(roles) <= set(_ROLES):
+    for entry, node in zip(entries, nodes, strict=True):
+        if entry.get("role") not in _ROLES:
             raise FormatError(f'Over time, each node needs a "role" among {listing(_ROLES)}.')
-        own: Any = {r: list(compress(nodes, map(r.__eq__, roles))) for r in _ROLES} | texts
-        slices = document.get("slices")
-        return TemporalNetwork(name=name, positions=positions, hidden=hidden, slices=slices, **own)
-    return network_of(nodes, name=name, positions=positions, hidden=hidden, **texts)
+        details.setdefault(entry["role"], []).append(node)
+    return TemporalNetwork(step=details.pop("step", []), slices=document.get("slices"), **details)
 
 
 def _document(text: str) -> dict[str, Any]:
@@ -120,7 +116,7 @@ def _node(entry: Any) -> Node:
     own = _KINDS[kind].stored_fields
     arrays = {name: each for name, each in own.items() if isinstance(each, Numbers)}
     required = {"variable": str | int, "kind": str, **own, **dict.fromkeys(arrays, list)}
-    optional = {name: required.pop(name) for name in _NEWER_FIELDS if name in own}
+    optional = {name: required.pop(name) for name in own if name in _NEW_IN_VERSION_2}
     if "states" in own:
         optional |= {"bins": dict, "count": bool}
     _check_fields(entry, required, _OF_ANY_NODE | optional)
@@ -132,7 +128,15 @@ def _node(entry: Any) -> Node:
         fields["states"] = _bins(dict(entry["bins"]), entry["states"])
     elif entry.get("count"):
         fields["states"] = as_counts(checked_states(entry["variable"], entry["states"]), True)
-    return _KINDS[kind].from_stored(entry["variable"], fields)
+    node = _KINDS[kind].from_stored(entry["variable"], fields)
+    return node.with_counts(_counts(entry)) if "n" in entry else node
+
+
+def _counts(entry: dict[str, Any]) -> Floats:
+    counts = _numbers(entry["n"], 1)
+    if len(counts) != len(entry.get("rows", ())) or not ((counts >= 0) & (counts < np.inf)).all():
+        raise FormatError('"n" needs one number, from 0 up, for each of the "rows".')
+    return counts
 
 
 def _bins(fields: dict[str, Any], states: list[Any]) -> Bins:
@@ -161,26 +165,16 @@ def _position(value: Any) -> tuple[float, float]:
 
 def write(network: Network) -> Iterator[str]:
     """The lines of a JSON file, with one line for each row of a table."""
-    positions, entries = network.positions, [_fields(node) for node in network.nodes]
-    roles = [role for role in _ROLES for _ in getattr(network, role, ())]
-    for fields, role in zip(entries, roles, strict=False):
-        fields["role"] = role
-    texts = {"title": network.titles, "comment": network.comments}
-    for fields in entries:
-        variable = fields["variable"]
-        fields |= {key: own[variable] for key, own in texts.items() if variable in own}
-        if variable in getattr(network, "hidden", ()):
-            fields["hidden"] = True
-    # The oldest version that will do.
-    version = max((_NEWER_FIELDS.get(name, 1) for fields in entries for name in fields), default=1)
-    version = max(version, 2 * any(fields["kind"] in OF_DECISIONS for fields in entries))
+    entries = _entries(network)
+    is_new = any(
+        _NEW_IN_VERSION_2 & each.keys() or each["kind"] in OF_DECISIONS for each in entries
+    )
+    version = 2 if is_new else 1  # the oldest that will do
     yield f'{{\n  "format": "bnet",\n  "version": {version},\n  "name": {_json(network.name)},'
     if slices := getattr(network, "slices", None):
         yield f'  "slices": {slices},'
     yield '  "nodes": ['
     for count, fields in enumerate(entries, 1):
-        if fields["variable"] in positions:
-            fields["position"] = positions[fields["variable"]]
         yield "    {"
         for number, (name, value) in enumerate(fields.items(), 1):
             comma = "," * (number < len(fields))
@@ -195,6 +189,24 @@ def write(network: Network) -> Iterator[str]:
     yield "  ]\n}"
 
 
+def _entries(network: Network) -> list[dict[str, Any]]:
+    """Each node's own fields, and then what the network says about it."""
+    entries = [_fields(node) for node in network.nodes]
+    roles = [role for role in _ROLES for _ in getattr(network, role, ())]
+    for fields, role in zip(entries, roles, strict=False):
+        fields["role"] = role
+    details: dict[str, dict[Any, Any]] = {
+        "title": network.titles,
+        "comment": network.comments,
+        "hidden": dict.fromkeys(getattr(network, "hidden", ()), True),
+        "position": network.positions,
+    }
+    for fields in entries:
+        variable = fields["variable"]
+        fields |= {key: own[variable] for key, own in details.items() if variable in own}
+    return entries
+
+
 def _fields(node: Node) -> dict[str, Any]:
     if node.stored_kind not in _KINDS:
         raise FormatError(
@@ -207,6 +219,8 @@ def _fields(node: Node) -> dict[str, Any]:
             fields["bins"]["labelled"] = True
     if isinstance(fields.get("states"), Counts):
         fields["count"] = True
+    if node.counts is not None and "rows" in fields:
+        fields["n"] = node.counts.ravel().tolist()
     return fields
 
 

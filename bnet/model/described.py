@@ -53,7 +53,7 @@ class Described:
         titles: Mapping[Name, str] | None,
         comments: Mapping[Name, str] | None,
     ) -> None:
-        self._name = name
+        self._name = "" if name is None else str(name)
         self._positions = {
             self[variable].variable: (float(x), float(y))
             for variable, (x, y) in (positions or {}).items()

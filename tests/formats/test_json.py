@@ -38,6 +38,16 @@ def test_any_text_and_any_integer_is_a_label():
     assert (copy, copy.name) == (net, net.name)
 
 
+@pytest.mark.parametrize(("name", "text"), [(None, ""), (2024, "2024")])
+def test_a_name_that_is_not_text_does_not_spoil_the_file(name, text):
+    assert round_trip(BayesianNetwork([], name=name), "json").name == text
+
+
+def test_a_fitted_network_keeps_its_counts():
+    net = bnet.fit(bnet.DAG([("a", "b")]), {"a": list("xxxy"), "b": list("pqpq")})
+    assert round_trip(net, "json")["b"].counts.tolist() == [3, 1]
+
+
 def test_edge_cases_of_each_kind_survive():
     wide = NoisyMax.noisy_or("e", dict.fromkeys(range(80), 0.3))
     for net in [
