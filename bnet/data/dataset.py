@@ -60,7 +60,7 @@ class Dataset:
         as a mapping for some. Elsewhere a column is categorical if it is not numeric, or if it
         holds at most 10 different whole numbers and at least twice as many rows. An ordinal column
         is a categorical one whose order the tests of independence use, and a count one in which a
-        new number stands for the nearest.
+        new number stands for the nearest. "binned" for all columns means all measurements.
 
     Examples
     --------
@@ -88,6 +88,8 @@ class Dataset:
             self.frame: Frame = as_frame(frame)
         if isinstance(kinds, Mapping):
             self._declare({self.position(name): kind for name, kind in kinds.items()})
+        elif kinds is not None and not isinstance(kinds, Bins) and checked_kind(kinds) == "binned":
+            self._declare(dict.fromkeys(self._measurements(), kinds))
         elif kinds is not None:
             self._declare(dict.fromkeys(range(len(self.columns)), kinds))
 
@@ -96,6 +98,10 @@ class Dataset:
         data = Dataset(self)
         data._declare(kinds)
         return data
+
+    def _measurements(self) -> list[int]:
+        numeric = (at for at in range(len(self.columns)) if self.frame.numbers(at) is not None)
+        return [at for at in numeric if self.is_undecided(at) and not self.is_identifier(at)]
 
     def _declare(self, given: Mapping[int, str | Bins]) -> None:
         self._given = self._given | {at: checked_kind(kind) for at, kind in given.items()}
@@ -356,10 +362,8 @@ class Dataset:
         return Column(name, recoded(codes, [*lookup, MISSING], len(states)), states, is_ordinal)
 
     def _binned(self, position: int) -> Column:
-        name, bins = (
-            self.columns[position],
-            self._bins.get(position) or self.chosen_bins(position),
-        )
+        name = self.columns[position]
+        bins = self._bins.get(position) or self.chosen_bins(position)
         codes = self.in_bins(position, bins)
         if codes.min(initial=0) == OUTSIDE:
             raise DataError(self.stray(position, int(codes.argmin()), name, bins))
@@ -401,12 +405,8 @@ class Dataset:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Dataset.__init__(self, state["frame"])
-        self._bins = state.get("bins", {})
-        self._given, self.weights, self.kept = (
-            state["kinds"],
-            state.get("weights"),
-            state.get("kept"),
-        )
+        self._given, self._bins = state["kinds"], state.get("bins", {})
+        self.weights, self.kept = state.get("weights"), state.get("kept")
 
     def __len__(self) -> int:
         return self.frame.rows

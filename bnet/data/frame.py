@@ -9,10 +9,7 @@ from numpy.typing import NDArray
 
 from bnet.arrays import Codes, Floats, Ints
 from bnet.budget import current_limits, format_bytes
-from bnet.data.distinct import (
-    Distinct,
-    only_used,
-)
+from bnet.data.distinct import Distinct, only_used
 from bnet.errors import TooLargeError
 from bnet.labels import Label, Name, States
 

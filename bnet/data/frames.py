@@ -9,12 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet.arrays import Codes, Floats
-from bnet.data.distinct import (
-    Distinct,
-    distinct_in_array,
-    distinct_in_arrow,
-    distinct_in_polars,
-)
+from bnet.data.distinct import Distinct, distinct_in_array, distinct_in_arrow, distinct_in_polars
 from bnet.data.frame import Frame
 from bnet.data.matrices import ArrayFrame, SparseFrame
 from bnet.data.spelling import EXACT_FLOATS

@@ -7,12 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet.data.distinct import (
-    Distinct,
-    distinct_in_array,
-    distinct_in_neighbours,
-    in_native_order,
-)
+from bnet.data.distinct import Distinct, distinct_in_array, distinct_in_neighbours, in_native_order
 from bnet.data.frame import Frame
 from bnet.errors import DataError
 

@@ -269,3 +269,18 @@ def test_a_hidden_class_puts_no_spike_on_a_pile():
     net = bnet.fit(bnet.DAG("h -> grade; h -> x"), frame, hidden={"h": 2}, seed=0)
     assert isinstance(net.states("grade"), bnet.Bins)
     assert isinstance(net["x"], bnet.GaussianCPD)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_binned_for_all_columns_bins_the_measurements_alone(library):
+    random = np.random.default_rng(0)
+    frame = pytest.importorskip(library).DataFrame(
+        {
+            "id": np.arange(200),
+            "soil": random.choice(["wet", "dry"], 200),
+            "sown": random.integers(2, size=200),
+            "crop": random.normal(size=200),
+        }
+    )
+    net = bnet.fit(bnet.learn_structure(frame, kinds="binned"), frame)
+    assert net.kinds == {"soil": "categorical", "sown": "categorical", "crop": "binned"}
