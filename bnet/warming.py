@@ -58,6 +58,8 @@ def warmup(net: BayesianNetwork | TemporalNetwork | None = None) -> None:
         if nodes is None or is_temporal:
             coin = TemporalNetwork(step=[CPT("coin", ["h", "t"], [0.5, 0.5])])
             coin.log_likelihood(coin.sample(1, seed=0))
+            if nodes is None or any(isinstance(node, GaussianCPD) for node in nodes):
+                TemporalNetwork(step=[GaussianCPD("x", 0, 1)]).smooth({"x": [None]}, "x")
         if nodes is None:
             _learn_categories(asia)
             _learn_hybrid()

@@ -24,8 +24,8 @@ from bnet.model.node import Node
 from bnet.model.stack import Stack
 from bnet.temporal.network import TemporalNetwork
 from bnet.temporal.sequences import Clock, Sequences
-from bnet.temporal.template import Lagged, Template, renamed
-from bnet.temporal.tied import TiedRows, blank
+from bnet.temporal.template import Lagged, Template
+from bnet.temporal.tied import TiedRows, blank, renamed
 
 
 class FittedTemporalNetwork(TemporalNetwork):

@@ -16,10 +16,11 @@ from bnet.errors import DataError, ModelError, checked_count
 from bnet.imports import library
 from bnet.labels import Name, States, as_names
 from bnet.model.inference.sampling import Seed, generator
+from bnet.temporal.moments import gaussian_beliefs
 from bnet.temporal.sampling import fill
 from bnet.temporal.sequences import Clock, Sequences, is_seen
 from bnet.temporal.series import Series, readings_of
-from bnet.temporal.slices import NeedsUnrolling, Readings, lines_of
+from bnet.temporal.slices import NeedsUnrolling, Readings
 from bnet.temporal.template import Template
 from bnet.temporal.unrolled import Unrolled
 
@@ -44,7 +45,7 @@ class Frames:
     ) -> None:
         self._template, self._hidden, self._extra = template, hidden, extra
         self._data, clock = as_dataset(frame), Clock(by, time, every)
-        self._sequences, self._line = Sequences(self._data, clock, extra), lines_of(template)
+        self._sequences, self._line = Sequences(self._data, clock, extra), template.lines
         self._renamed = list(columns.values()) if isinstance(columns, Mapping) else []
         self._schema = Schema(
             {name: node.domain for name, node in template.nodes.items()},
@@ -56,8 +57,7 @@ class Frames:
 
     def beliefs(self, target: Name, smooths: bool) -> Any:
         """Each row's posterior."""
-        states, series = self._about(target)
-        beliefs = series.beliefs(smooths)
+        states, beliefs = self._by_slice(target, smooths)
         return self._data.frame.table(self._sequences.gathered(beliefs), states)
 
     def forecast(self, target: Name) -> Any:
@@ -70,8 +70,7 @@ class Frames:
         index = (
             steps if by is None else pd.MultiIndex.from_product([labels, steps], names=[by, "step"])
         )
-        states, series = self._about(target)
-        beliefs = series.beliefs(smooths=isinstance(series, Unrolled))
+        states, beliefs = self._by_slice(target, smooths=False)
         return pd.DataFrame(beliefs[ahead], index, list(states))
 
     def log_likelihood(self) -> Any:
@@ -112,6 +111,8 @@ class Frames:
         rows = self._rows(template.with_children)
         series = Series(template, self._sequences, readings_of(template, self._sequences, rows))
         drawn = series.readings._replace(codes=series.traced(random)).by_variable(template)
+        for kalman in series.filters:
+            drawn |= kalman.drawn(random)
         cells = np.column_stack([np.where(is_seen(each), each, np.nan) for each in drawn.values()])
         frame = _drawn(template, cells, self._sequences.time, random)
         for name, position in self._schema.binned.items():
@@ -129,12 +130,16 @@ class Frames:
         readings = self._readings(self._template.with_children)
         return Unrolled(self._template, self._sequences, readings).findings(0, len(readings.codes))
 
-    def _about(self, target: Name) -> tuple[States, Series | Unrolled]:
-        """The columns of a variable's beliefs, and what gives them."""
-        if self._template.node(target).domain.is_discrete:
-            return self._template.states(target), self._series([target], asked=target)
-        readings = self._readings([target])
-        return ("mean", "std"), Unrolled(self._template, self._sequences, readings, target)
+    def _by_slice(self, target: Name, smooths: bool) -> tuple[States, Floats]:
+        """The columns of a variable's beliefs, and those."""
+        template, node = self._template, self._template.node(target)
+        if node.domain.is_discrete or target not in template.reach:
+            return template.states(target), self._series([target], asked=target).beliefs(smooths)
+        given = template, self._sequences, self._readings([target])
+        try:
+            return ("mean", "std"), gaussian_beliefs(*given, target, smooths)
+        except NeedsUnrolling:
+            return ("mean", "std"), Unrolled(*given, target).beliefs(smooths)
 
     def _kept(self, name: Name, numbers: Floats, drawn: Floats) -> Floats:
         """A binned variable by slice: the frame's own numbers, and draws only in its gaps."""

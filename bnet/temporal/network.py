@@ -1,12 +1,11 @@
 """The temporal network: the front for every question about sequences."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from bnet.errors import ModelError, checked_count, counted
-from bnet.graph.dag import DAG
+from bnet.errors import ModelError, checked_count
 from bnet.labels import Label, Name, States, as_names
-from bnet.model.described import Described, description, renamed_description
+from bnet.model.described import Network, description, renamed_description
 from bnet.model.editing import new_names
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
@@ -18,8 +17,11 @@ if TYPE_CHECKING:
     from bnet.temporal.tracker import Tracker
 
 
-class TemporalNetwork(Described):
+class TemporalNetwork(Network):
     """A dynamic Bayesian network: a slice that repeats with the same tables. It cannot be changed.
+
+    ``model[variable]`` is a node of `step`, `constant` or `last`. In their `dag`, each `Previous`
+    parent is a root.
 
     Parameters
     ----------
@@ -51,6 +53,8 @@ class TemporalNetwork(Described):
     1  0.883  0.117
     """
 
+    _KIND = "TemporalNetwork"
+
     def __init__(
         self,
         *,
@@ -66,14 +70,10 @@ class TemporalNetwork(Described):
         slices: int | None = None,
     ) -> None:
         self._template = Template(first, step, constant, last)
+        self._nodes = self._template.nodes
         self._describe(name, positions, titles, comments)
         self._hidden = frozenset(self[variable].variable for variable in as_names(hidden))
         self._slices = None if slices is None else checked_count(slices, "slices", 1)
-
-    @property
-    def variables(self) -> tuple[Name, ...]:
-        """The names of those in `constant`, `step` and `last`."""
-        return tuple(self._template.nodes)
 
     @property
     def first(self) -> tuple[Node, ...]:
@@ -99,11 +99,6 @@ class TemporalNetwork(Described):
     def nodes(self) -> tuple[Node, ...]:
         """All those of `constant`, `first`, `step` and `last`."""
         return (*self.constant, *self.first, *self.step, *self.last)
-
-    @property
-    def dag(self) -> DAG:
-        """The structure of a late slice, in which each `Previous` parent is a root."""
-        return self._template.dag
 
     @property
     def hidden(self) -> frozenset[Name]:
@@ -253,36 +248,9 @@ class TemporalNetwork(Described):
     def __setstate__(self, state: dict[str, Any]) -> None:
         type(self).__init__(self, **state)
 
-    def __getitem__(self, variable: Name) -> Node:
-        """The variable's node in `step`, `constant` or `last`."""
-        return self._template.node(variable)
-
-    def __contains__(self, variable: object) -> bool:
-        return variable in self._template.nodes
-
-    def __iter__(self) -> Iterator[Name]:
-        return iter(self._template.nodes)
-
-    def __len__(self) -> int:
-        return len(self._template.nodes)
-
     def __eq__(self, other: object) -> bool:
         return isinstance(other, TemporalNetwork) and all(
             set(nodes) == set(getattr(other, role)) for role, nodes in self._template.given.items()
         )
 
-    def __hash__(self) -> int:
-        return hash(frozenset(self.variables))
-
-    def __repr__(self) -> str:
-        title = f" {self._name!r}" if self._name else ""
-        variables, edges = (
-            counted(len(self.variables), "variable"),
-            counted(len(self.dag.edges), "edge"),
-        )
-        return f"<TemporalNetwork{title}: {variables}, {edges}>"
-
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        from bnet.drawing.notebook import mimebundle
-
-        return mimebundle(self)  # type: ignore[arg-type]
+    __hash__ = Network.__hash__

@@ -1,6 +1,6 @@
 """Forward sampling over time, which fills the gaps of some slices, parents first."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -57,7 +57,6 @@ def _links(template: Template, slices: int) -> _Links:
             offsets, strides = [*offsets, column[name] - len(column)], [*strides, 0]
             tables.append(np.array([0.0, 0.0, 1.0]))
             entries += 3
-        node: Any
         for node, _, _ in template.slice(start):
             is_gaussian, own = isinstance(node, GaussianCPD), column[node.variable]
             chain = [(node.parents, node.parameters)] if is_gaussian else node.chain()

@@ -39,6 +39,8 @@ class Sequences:
 
     def __init__(self, data: Dataset, clock: Clock, extra: int = 0) -> None:
         self.data, self.clock, self.extra = data, clock, extra
+        if data.weights is not None:
+            raise ModelError("The rows of a sequence take no weights. Repeat whole sequences.")
         if clock.every is not None and clock.time is None:
             raise ModelError("every= is the step of the column in time=, so it needs that too.")
         owner, self.labels = np.zeros(len(data), np.int8), list[Any]([None] if len(data) else [])

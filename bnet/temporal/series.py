@@ -12,8 +12,9 @@ from bnet.data.coded import CodedRows
 from bnet.errors import ImpossibleEvidenceError, ModelError
 from bnet.labels import Name
 from bnet.model.inference import over_time as engine
-from bnet.temporal.sequences import Sequences
-from bnet.temporal.slices import Readings, Slices, lines_of
+from bnet.temporal.kalman import Kalman, gaussian_groups
+from bnet.temporal.sequences import Sequences, is_seen
+from bnet.temporal.slices import Readings, Slices
 from bnet.temporal.template import Template
 
 _PLANNING = 1e6  # multiply-adds that take as long as planning a kind of slice
@@ -24,7 +25,7 @@ _IS_LAST, _IS_AHEAD, _WAS_AHEAD = 1, 2, 4
 
 def readings_of(template: Template, sequences: Sequences, rows: CodedRows) -> Readings:
     """Coded rows by slice. A constant's value holds for its whole sequence."""
-    line, numbers = lines_of(template), {}
+    line, numbers = template.lines, {}
     codes = np.full((sequences.slices, len(line)), -1, np.int32)
     for name, column in rows.columns.items():
         if template.role[name] == "last":
@@ -75,11 +76,15 @@ class Series:
         whole: bool = False,
     ) -> None:
         self.sequences, self.readings, self._asked = sequences, readings, asked
-        self._seen = {name: readings.codes[:, at] >= 0 for name, at in lines_of(template).items()}
+        self._seen = {name: readings.codes[:, at] >= 0 for name, at in template.lines.items()}
         self._noted = {name for name, seen in self._seen.items() if seen.any()}
         named = [*traced] if asked is None else [asked]
-        wanted = [*self._noted, *readings.numbers, *readings.soft, *named]
-        wanted += template.reach if counted else ()
+        measured = [name for name, values in readings.numbers.items() if is_seen(values).any()]
+        wanted = template.ancestors(
+            template.reach if counted else [*self._noted, *measured, *readings.soft, *named]
+        )
+        self.filters = self._filters(template, wanted)
+        wanted -= {name for each in self.filters for name in each.variables}
         self.slices = slices = Slices(template, wanted, readings.soft, whole or counted)
         self._tables = self._likelihoods()
         self._folded = slices.leaves.difference(named)
@@ -90,8 +95,16 @@ class Series:
 
     def log_likelihoods(self) -> Floats:
         """Of each slice, given those before it."""
+        logs = sum((each.log_likelihoods() for each in self.filters), self._tables[1])
+        if not self.slices.relevant:
+            return logs
         with self._tables_now() as tables:
-            return self._chain.log_totals(self.readings.codes, tables) + self._tables[1]
+            return self._chain.log_totals(self.readings.codes, tables) + logs
+
+    def check_possible(self) -> None:
+        """Raise the error that names the first impossible row, if there is one."""
+        if (logs := self.log_likelihoods()).min(initial=0) == -np.inf:
+            raise self._impossible(int(logs.argmin()))
 
     def beliefs(self, smooths: bool) -> Floats:
         """Slices x states, given the slices so far or all of them."""
@@ -108,10 +121,21 @@ class Series:
     def expected(self, template: Template) -> tuple[float, Floats, Floats]:
         """Under other numbers: the log likelihood, and the weights of tied tables and readings."""
         self.slices.refill(template)
-        self._tables = self._likelihoods()
+        self._tables, self.filters = self._likelihoods(), self._filters(template, template.reach)
+        total = sum(float(each.log_likelihoods().sum()) for each in self.filters)
+        if not self.slices.relevant:
+            return total, np.empty(0), np.empty(0)
         with self._tables_now() as tables:
-            total, (tied, by_row, _) = self._chain.expected(self.readings.codes, tables)
-        return total + float(self._tables[1].sum()), tied, by_row
+            own, (tied, by_row, _) = self._chain.expected(self.readings.codes, tables)
+        return total + own + float(self._tables[1].sum()), tied, by_row
+
+    def _filters(self, template: Template, among: Collection[Name]) -> list[Kalman]:
+        """One for each linear group of Gaussian variables that has an edge."""
+        cells, found = self.readings.by_variable(template), []
+        for group in gaussian_groups(template, among):
+            if any(each.node.continuous_parents for each in group):
+                found.append(Kalman(template, group, cells, self.sequences.time))
+        return [each for each in found if each.is_linear()]
 
     def _likelihoods(self) -> tuple[Floats, Floats]:
         return self.slices.likelihoods(self.readings, self.sequences.time)
@@ -121,14 +145,16 @@ class Series:
         try:
             yield engine.Tables(self.slices.values(), self._tables[0], self.slices.forgets())
         except engine.ImpossibleSlice as impossible:
-            (at,) = impossible.args
-            nodes, codes = self.slices.template.nodes, self.readings.codes[at].tolist()
-            seen = ((name, codes[line]) for name, line in self.slices.line.items())
-            cells = ", ".join(f"{v}={nodes[v].domain.states[c]!r}" for v, c in seen if c >= 0)
-            raise ImpossibleEvidenceError(
-                f"The evidence is impossible: {self.sequences.row_name(at)} ({cells}) cannot "
-                "follow the rows before it. Check those findings, or the zeros in the tables."
-            ) from None
+            raise self._impossible(*impossible.args) from None
+
+    def _impossible(self, at: int) -> ImpossibleEvidenceError:
+        nodes, codes = self.slices.template.nodes, self.readings.codes[at].tolist()
+        seen = ((name, codes[line]) for name, line in self.slices.line.items())
+        cells = ", ".join(f"{v}={nodes[v].domain.states[c]!r}" for v, c in seen if c >= 0)
+        return ImpossibleEvidenceError(
+            f"The evidence is impossible: {self.sequences.row_name(at)} ({cells}) cannot "
+            "follow the rows before it. Check those findings, or the zeros in the tables."
+        )
 
     def _kinds(self) -> tuple[list[Any], Ints]:
         """Few plans, in which a variable with any gap is free, or one for each pattern of gaps."""
@@ -177,7 +203,8 @@ class Series:
         slices, time, is_last = self.slices, stage // 8, stage & _IS_LAST
         incoming = slices.carried(time - 1, known, 1) if time else []
         outgoing, among = [] if is_last else slices.carried(time, known), slices.relevant
-        if stage & _IS_AHEAD:  # Nothing more is observed, so only the target's ancestors matter.
+        if stage & _IS_AHEAD and self._asked is not None:
+            # Nothing more is observed, so only the target's ancestors matter.
             among = slices.template.ancestors([self._asked])
             lines = {slices.line[name] for name in among}
             outgoing = [slot for slot in outgoing if slot % len(slices.line) in lines]

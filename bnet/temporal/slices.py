@@ -41,7 +41,7 @@ class Readings(NamedTuple):
 
     def by_variable(self, template: Template) -> dict[Name, NDArray[Any]]:
         """The codes or numbers of every variable of a slice."""
-        codes = dict(zip(lines_of(template), self.codes.T, strict=True))
+        codes = dict(zip(template.lines, self.codes.T, strict=True))
         gaps = np.broadcast_to(np.nan, len(self.codes))
         return {name: codes.get(name, self.numbers.get(name, gaps)) for name in template.reach}
 
@@ -55,7 +55,7 @@ class Slices:
     def __init__(
         self, template: Template, wanted: Iterable[Name], soft: Collection[Name], whole: bool
     ) -> None:
-        self.template, self.line = template, lines_of(template)
+        self.template, self.line = template, template.lines
         self.relevant = template.ancestors(wanted)
         self.tied = [each for each in template.tied if each.node.variable in self.relevant]
         self.discrete = [name for name in self.line if name in self.relevant]
@@ -143,7 +143,7 @@ class Slices:
         logs, offsets = np.zeros((self.width, rows)), np.zeros(rows)
         for each in reversed(self.tied):
             if isinstance(node := each.node, GaussianCPD) and node.variable in readings.numbers:
-                values, *parents = self.numbers(each, readings, time)
+                values, *parents = self._numbers(each, readings, time)
                 table = node.log_likelihood(values, np.column_stack(parents) if parents else None).T
                 np.copyto(
                     logs[self.columns[node.variable]][: len(table)], table, "no", each.serves(time)
@@ -158,7 +158,7 @@ class Slices:
             offsets += peaks
         return logs.T, offsets
 
-    def numbers(self, tied: Tied, readings: Readings, time: Any) -> list[Floats]:
+    def _numbers(self, tied: Tied, readings: Readings, time: Any) -> list[Floats]:
         """A reading in the slices that its node serves, and then its continuous parents."""
         name, gaps = tied.node.variable, np.full(len(time), np.nan)
         found = [np.where(tied.serves(time), readings.numbers.get(name, gaps), np.nan)]
@@ -217,12 +217,6 @@ class Slices:
         self._parts.append(np.array(table))
         self._entries += table.size
         return self._entries - table.size
-
-
-def lines_of(template: Template) -> dict[Name, int]:
-    """The place of each discrete variable among a slice's codes."""
-    discrete = (name for name in template.reach if isinstance(template.nodes[name], DiscreteNode))
-    return dict(zip(discrete, count()))
 
 
 def _strides(slots: list[Any], sizes: Mapping[int, int], inner: int) -> dict[int, int]:

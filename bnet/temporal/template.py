@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 
 from bnet.budget import check_memory
 from bnet.errors import ModelError, UnknownNameError, checked_count
-from bnet.graph.dag import DAG
 from bnet.labels import Name, States, checked_name
 from bnet.model.cpt import CPT
+from bnet.model.described import dag_of
 from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.network import BayesianNetwork
@@ -66,13 +66,13 @@ class Lagged(NamedTuple):
 class Tied(NamedTuple):
     """A node, and the slices that it serves: from `start`, and before `end` if that is given."""
 
-    node: Node
+    node: Any  # a CPT, NoisyMax or GaussianCPD
     start: int
     end: int | None
 
     def serves(self, time: Any) -> Any:
         """Whether it serves a slice, or each of an array of them."""
-        return (time >= self.start) & (self.end is None or time < self.end)
+        return time >= self.start if self.end is None else (time >= self.start) & (time < self.end)
 
 
 class Template:
@@ -116,8 +116,11 @@ class Template:
                 self.reach[variable] = max(self.reach[variable], lag)
                 self._causes[node.variable].add(variable)
         self.with_children = set[Name]().union(*self._causes.values())
+        discrete = (name for name in self.reach if isinstance(self.nodes[name], DiscreteNode))
+        self.lines = {name: at for at, name in enumerate(discrete)}
+        """The place of each discrete variable among a slice's codes."""
         self._slices = {t: self._parents_first(t) for t in {0, 1, *(n.start for n in self.tied)}}
-        self.dag = _dag_of(self.nodes.values())
+        dag_of(self.given["last"])  # This refuses a cycle.
 
     def node(self, variable: Name) -> Node:
         """A variable's node in a late slice."""
@@ -130,12 +133,13 @@ class Template:
 
     def states(self, variable: Name) -> States:
         """Those of a variable that can be asked for slice by slice."""
-        if not isinstance(node := self.node(variable), DiscreteNode) or variable not in self.reach:
+        states = self.node(variable).domain.states
+        if variable not in self.lines:
             raise ModelError(
                 f"{variable!r} is not a discrete variable of a slice. For its posterior, ask "
                 "model.unroll(slices), with model.evidence(frame) as the evidence."
             )
-        return node.states
+        return states
 
     def ancestors(self, variables: Iterable[Name]) -> set[Name]:
         """Some variables of a slice, and all that lead to them at any lag."""
@@ -170,8 +174,8 @@ class Template:
         for time in range(slices):
             nodes = [each.node for each in self.slice(time)]
             for node in [*nodes, *self.given["last"]] if time == slices - 1 else nodes:
-                parents = {parent: self.name_at(parent, time) for parent in node.parents}
-                yield renamed(node, self.name_at(node.variable, time), parents)
+                family = *node.parents, node.variable
+                yield node.renamed({name: self.name_at(name, time) for name in family}, {})
 
     def _checked(self, node: Node, role: str) -> Node:
         name = node.variable
@@ -216,21 +220,8 @@ class Template:
 
     def _parents_first(self, time: int) -> list[Tied]:
         own = {each.node.variable: each for each in self.tied if each.serves(time)}
-        order = _dag_of(each.node for each in own.values()).topological_order
+        order = dag_of(each.node for each in own.values()).topological_order
         return [own[name] for name in order if name in own]
-
-
-def renamed(node: Node, variable: Name, parents: Mapping[Name, Name] | None = None) -> Node:
-    """A lined-up node under another name, and perhaps with other names for its parents."""
-    fields = node.stored()
-    for key in fields.keys() & {"parents", "continuous_parents"}:
-        fields[key] = [parents[name] if parents else name for name in fields[key]]
-    return node.from_stored(variable, fields).with_counts(node.counts)
-
-
-def _dag_of(nodes: Iterable[Node]) -> DAG:
-    families = {node.variable: node.parents for node in nodes}
-    return DAG([(p, child) for child, parents in families.items() for p in parents], families)
 
 
 def _listed(role: str, nodes: Iterable[Node]) -> list[Node]:

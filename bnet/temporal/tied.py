@@ -29,7 +29,8 @@ from bnet.model.node import Node
 from bnet.stats.moments import expected_moments, moments_of
 from bnet.temporal.sequences import Sequences, is_seen
 from bnet.temporal.series import Series, readings_of
-from bnet.temporal.template import Lagged, Template, Tied, renamed
+from bnet.temporal.slices import NeedsUnrolling
+from bnet.temporal.template import Lagged, Template, Tied
 
 
 class TiedRows:
@@ -87,7 +88,17 @@ class TiedRows:
             return self._by_unrolling(families, template)
         total, counts, shares = self._series.expected(template)
         at = {flat_name(each): at for at, each in enumerate(self._series.slices.tied)}
-        found = {f.variable: self._statistics(f, at[f.variable], counts, shares) for f in families}
+        linear = {
+            flat_name(tied): moments
+            for kalman in self._series.filters
+            for tied, moments in kalman.expected()
+        }
+        found = {
+            family.variable: GaussianMoments.of(family, linear[family.variable])
+            if family.variable in linear
+            else self._statistics(family, at[family.variable], counts, shares)
+            for family in families
+        }
         return Sums(found, len(self._sequences.data), total)
 
     def scored(self, net: BayesianNetwork) -> Sums:
@@ -105,13 +116,17 @@ class TiedRows:
 
     @cached_property
     def _series(self) -> Series | None:
-        """None if the ends of an edge between Gaussian variables are not always observed."""
+        """None if a Gaussian variable with an edge has gaps, and no Kalman filter takes it."""
         template = self._template
-        for node, _, _ in template.tied:
+        try:
+            series = Series(template, self._sequences, self._readings, counted=True)
+        except NeedsUnrolling:
+            return None
+        for node, _, _ in series.slices.tied:
             ends = {template.parents[parent].variable for parent in node.continuous_parents}
             if ends and not self._patchy.isdisjoint({node.variable, *ends}):
                 return None
-        return Series(template, self._sequences, self._readings, counted=True)
+        return series
 
     def _column(self, name: Name) -> Column:
         variable, lag = self.stands_for[name]
@@ -126,7 +141,7 @@ class TiedRows:
     def _statistics(self, family: Family, at: int, counts: Floats, shares: Floats) -> Statistics:
         assert self._series is not None
         slices, groups = self._series.slices, family.combinations
-        node: Any = (tied := slices.tied[at]).node
+        node = (tied := slices.tied[at]).node
         if not isinstance(node, GaussianCPD):
             table = slices.table(at, counts)
             if node.variable in slices.leaves:
@@ -188,6 +203,11 @@ class TiedRows:
 def flat_name(tied: Tied) -> Name:
     """The name under which a tied node is fitted."""
     return f"{tied.node.variable}[{'t' if tied.end is None else tied.start}]"
+
+
+def renamed(node: Node, name: Name) -> Node:
+    """A node under another name, with the same parents."""
+    return node.renamed({parent: parent for parent in node.parents} | {node.variable: name}, {})
 
 
 def blank(name: Name, parents: Iterable[Name], domains: Mapping[Name, Domain]) -> Node:

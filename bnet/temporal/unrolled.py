@@ -1,4 +1,4 @@
-"""Answers from the unrolled network, where Gaussian variables would be part of the messages."""
+"""Answers from the unrolled network, where a slice would hand on a mixture of Gaussians."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +12,7 @@ from bnet.labels import Name
 from bnet.model.network import BayesianNetwork
 from bnet.model.soft_evidence import Likelihood
 from bnet.temporal.sequences import Sequences, is_seen
-from bnet.temporal.slices import Readings, lines_of
+from bnet.temporal.slices import Readings
 from bnet.temporal.template import Template
 
 _MOST_PREFIXES = 1000  # A question for each costs the square of a sequence's length.
@@ -50,7 +50,7 @@ class Unrolled:
     def beliefs(self, smooths: bool) -> Floats:
         """Slices x states, or slices x (mean, standard deviation)."""
         asked, name_at, found = self._asked, self._template.name_at, list[Any]()
-        if smooths:
+        if smooths or self._sequences.extra:  # Nothing is observed after a forecast.
             for net, start, length in self._networks():
                 marginals = net.marginals(self.findings(start, length))
                 found += [marginals[name_at(asked, time)] for time in range(length)]
@@ -68,9 +68,8 @@ class Unrolled:
             best = net.map_query(
                 sorted(set(names.values()), key=repr), self.findings(start, length)
             )
-            line = lines_of(template)
             for (variable, time), name in names.items():
-                codes[start + time, line[variable]] = net.states(name).index(best[name])
+                codes[start + time, template.lines[variable]] = net.states(name).index(best[name])
         return codes
 
     def _networks(self) -> Iterator[tuple[BayesianNetwork, int, int]]:
@@ -85,9 +84,9 @@ class Unrolled:
     def _prefixes(self) -> Iterator[tuple[BayesianNetwork, dict[Name, Any], int]]:
         if (longest := self._sequences.lengths.max(initial=0)) > _MOST_PREFIXES:
             raise TooLargeError(
-                f"Unobserved Gaussian variables make this a question for each row, which is done "
-                f"for sequences of up to {_MOST_PREFIXES:,} slices, not {longest:,}. Use smooth, "
-                "or ask model.unroll(slices) with model.evidence(frame)."
+                "Where both a Gaussian parent and a discrete one are unobserved, each row is a "
+                f"question of its own. That is done for sequences of up to {_MOST_PREFIXES:,} "
+                f"slices, not {longest:,}. Use smooth, or fill in the gaps."
             )
         for net, start, length in self._networks():
             for time in range(length):

@@ -48,7 +48,7 @@ def test_a_belief_far_below_the_range_of_doubles_comes_back():
     assert model.log_likelihood(frame).sum() == pytest.approx(300 * np.log(0.0099))
 
 
-def test_a_kalman_filter_through_unroll():
+def test_a_kalman_filter():
     model = TemporalNetwork(
         first=[GaussianCPD("x", 0, 1)],
         step=[
@@ -165,6 +165,16 @@ def test_a_wide_slice_is_refused_unless_it_is_observed():
     assert model.forecast(frame, "x0", 2)["yes"].tolist() == pytest.approx([0.9, 0.82])
     expected = 60 * np.log(0.5) + 118 * np.log(0.9) + np.log(0.82)
     assert model.log_likelihood(frame).sum() == pytest.approx(expected)
+
+
+def test_weights_and_lazy_frames_are_refused():
+    model, frame = umbrella(), umbrella().sample(4, seed=0)
+    with pytest.raises(bnet.ModelError, match="no weights"):
+        bnet.fit(model, frame, weights=[1, 2, 0, 1])
+    with pytest.raises(bnet.ModelError, match="no weights"):
+        bnet.fit(model, bnet.Dataset(frame).weighted([1, 2, 0, 1]))
+    with pytest.raises(bnet.DataError, match="compute"):
+        bnet.fit(model, pytest.importorskip("dask.dataframe").from_pandas(frame, 2))
 
 
 def test_a_slice_is_checked():

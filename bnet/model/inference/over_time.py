@@ -3,6 +3,8 @@
 from bnet.engine.slices.chain import Chain as Chain
 from bnet.engine.slices.chain import ImpossibleSlice as ImpossibleSlice
 from bnet.engine.slices.chain import Tables as Tables
+from bnet.engine.slices.kalman import Triangles as Triangles
+from bnet.engine.slices.kalman import triangles as triangles
 from bnet.engine.slices.plan import BY_ROW as BY_ROW
 from bnet.engine.slices.plan import TIED as TIED
 from bnet.engine.slices.plan import Factor as Factor

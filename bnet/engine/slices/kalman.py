@@ -1,0 +1,148 @@
+"""The Kalman filter and smoother, in square-root information form (Paige and Saunders, 1977).
+
+A slice sees a *window* of unknown numbers, some of them from earlier slices. Each Gaussian node is
+a linear equation in those, with noise of variance 1. Givens rotations make a slice's equations
+triangular. The first unknowns then leave the window, and the equations of the others pass on to
+the next slice. A slice costs the cube of the window's width.
+
+An unknown that is in no equation counts as 0, which lets a caller put in an observed value.
+"""
+
+from math import hypot
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnet._jit import Kernel
+from bnet.arrays import Floats, Ints
+
+_TURNS_PER_CALL = 5e6
+
+
+class Triangles(NamedTuple):
+    """The equations of each slice's window, given the slices so far."""
+
+    roots: Floats  # slices x unknowns x (unknowns and the right side)
+    moves: Ints  # for each of the last unknowns, which stay, its place in the next window
+    is_first: NDArray[np.bool_]  # by slice: whether a sequence starts there
+    squares: Floats  # by slice: the sum of the squared residuals
+
+    def log_integrals(self) -> Floats:
+        """Each slice's share of ln of the integral of exp(-squares / 2), without powers of 2 pi."""
+        pivots = self.roots.diagonal(axis1=1, axis2=2)
+        logs = np.log(pivots, out=np.zeros(pivots.shape), where=pivots > 0)
+        handed_on = logs[:, logs.shape[1] - len(self.moves) :].sum(axis=1)
+        handed = np.where(self.is_first, 0, np.roll(handed_on, 1))
+        return np.asarray(handed - logs.sum(axis=1) - self.squares / 2)
+
+    def moments(self, smooths: bool) -> tuple[Floats, Floats]:
+        """Each window's means and covariances, given the slices so far or its whole sequence."""
+        slices, width, _ = self.roots.shape
+        means, covariances = np.zeros((slices, width)), np.zeros((slices, width, width))
+        is_last = np.roll(self.is_first, -1) | (not smooths)
+        _in_stretches(_SOLVE, (1 + width) ** 3, range(slices), self, is_last, means, covariances)
+        return means, covariances
+
+    def drawn(self, random: "np.random.Generator") -> Floats:
+        """Each window's values in one draw from the posterior: the solution with noise added."""
+        roots = self.roots.copy()
+        roots[:, :, -1] += random.standard_normal(roots.shape[:2])
+        return self._replace(roots=roots).moments(smooths=True)[0]
+
+
+def triangles(
+    equations: Floats, moves: Ints, is_first: NDArray[np.bool_], before: Floats | None
+) -> Triangles:
+    """The forward pass over slices x equations x (unknowns and the right side).
+
+    Given the root `before` the last slice, it runs that slice alone.
+    """
+    slices, count, columns = equations.shape
+    found = Triangles(np.zeros((slices, columns - 1, columns)), moves, is_first, np.zeros(slices))
+    turns, start = (count + len(moves)) * columns**2, 0
+    if before is not None:
+        found.roots[-2], start = before, slices - 1
+    _in_stretches(_TRIANGULATE, turns, range(start, slices), found, equations, np.empty(columns))
+    return found
+
+
+def _in_stretches(kernel: Kernel[..., None], turns: int, slices: range, *arguments: Any) -> None:
+    stretch = 1 + int(_TURNS_PER_CALL / turns)
+    kernel.foresee(len(slices) * turns)
+    with np.errstate(all="ignore"):  # The caller checks that its answers are finite.
+        for first in slices[::stretch]:
+            end = min(first + stretch, slices.stop)
+            kernel.for_work((end - first) * turns)(*arguments, first, end)
+
+
+def _triangulate(found: Triangles, equations: Floats, row: Floats, first: int, end: int) -> None:
+    roots, width = found.roots, len(row) - 1
+    leaving = width - len(found.moves)
+    for at in range(first, end):
+        for kept in range(width if found.is_first[at] else leaving, width):
+            for column in range(width):
+                row[column] = 0.0
+            for column in range(kept, width):
+                row[found.moves[column - leaving]] = roots[at - 1, kept, column]
+            row[width] = roots[at - 1, kept, width]
+            _rotate_into(roots[at], row)
+        for equation in range(equations.shape[1]):
+            for column in range(width + 1):
+                row[column] = equations[at, equation, column]
+            _rotate_into(roots[at], row)
+            found.squares[at] += row[width] * row[width]
+
+
+def _rotate_into(root: Floats, row: Floats) -> None:
+    """Add an equation to a triangle. Its residual is left at the end of `row`."""
+    for pivot in range(len(root)):
+        if row[pivot] != 0:
+            length = hypot(root[pivot, pivot], row[pivot])
+            cosine, sine = root[pivot, pivot] / length, row[pivot] / length
+            for column in range(pivot, len(row)):
+                upper, lower = root[pivot, column], row[column]
+                root[pivot, column] = cosine * upper + sine * lower
+                row[column] = cosine * lower - sine * upper
+
+
+def _solve(
+    found: Triangles,
+    is_last: NDArray[np.bool_],
+    means: Floats,
+    covariances: Floats,
+    first: int,
+    end: int,
+) -> None:
+    """Back substitution, from the last slice. What stays in a window is solved in the next."""
+    moves, width = found.moves, means.shape[1]
+    for turn in range(first, end):
+        at = len(means) - 1 - turn
+        root, mean, covariance = found.roots[at], means[at], covariances[at]
+        unsolved = width if is_last[at] else width - len(moves)
+        for one in range(unsolved, width):
+            moved = moves[one - unsolved]
+            mean[one] = means[at + 1, moved]
+            for other in range(unsolved, width):
+                covariance[one, other] = covariances[at + 1, moved, moves[other - unsolved]]
+        for one in range(unsolved - 1, -1, -1):
+            if root[one, one] != 0:
+                _substitute(root[one], one, mean, covariance)
+
+
+def _substitute(equation: Floats, one: int, mean: Floats, covariance: Floats) -> None:
+    """The moments of an equation's first unknown, from those of the later ones."""
+    width, scale = len(mean), 1 / equation[one]
+    rest, explained = equation[width], 0.0
+    for other in range(one + 1, width):
+        rest -= equation[other] * mean[other]
+        shared = 0.0
+        for between in range(one + 1, width):
+            shared -= equation[between] * scale * covariance[other, between]
+        covariance[one, other] = covariance[other, one] = shared
+        explained -= equation[other] * scale * shared
+    mean[one], covariance[one, one] = rest * scale, scale * scale + explained
+
+
+_TRIANGULATE = Kernel(_triangulate, "the Kalman filter", allocates=False)
+_SOLVE = Kernel(_solve, "the Kalman smoother", allocates=False)
