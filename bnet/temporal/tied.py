@@ -56,17 +56,22 @@ class TiedRows:
         self._patchy = {v for v, column in self._by_slice.items() if not is_seen(column).all()}
 
     def scarce(self) -> dict[Name, Node]:
-        """Early Gaussian nodes with too few values for a variance, as the whole column has them."""
+        """Early Gaussian nodes with too few values for a variance, which would become spikes.
+
+        They take the moments of their whole column, or stay as they are if that is hidden.
+        """
         found: dict[Name, Node] = {}
-        for name, (node, _, end) in self.tied.items():
-            if isinstance(node, GaussianCPD) and end is not None:
-                values, slopes = self._by_slice[node.variable], node.continuous_parents
-                is_few = self.columns[name].observed().sum() <= ENOUGH_SPARE_ROWS + len(slopes)
-                if is_few and is_seen(values).any() and (std := np.nanstd(values)) > 0:
-                    idle = dict.fromkeys(slopes, 0)
-                    found[name] = GaussianCPD(
-                        name, np.nanmean(values), std, node.parent_states, idle
-                    )
+        for name, tied in self.tied.items():
+            if not isinstance(node := tied.node, GaussianCPD) or tied.end is None:
+                continue
+            values, slopes = self._by_slice[node.variable], node.continuous_parents
+            enough = ENOUGH_SPARE_ROWS + len(slopes)
+            if not is_seen(values).any():
+                if tied.serves(self._sequences.time).sum() <= enough:
+                    found[name] = renamed(node, name)
+            elif self.columns[name].observed().sum() <= enough and (std := np.nanstd(values)) > 0:
+                idle = dict.fromkeys(slopes, 0)
+                found[name] = GaussianCPD(name, np.nanmean(values), std, node.parent_states, idle)
         return found
 
     def with_gaps(self) -> set[Name]:

@@ -147,3 +147,12 @@ def test_what_a_linear_model_refuses():
             model.filter(frame, "x")
         with pytest.raises(bnet.ImpossibleEvidenceError):
             model.tracker().update(row)
+
+
+def test_one_sequence_does_not_shrink_a_hidden_start_to_a_spike():
+    level = GaussianCPD("x", 0, 0.5, [], {Previous("x"): 0.9})
+    gauge = GaussianCPD("y", 0, 1, [], {"x": 1})
+    model = TemporalNetwork(first=[GaussianCPD("x", 0, 3)], step=[level, gauge])
+    fitted = bnet.fit(model, model.sample(200, seed=0)[["y"]], hidden="x", tolerance=1e-3)
+    assert fitted.first == model.first
+    assert fitted["x"] != model["x"]
