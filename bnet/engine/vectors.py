@@ -54,15 +54,24 @@ def mark_above(count: int, places: Ints, values: Floats, least: float) -> None:
         places[entry] = values[unsigned(places[entry])] > least
 
 
-@_or_numpy(
-    lambda count, places, words, mask: np.bitwise_and(
-        np.take(words, places[:count]), mask, places[:count]
-    )
-)
-def take_bits(count: int, places: Ints, words: Ints, mask: int) -> None:
-    """Replace each place by the bits of its word that are in `mask`."""
-    for entry in range(count):
-        places[entry] = words[unsigned(places[entry])] & mask
+def _unite_at_once(count: int, allowed: Ints, given: Ints, live: int, dead: int) -> tuple[int, int]:
+    given, own = np.asarray(given)[:count], allowed[:count] & live
+    is_live = (given & dead == 0) & (own != 0)
+    return int(np.bitwise_or.reduce(own[is_live])), int(np.bitwise_or.reduce(given[is_live]))
+
+
+@_or_numpy(_unite_at_once)
+def unite_live_rows(
+    count: int, allowed: Ints, given: Ints, live: int, dead: int
+) -> tuple[int, int]:
+    """The union of each word, over the rows that allow a `live` bit and are given no `dead` one."""
+    all_own = all_given = 0
+    for row in range(count):
+        own, parents = allowed[row] & live, given[row]
+        own = 0 if parents & dead else own
+        all_own |= own
+        all_given |= parents if own else 0
+    return all_own, all_given
 
 
 def _pack_at_once(count: int, words: Ints, values: Floats, bits: int) -> None:

@@ -85,3 +85,18 @@ def test_more_states_than_a_word_has_bits(state, tier):
         check_answer(net, {"a": other, "c": state}, other == state)
         check_answer(net, {"b": other, "c": state}, other == state)
     check_answer(net, {"c": state}, True)
+
+
+@pytest.mark.parametrize("sizes", [[2] * 14, [40, 30], [3, 70, 2]], ids=str)
+def test_a_table_too_large_to_revise_at_once(sizes, tier):
+    """One combination of the causes gives the effect, and the last cause is seen in a copy."""
+    rng, causes = np.random.default_rng(0), [f"cause {at}" for at in range(len(sizes))]
+    for only in np.zeros(len(sizes), int), rng.integers(sizes):
+        table = np.tile([0.0, 1.0], (*sizes, 1))
+        table[tuple(only)] = [1, 0]
+        nodes = [CPT(c, range(n), [1 / n] * n) for c, n in zip(causes, sizes, strict=True)]
+        copy = CPT("copy", range(sizes[-1]), np.eye(sizes[-1]), causes[-1:])
+        net = BayesianNetwork([COIN, *nodes, CPT("effect", ["on", "off"], table, causes), copy])
+        for state in range(sizes[-1]):
+            check_answer(net, {"effect": "on", "copy": state}, state == only[-1])
+        assert is_witnessed(net, {"effect": "off", "copy": 0})

@@ -3,8 +3,10 @@
 The tables that findings cut off from a question matter only if they make its evidence impossible.
 Eliminating them would tell, but a greedy search mostly does at a fraction of the cost. It fixes
 one variable after another, maintaining arc consistency, and takes back only its latest choice. If
-it fails, nothing is known. A set of states is a word with a bit for each, so a table costs a turn
-for each live row, and not for each entry.
+it fails, nothing is known.
+
+A set of states is a word with a bit for each. A row of a table is two words, one for its parents'
+states and one for the states that it allows, so a table is revised in one pass without a branch.
 """
 
 from functools import cached_property
@@ -17,9 +19,10 @@ from bnet.arrays import Ints
 from bnet.engine.model import Model, integers, source_values
 from bnet.engine.plan.plan import Plan
 from bnet.engine.plan.prune import DOUBTED, SOURCES
-from bnet.engine.vectors import copy_shifted, fold_marks, pack_bits, take_bits
+from bnet.engine.vectors import copy_shifted, pack_bits, unite_live_rows
 
 _BITS = 62  # Later states are never chosen.
+_MOST_ROWS = 4096  # A table with more, or with more bits, waits until its first parents are fixed.
 _TURNS_PER_TABLE = 150
 
 # The entries of Search.counts.
@@ -34,15 +37,15 @@ class Search(NamedTuple):
 
     row_start: Ints
     allowed: Ints  # by row of a CPT: the states that it does not rule out. Filled in on first use
+    given: Ints  # by row of a CPT: the states of its last parents, the very last in the lowest bits
     holder_start: Ints
     holders: Ints  # the tables that hold each variable
     live: Ints
-    lowest: Ints  # the first live state
+    state: Ints  # of a variable that has no choice
     status: Ints
     counts: Ints
     queue: Ints  # a ring of tables, whose length is a power of two
     trail: Ints  # pairs of a variable and its live states before a change
-    rows: Ints  # the live rows of one table
 
 
 class Witnesses:
@@ -66,15 +69,15 @@ class Witnesses:
         return Search(
             row_start=np.append(0, rows.cumsum()),
             allowed=integers(rows.sum()),
+            given=integers(rows.sum()),
             holder_start=np.append(0, np.bincount(cpts.scope).cumsum()),
             holders=table_of[cpts.scope.argsort(kind="stable")],
             live=np.ones(variables, np.int64),
-            lowest=integers(variables),
+            state=integers(variables),
             status=integers(variables),
             counts=integers(3),
             queue=integers(1 << variables.bit_length()),
             trail=integers(2 * (sizes.sum() + variables)),
-            rows=integers(rows.max()),
         )
 
 
@@ -82,16 +85,13 @@ def _find(model: Model, findings: Ints, tables: Ints, search: Search) -> bool:
     """With the table of a variable that has no finding come those of all its free parents."""
     search.counts[_HEAD] = search.counts[_TAIL] = search.counts[_CHANGES] = 0
     for table in tables:
-        size = model.first_state[table + 1] - model.first_state[table]
-        search.live[table], search.lowest[table] = (1 << min(size, _BITS)) - 1, 0
-        allowed = search.allowed[search.row_start[table] : search.row_start[table + 1]]
-        if allowed[0] == 0:
-            values = source_values(model, model.cpts, table)
-            pack_bits(len(values), allowed, values, min(size, _BITS))
+        search.live[table], search.state[table] = (1 << min(_size(model, table), _BITS)) - 1, 0
+        if search.allowed[search.row_start[table]] == 0:
+            _pack_rows(model, search, table)
         _enqueue(search, table)
     for finding in findings:
         variable = model.owner[finding]
-        state = search.lowest[variable] = finding - model.first_state[variable]
+        state = search.state[variable] = finding - model.first_state[variable]
         search.live[variable] = 1 << state if state < _BITS else 0
 
     is_found = _propagate(model, search)
@@ -100,6 +100,23 @@ def _find(model: Model, findings: Ints, tables: Ints, search: Search) -> bool:
     for table in tables:
         search.status[table] = _OUTSIDE
     return is_found
+
+
+def _pack_rows(model: Model, search: Search, table: int) -> None:
+    """Fill in a table's `allowed`, and as much of its `given` as `_revise` can use."""
+    start, end = search.row_start[table], search.row_start[table + 1]
+    values = source_values(model, model.cpts, table)
+    pack_bits(len(values), search.allowed[start:end], values, min(_size(model, table), _BITS))
+    rows, bits = 1, 0
+    for place in range(
+        model.cpts.scope_start[table + 1] - 2, model.cpts.scope_start[table] - 1, -1
+    ):
+        size = _size(model, model.cpts.scope[place])
+        if rows * size > _MOST_ROWS or bits + size > _BITS:
+            break
+        for state in range(size - 1, -1, -1):
+            copy_shifted(rows, search.given[start:end], state * rows, 1 << (bits + state))
+        rows, bits = rows * size, bits + size
 
 
 def _fix(model: Model, search: Search, variable: int) -> bool:
@@ -131,47 +148,31 @@ def _propagate(model: Model, search: Search) -> bool:
 
 def _revise(model: Model, search: Search, table: int) -> bool:
     """Keep the states of a table's variables that some live entry above zero has."""
-    parents = model.cpts.scope[
-        model.cpts.scope_start[table] : model.cpts.scope_start[table + 1] - 1
-    ]
-    rows, count, stride, start = search.rows, 1, 1, search.row_start[table]
-    rows[0] = 0
-    for place in range(len(parents) - 1, -1, -1):
-        parent, each = parents[place], count
-        start += stride * search.lowest[parent]
-        later, shift = search.live[parent] >> min(search.lowest[parent] + 1, _BITS), stride
-        while later:
-            if later & 1:
-                copy_shifted(each, rows, count, shift)
-                count += each
-            later, shift = later >> 1, shift + stride
-        stride *= model.first_state[parent + 1] - model.first_state[parent]
+    scope = model.cpts.scope
+    first, end = model.cpts.scope_start[table], model.cpts.scope_start[table + 1] - 1
+    start = search.row_start[table]
+    given, rows = search.given[start:], search.row_start[table + 1] - start
+    while first < end and not _has_choice(search, scope[first]):
+        rows //= _size(model, scope[first])
+        start += rows * search.state[scope[first]]
+        first += 1
 
-    take_bits(count, rows, search.allowed[start:], search.live[table])
-    for parent in parents:
-        if _has_choice(search, parent):
-            count = _keep_supported(search, parent, count)
-            if count == 0:
-                return False
-    if rows[0]:
-        _narrow(search, table, rows[0])
-    return bool(rows[0] != 0)
+    dead = bits = 0
+    for place in range(first, end):
+        size = _size(model, scope[place])
+        bits += size
+        if rows > _MOST_ROWS or bits > _BITS:
+            return True
+        dead = dead << size | ((1 << size) - 1 - search.live[scope[place]])
 
-
-def _keep_supported(search: Search, parent: int, count: int) -> int:
-    """Fold away the outermost parent's axis, and count the rows left: 0 if none is possible."""
-    live, size = search.live[parent], 0
-    while live:
-        live, size = live & (live - 1), size + 1
-    live, kept, each = search.live[parent], 0, count // size
-    for state in range(size):
-        others = live & (live - 1)
-        if fold_marks(each, search.rows, state * each):
-            kept |= live - others
-        live = others
-    if kept:
-        _narrow(search, parent, kept)
-    return each if kept else 0
+    own, parents = unite_live_rows(rows, search.allowed[start:], given, search.live[table], dead)
+    if own == 0:
+        return False
+    _narrow(search, table, own)
+    for place in range(end - 1, first - 1, -1):
+        _narrow(search, scope[place], search.live[scope[place]] & parents)
+        parents >>= _size(model, scope[place])
+    return True
 
 
 def _narrow(search: Search, variable: int, live: int) -> None:
@@ -187,10 +188,12 @@ def _narrow(search: Search, variable: int, live: int) -> None:
 
 
 def _set_live(search: Search, variable: int, live: int) -> None:
-    lowest = 0
-    while not live >> lowest & 1:
-        lowest += 1
-    search.live[variable], search.lowest[variable] = live, lowest
+    search.live[variable] = live
+    if not _has_choice(search, variable):
+        state = 0
+        while live >> state > 1:
+            state += 1
+        search.state[variable] = state
 
 
 def _enqueue(search: Search, table: int) -> None:
@@ -201,6 +204,10 @@ def _enqueue(search: Search, table: int) -> None:
 
 def _has_choice(search: Search, variable: int) -> bool:
     return bool(search.live[variable] & (search.live[variable] - 1))
+
+
+def _size(model: Model, variable: int) -> int:
+    return int(model.first_state[variable + 1] - model.first_state[variable])
 
 
 _FIND = Kernel(_find, "the search for a possible case", allocates=False, hot=True, flat=True)
