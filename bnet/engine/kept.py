@@ -28,6 +28,7 @@ _HOPE = 2  # the factor by which a better order may cut a plan's cost
 _MARGIN = 8  # the factor by which a pattern's greedy plan must be within the limits
 _MOST_PATTERNS = 4096
 _MOST_ENTRIES = 2**23  # of all kept plans together: 64 MiB
+_LARGEST_SHARE = 0.75  # of those, that one plan may take
 
 _Key = tuple[object, ...]
 
@@ -105,8 +106,11 @@ class KeptPlans:
             effort = min(_SHARE * pattern.spent, _MOST_EFFORT)
             improver.try_orders(lambda _: effort, first_trial=pattern.uses)
         if draft.operations < to_beat and draft.entries <= _MOST_ENTRIES / 4:
-            plan = pattern.plan = with_constants_apart(draft.kept())
-            self._make_room(plan.entries + sum(map(len, (*plan.pruned, *plan.steps))))
+            plan = with_constants_apart(draft.kept())
+            entries = plan.entries + sum(map(len, (*plan.pruned, *plan.steps)))
+            if entries <= _LARGEST_SHARE * _MOST_ENTRIES:
+                pattern.plan = plan
+                self._make_room(entries)
         if pattern.plan is not None and pattern.plan.operations < improver.effort() / 4:
             pattern.due = inf  # It is so cheap that a better order would not be noticed.
 
@@ -115,4 +119,4 @@ class KeptPlans:
         self._entries += entries
         if self._entries > _MOST_ENTRIES:
             self._patterns.clear()
-            self._entries = entries
+            self._entries = 0.0

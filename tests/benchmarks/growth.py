@@ -2,7 +2,9 @@
 
 import multiprocessing
 import os
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
@@ -29,8 +31,10 @@ def build(shape, size, seed):
 
 
 def measure(shape, size, seed):
-    """The seconds to build and first ask, then for each question."""
-    evidence = dict.fromkeys(range(3, size, 10), "on")
+    """The seconds to build and first ask, then for each question.
+
+    Each repeat observes other variables, so that no size gains by a kept plan.
+    """
 
     def build_and_ask():
         net = build(shape, size, seed)
@@ -39,11 +43,16 @@ def measure(shape, size, seed):
 
     seconds, net = harness.best_time(build_and_ask, 2)
     questions = [
-        lambda: net.query(size - 1, evidence),
-        lambda: net.marginals(evidence),
-        lambda: net.map_query(None, evidence),
+        partial(net.query, size - 1),
+        net.marginals,
+        partial(net.map_query, None),
     ]
-    return [seconds, *(harness.best_time(question)[0] for question in questions)]
+    cases = [dict.fromkeys(range(first, size, 10), "on") for first in range(2, 7)]
+    times = [
+        median(harness.best_time(partial(question, case), 1)[0] for case in cases)
+        for question in questions
+    ]
+    return [seconds, *times]
 
 
 def resident_growth(shape, size, seed):

@@ -14,7 +14,7 @@ from bnet.engine.model import JOINT, TOTAL
 from bnet.engine.plan.planner import Planner
 from bnet.engine.run.executor import Executor
 from bnet.engine.run.results import read_joint
-from tests.networks import ON_OFF, grid, joint_table, random_network
+from tests.networks import ON_OFF, grid, joint_table, random_network, star
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -137,3 +137,11 @@ def test_memory_stays_bounded(plannings, monkeypatch):
     held = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert held < 5 * 8 * 2**14  # Keeping every plan would take over 2 MB.
+
+
+def test_a_plan_too_large_to_keep_is_not_tried_again_at_every_use(plannings, monkeypatch):
+    monkeypatch.setattr(kept, "_MOST_ENTRIES", 2**12)
+    net = star(50, 0.9, 0.2)
+    for _ in range(64):
+        net.marginals({"f0": "on"})
+    assert len(plannings) < 64 + 8
