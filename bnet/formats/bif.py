@@ -10,8 +10,7 @@ import numpy as np
 from bnet.arrays import Floats
 from bnet.errors import UnknownNameError
 from bnet.formats import writing
-from bnet.formats.draft import SECOND_NETWORK, Draft
-from bnet.formats.kinds import Network
+from bnet.formats.draft import SECOND_NETWORK, Draft, Network
 from bnet.formats.scanner import SLASH_COMMENT, Scanner, pattern, without_comments
 from bnet.model.network import BayesianNetwork
 from bnet.model.row_order import describe_row
@@ -218,9 +217,7 @@ def _labelled_row(draft: Draft, at: int, key: str, indexes: dict[str, dict[str, 
 
 def write(network: BayesianNetwork) -> Iterator[str]:
     """The lines of a BIF file, in bnlearn's layout."""
-    nodes, positions = writing.discrete_nodes(network), network.positions
-    NAMING.check(nodes)
-    writing.check_size(nodes)
+    nodes, positions = writing.tables_of(network, NAMING), network.positions
     names = {node.variable: _quoted(node.variable) for node in nodes}
     states = {node.variable: list(map(_quoted, node.states)) for node in nodes}
     title = writing.title(network) or _UNTITLED

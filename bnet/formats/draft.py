@@ -8,18 +8,26 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from math import isfinite
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from bnet.arrays import Floats
 from bnet.bins import Bins
 from bnet.errors import FormatError, ModelError, UnknownNameError, listing
-from bnet.formats.kinds import Network, network_of
 from bnet.labels import Name, States, checked_states
 from bnet.model.cpt import CPT
 from bnet.model.gaussian import GaussianCPD
+from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
+
+if TYPE_CHECKING:
+    from bnet.decisions.network import DecisionNetwork
+
+Network: TypeAlias = "BayesianNetwork | DecisionNetwork"
+
+OF_DECISIONS = ("decision", "utility")
+"""The `stored_kind`s of the nodes that make a network a decision network."""
 
 MOST_BYTES = 2**28
 """The largest file, once unpacked."""
@@ -86,24 +94,20 @@ class Draft:
             raise self.error(at, f"The name {garbled!r} cannot be decoded. {ENCODING_HINT}")
         if variable in self.states:
             raise self.error(at, f"The variable {variable!r} is declared twice.")
-        if not 0 < len(states) == len(set(states)):
-            self._checked(at, checked_states, variable, states)
-        self.states[variable] = tuple(states)
+        try:
+            self.states[variable] = checked_states(variable, states)
+        except ModelError as error:
+            raise self.error(at, error) from None
         if edges:
             # Edges that make no bins, or labels that read as other numbers, leave plain labels.
             with suppress(ValueError, ModelError):
                 self.states[variable] = Bins(list(map(float, edges)), states)
         self._places[variable] = at
 
-    def declare_utility(self, at: int, variable: str) -> None:
-        """Add a utility, whose table is read like that of a variable with one state."""
-        self.declare(at, variable, ["utility"])
-        self.kinds[variable] = "utility"
-
-    def declare_continuous(self, at: int, variable: str) -> None:
-        """Add a Gaussian variable. Like one with a single state, it adds no rows to a child."""
-        self.declare(at, variable, ["continuous"])
-        self.kinds[variable] = "continuous"
+    def declare_stateless(self, at: int, variable: str, kind: str) -> None:
+        """Add a "utility" or a "continuous" variable. In a table it counts as having one state."""
+        self.declare(at, variable, [kind])
+        self.kinds[variable] = kind
 
     def is_continuous(self, variable: str) -> bool:
         """Whether a variable was declared as Gaussian."""
@@ -228,13 +232,21 @@ class Draft:
     def _add(self, at: int, kind: Callable[..., Node], variable: str, *arguments: Any) -> None:
         if variable in self._nodes:
             raise self.error(at, f"The variable {variable!r} has two tables.")
-        self._nodes[variable] = self._checked(at, kind, variable, *arguments)
-
-    def _checked(self, at: int, function: Callable[..., Any], *arguments: Any) -> Any:
         try:
-            return function(*arguments)
+            self._nodes[variable] = kind(variable, *arguments)
         except ModelError as error:
             raise self.error(at, error) from None
+
+
+def network_of(nodes: Sequence[Node], **details: Any) -> Network:
+    """The kind of network that these nodes make."""
+    if not any(node.stored_kind in OF_DECISIONS for node in nodes):
+        return BayesianNetwork(nodes, **details)
+    if details.pop("hidden", None):
+        raise FormatError("A decision network is not fitted, so none of its nodes is hidden.")
+    from bnet.decisions.network import DecisionNetwork
+
+    return DecisionNetwork(nodes, **details)
 
 
 def _table(variable: str, states: States, rows: Floats, parents: dict[Name, States]) -> Node:

@@ -5,8 +5,7 @@ import re
 import numpy as np
 
 from bnet.formats.blocks import STRING, unquoted
-from bnet.formats.draft import Draft
-from bnet.formats.kinds import Network
+from bnet.formats.draft import Draft, Network
 from bnet.formats.scanner import SLASH_COMMENT, Scanner, pattern, without_comments
 from bnet.model.row_order import describe_row
 

@@ -1,13 +1,12 @@
 """XDSL's <equation> nodes, where they are linear Gaussian."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from bnet.errors import FormatError
 from bnet.formats import linear
-from bnet.formats.draft import Draft
-from bnet.formats.kinds import Network
+from bnet.formats.draft import Draft, Network
 from bnet.formats.xml_tree import Element, escaped
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.network import BayesianNetwork
@@ -55,15 +54,13 @@ def check_bounds(draft: Draft, network: Network, elements: Sequence[Element]) ->
             )
 
 
-def write(node: GaussianCPD) -> Iterator[str]:
-    """The lines inside an <equation>."""
+def definition(node: GaussianCPD) -> str:
+    """The <definition> of an <equation>."""
     if node.discrete_parents:
         raise FormatError(
             f"This format cannot hold {node.variable!r}, a GaussianCPD with discrete parents. "
             "Save as .net or .json."
         )
-    if node.parents:
-        yield f"<parents>{' '.join(map(str, node.parents))}</parents>"
     intercept, std, *slopes = node.parameters[0].tolist()
     formula = linear.mean(intercept, slopes, node.parents) + f" + Normal(0, {std!r})" * bool(std)
-    yield f"<definition>{escaped(f'{node.variable}={formula}')}</definition>"
+    return f"<definition>{escaped(f'{node.variable}={formula}')}</definition>"

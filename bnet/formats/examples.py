@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from bnet.errors import UnknownNameError
-from bnet.formats.kinds import network_of
+from bnet.formats.draft import network_of
 from bnet.model.cpt import CPT
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node

@@ -10,27 +10,20 @@ from typing import Any
 
 from bnet.collector import collector_paused
 from bnet.errors import FormatError, ModelError, listing
-from bnet.formats.draft import MOST_PARTS
-from bnet.formats.kinds import Network
+from bnet.formats.draft import MOST_PARTS, Network
 from bnet.formats.output import File
 from bnet.formats.streams import joined, name_of, read_text, save_text
 from bnet.model.network import BayesianNetwork, checked_network
 
 _MODULES = {
     "bif": "bif",
-    "bifxml": "xmlbif",
-    "dne": "netica",
-    "dnet": "netica",
-    "dsc": "dsc",
-    "hugin": "hugin",
-    "json": "native",
-    "net": "hugin",
-    "oobn": "hugin",
-    "uai": "uai",
-    "xbif": "xmlbif",
+    **dict.fromkeys(["xmlbif", "xml", "bifxml", "xbif"], "xmlbif"),
+    **dict.fromkeys(["net", "hugin", "oobn"], "hugin"),
     "xdsl": "xdsl",
-    "xml": "xmlbif",
-    "xmlbif": "xmlbif",
+    **dict.fromkeys(["dne", "dnet"], "netica"),
+    "dsc": "dsc",
+    "uai": "uai",
+    "json": "native",
 }
 # What a reader builds an object for, the characters that start one, and how many there may be.
 _TAGS = ("elements and attributes", "<=", MOST_PARTS)
@@ -77,10 +70,10 @@ def load(
     ('h', 't')
     """
     with _naming(file):
-        module, text = _module(file, format), read_text(file, encoding)
-        _check_parts(module, text)
-        net: Network = collector_paused(module.read)(text)
-    return net
+        format = _format(file, format)
+        text = read_text(file, encoding)
+        _check_parts(format, text)
+        return collector_paused(_module(format).read)(text)
 
 
 def save(
@@ -123,10 +116,11 @@ def save(
     if not (is_temporal or hasattr(type(net), "decisions")):
         checked_network(net)
     with _naming(file):
-        module = _module(file, format)
-        if not hasattr(module, "write") or _key(file, format) == "oobn":
+        format = _format(file, format)
+        module = _module(format)
+        if not hasattr(module, "write") or format == "oobn":
             raise FormatError("This format is read, but not written. Save as .net or as JSON.")
-        if is_temporal and (numbered or _key(file, format) not in ("json", "xdsl")):
+        if is_temporal and (numbered or format not in ("json", "xdsl")):
             raise FormatError(
                 "A temporal network is saved as JSON or XDSL, with names. For anything else, "
                 "save model.unroll(slices)."
@@ -134,12 +128,12 @@ def save(
         for variable, (x, y) in net.positions.items():
             if not isfinite(2 * x) or not isfinite(2 * y):
                 raise FormatError(f"The position of {variable!r} is not a place: {(x, y)}.")
-        if numbered or (rename and _key(file, format) == "uai"):
+        if numbered or (rename and format == "uai"):
             net = import_module("bnet.formats.uai").numbered(net)
         if rename and hasattr(module, "NAMING"):
             net = import_module("bnet.formats.renaming").renamed(net, module.NAMING)
         text = joined(module.write(net))
-        _check_parts(module, text)
+        _check_parts(format, text)
         save_text(file, text)
 
 
@@ -173,27 +167,25 @@ def save_evidence(evidence: Mapping[str, str], file: File) -> None:
         save_text(file, joined(uai.write_evidence(evidence)))
 
 
-def _asked(file: File, format: str | None) -> str:
-    return format or os.path.splitext(name_of(file).lower().removesuffix(".gz"))[1]
-
-
-def _key(file: File, format: str | None) -> str:
-    return str(_asked(file, format)).lower().removeprefix(".")
-
-
-def _module(file: File, format: str | None) -> ModuleType:
-    asked, key = _asked(file, format), _key(file, format)
-    if key == "neta":
+def _format(file: File, format: str | None) -> str:
+    """The known format that is asked for, or else the one of the file's extension."""
+    asked = format or os.path.splitext(name_of(file).lower().removesuffix(".gz"))[1]
+    format = str(asked).lower().removeprefix(".")
+    if format == "neta":
         raise FormatError("Netica's binary format is not read. Save it from Netica as .dne.")
-    if key not in _MODULES:
+    if format not in _MODULES:
         cause = f"{asked!r} is not a known format" if asked else "No extension tells the format"
         raise FormatError(f"{cause}. Pass format= as one of {listing(_MODULES)}.")
-    return import_module(f"bnet.formats.{_MODULES[key]}")
+    return format
 
 
-def _check_parts(module: ModuleType, text: str) -> None:
+def _module(format: str) -> ModuleType:
+    return import_module(f"bnet.formats.{_MODULES[format]}")
+
+
+def _check_parts(format: str, text: str) -> None:
     """Refuse a text whose tree would be far larger than itself, before any of it is built."""
-    what, starts, most = _PARTS.get(module.__name__.rpartition(".")[2], ("", "", 0))
+    what, starts, most = _PARTS.get(_MODULES[format], ("", "", 0))
     if starts and len(text) > most:
         count = sum(map(text.count, starts)) - ("<" in starts) * text.count("</")
         if count > most:

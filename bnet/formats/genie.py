@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from bnet.formats import writing
-from bnet.formats.draft import Draft
-from bnet.formats.kinds import Network
+from bnet.formats.draft import Draft, Network
 from bnet.formats.xml_tree import Element, escaped
 from bnet.labels import Name
 

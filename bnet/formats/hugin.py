@@ -11,8 +11,7 @@ import numpy as np
 from bnet.arrays import Floats
 from bnet.formats import blocks, linear, writing
 from bnet.formats.blocks import Block
-from bnet.formats.draft import SECOND_NETWORK, Draft, filled_in, interval_names
-from bnet.formats.kinds import Network
+from bnet.formats.draft import SECOND_NETWORK, Draft, Network, filled_in, interval_names
 from bnet.labels import Name
 
 _KEYWORDS = """net node potential data experience states class instance discrete continuous
@@ -67,11 +66,8 @@ def _read_node(draft: Draft, block: Block) -> None:
         kind, variable = "node", " ".join(words)
     draft.place(variable, block.items("position"))
     draft.describe(variable, block.item("label"), block.item("HR_Desc"))
-    if kind == "continuous node":
-        draft.declare_continuous(block.at, variable)
-        return
-    if kind == "utility":
-        draft.declare_utility(block.at, variable)
+    if kind in ("continuous node", "utility"):
+        draft.declare_stateless(block.at, variable, block.kind)
         return
     if kind in ("decision", "discrete decision"):
         draft.kinds[variable] = "decision"
@@ -169,8 +165,7 @@ def _mirrored(positions: Mapping[Name, tuple[float, float]]) -> dict[Name, tuple
 
 def write(network: Network) -> Iterator[str]:
     """The lines of a NET file."""
-    nodes, positions = writing.nodes_with_decisions(network), _mirrored(network.positions)
-    NAMING.check(nodes)
+    nodes, positions = writing.nodes_of(network, NAMING), _mirrored(network.positions)
     writing.check_size(nodes)
     yield "net\n{"
     if network.name:

@@ -15,8 +15,7 @@ from bnet.bins import Bins
 from bnet.data.kinds import as_counts
 from bnet.decisions.nodes import Decision, Utility
 from bnet.errors import BnetError, FormatError, listing
-from bnet.formats.draft import ENCODING_HINT, UNDECODED
-from bnet.formats.kinds import OF_DECISIONS, Network, network_of
+from bnet.formats.draft import ENCODING_HINT, OF_DECISIONS, UNDECODED, Network, network_of
 from bnet.labels import Counts, checked_states
 from bnet.model.cpt import CPT
 from bnet.model.gaussian import GaussianCPD
@@ -49,7 +48,7 @@ def read(text: str) -> Any:
                 positions[entry["variable"]] = _position(entry["position"])
         except BnetError as error:
             raise FormatError(f"node {number}: {error}") from None
-    details = {
+    details: dict[str, Any] = {
         "name": document.get("name", ""),
         "positions": positions,
         "titles": {each["variable"]: each["title"] for each in entries if "title" in each},
@@ -64,7 +63,10 @@ def read(text: str) -> Any:
         if entry.get("role") not in _ROLES:
             raise FormatError(f'Over time, each node needs a "role" among {listing(_ROLES)}.')
         details.setdefault(entry["role"], []).append(node)
-    return TemporalNetwork(step=details.pop("step", []), slices=document.get("slices"), **details)
+    try:
+        return TemporalNetwork(**{"step": (), **details}, slices=document.get("slices"))
+    except BnetError as error:
+        raise FormatError(str(error)) from None
 
 
 def _document(text: str) -> dict[str, Any]:

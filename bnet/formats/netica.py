@@ -11,8 +11,7 @@ from bnet.arrays import Floats
 from bnet.errors import FormatError
 from bnet.formats import blocks
 from bnet.formats.blocks import Block
-from bnet.formats.draft import Draft, filled_in, interval_names
-from bnet.formats.kinds import Network
+from bnet.formats.draft import Draft, Network, filled_in, interval_names
 from bnet.formats.scanner import SLASH_COMMENT
 from bnet.model.network import BayesianNetwork
 from bnet.model.row_order import describe_row
@@ -72,7 +71,7 @@ def _read_node(draft: Draft, block: Block) -> None:
         raise draft.error(block.at, f"{variable!r} has time delays: the network is temporal.")
     edges = block.items("levels") if block.item("discrete") == "FALSE" else []
     if kind == "UTILITY":
-        draft.declare_utility(block.at, variable)
+        draft.declare_stateless(block.at, variable, "utility")
     else:
         draft.declare(block.at, variable, _states(draft, block), edges)
     if kind == "DECISION":

@@ -5,7 +5,6 @@ and then those of orders 1 to k, though its element lists only the last of these
 """
 
 from collections.abc import Callable
-from copy import copy
 from math import prod
 from typing import Any
 
@@ -25,7 +24,9 @@ from bnet.temporal.template import MOST_LAG, Lagged, Previous
 _ROLES = {"plate": "step", "anchor": "constant", "terminal": "last", None: "constant"}
 
 
-def read(root: Element, draft: Draft, define: Callable[[Element], None]) -> TemporalNetwork:
+def read(
+    root: Element, draft: Draft, define: Callable[[Element, list[str]], None]
+) -> TemporalNetwork:
     """The temporal network of a file whose <nodes> are in a draft. `define` reads a table."""
     elements = {each.attributes["id"]: each for each in root.one("nodes").children}
     marks = {name: each.attributes.get("dynamic") for name, each in elements.items()}
@@ -41,36 +42,30 @@ def read(root: Element, draft: Draft, define: Callable[[Element], None]) -> Temp
     entries: dict[Any, dict[int, Element]] = {name: {} for name in elements}
     for entry in dynamic.children:
         name, order = entry.attributes.get("id", ""), _count(draft, entry, "order", MOST_LAG)
-        if marks.get(name) != "plate" or order in entries[name] or not _parents(entry):
+        if marks.get(name) != "plate" or order in entries[name] or not entry.words("parents"):
             message = f"A table of {name!r} needs a node in the plate, parents and a new order."
             raise draft.error(entry.line, message)
         entries[name][order] = entry
 
     nodes: dict[str, list[Node]] = {"first": [], "step": [], "constant": [], "last": []}
     for name, element in elements.items():
-        parents = [parent for parent in _parents(element) if marks[parent] != "anchor"]
-        if marks[name] == "plate" and parents != _parents(element) and 1 not in entries[name]:
+        listed = element.words("parents")
+        parents = [parent for parent in listed if marks[parent] != "anchor"]
+        if marks[name] == "plate" and parents != listed and 1 not in entries[name]:
             message = f"{name!r} has an anchor as a parent, so it needs a table of order 1."
             raise draft.error(element.line, message)
         for order, entry in sorted(entries[name].items()):
             nodes["first"].append(draft.take(name))
-            for parent, states in draft.states_of(entry.line, _parents(entry)).items():
+            for parent, states in draft.states_of(entry.line, entry.words("parents")).items():
                 parents.append(Previous(parent, order))
                 draft.states[parents[-1]] = states
-            whole, listed = copy(entry), Element("parents", {}, entry.line)
-            listed.pieces = [" ".join(parents)]
-            whole.children = [listed, *(each for each in entry.children if each.tag != "parents")]
-            define(whole)
+            define(entry, parents)
         nodes[_ROLES[marks[name]]].append(draft.take(name))
     slices = (
         _count(draft, dynamic, "numslices", 10**9) if "numslices" in dynamic.attributes else None
     )
     details: Any = {**nodes, **description(opening)}
     return TemporalNetwork(**details, slices=slices)
-
-
-def _parents(element: Element) -> list[str]:
-    return element.one("parents", required=False).text.split()
 
 
 def _count(draft: Draft, element: Element, attribute: str, most: int) -> int:

@@ -8,7 +8,7 @@ from math import prod
 from typing import Any
 
 from bnet.errors import FormatError
-from bnet.formats.kinds import Network
+from bnet.formats.draft import Network
 from bnet.formats.writing import NameRule, Naming, has_one_state
 from bnet.labels import Label
 from bnet.model.cpt import CPT

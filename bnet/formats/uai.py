@@ -10,8 +10,7 @@ from itertools import accumulate, chain
 
 from bnet.errors import FormatError
 from bnet.formats import writing
-from bnet.formats.draft import Draft
-from bnet.formats.kinds import Network
+from bnet.formats.draft import Draft, Network
 from bnet.model.cpt import CPT
 from bnet.model.network import BayesianNetwork
 
@@ -122,7 +121,7 @@ def read_evidence(text: str) -> dict[str, str]:
 
 def write(network: BayesianNetwork) -> Iterator[str]:
     """The lines of a UAI file, for a network that is already named as one would be read."""
-    nodes = writing.discrete_nodes(network)
+    nodes = writing.tables_of(network)
     numbers = set(map(str, range(len(nodes))))
     for node in nodes:
         if node.variable not in numbers or node.states != tuple(map(str, range(len(node.states)))):
@@ -130,7 +129,6 @@ def write(network: BayesianNetwork) -> Iterator[str]:
                 f"UAI cannot hold the names of {node.variable!r} and its states: it calls them "
                 f'"0", "1", ... Pass numbered=True to give up the names. {writing.USE_JSON}'
             )
-    writing.check_size(nodes)
     nodes.sort(key=lambda node: int(node.variable))
     yield f"BAYES\n{len(nodes)}"
     yield " ".join(str(len(node.states)) for node in nodes)
@@ -145,8 +143,7 @@ def write(network: BayesianNetwork) -> Iterator[str]:
 
 def numbered(network: BayesianNetwork) -> BayesianNetwork:
     """The same tables, with each variable and state named by its position."""
-    nodes = writing.discrete_nodes(network)
-    writing.check_size(nodes)
+    nodes = writing.tables_of(network)
     names = {variable: str(index) for index, variable in enumerate(network.variables)}
     return BayesianNetwork(
         CPT(

@@ -9,8 +9,7 @@ from bnet.arrays import Floats
 from bnet.bins import Bins
 from bnet.edges import spelled as spelled_number
 from bnet.errors import FormatError
-from bnet.formats.draft import MOST_ENTRIES, MOST_PARTS
-from bnet.formats.kinds import OF_DECISIONS, Network
+from bnet.formats.draft import MOST_ENTRIES, MOST_PARTS, OF_DECISIONS, Network
 from bnet.labels import Name, States
 from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import GaussianCPD
@@ -20,6 +19,11 @@ USE_JSON = "JSON (.json) holds every network."
 
 UNPRINTABLE = r"\x00-\x1f\x7f\ud800-\udfff\ufffd-\uffff"
 """For a character class: what no text format carries safely."""
+
+
+def states_of(node: Node) -> States:
+    """A node's states or options. A utility or a Gaussian node has none."""
+    return getattr(node, "states", ())
 
 
 class NameRule(NamedTuple):
@@ -51,18 +55,9 @@ class Naming(NamedTuple):
 
     variables: NameRule
     states: NameRule
-    named_states: Callable[[Node], States] = lambda node: getattr(
-        node, "states", ()
-    )  # those it writes
+    named_states: Callable[[Node], States] = states_of  # those whose names it writes
     text: Callable[[str], str] = str  # makes a title or a comment portable
     needs_two_states: bool = True
-
-    def check(self, nodes: Iterable[Node]) -> None:
-        """Refuse any name that the format could not give back as it is."""
-        for node in nodes:
-            self.variables.check(node.variable)
-            for state in self.named_states(node):
-                self.states.check(state, node.variable)
 
 
 def has_one_state(node: Node) -> bool:
@@ -75,31 +70,31 @@ def identifiers(keywords: str, also: str = "(?!)") -> Callable[[str], object]:
     return re.compile(rf"(?!(?:{'|'.join(keywords.split())})$)[A-Za-z]\w*|{also}", re.A).fullmatch
 
 
-def discrete_nodes(network: Network) -> list[DiscreteNode]:
-    """The network's nodes, which must all be discrete chance nodes."""
-    nodes = nodes_with_decisions(network)
-    if numeric := [node.variable for node in nodes if isinstance(node, GaussianCPD)]:
-        raise FormatError(
-            f"This format cannot hold {numeric[0]!r}, a GaussianCPD. Save as .net or as JSON."
-        )
-    if any(node.stored_kind in OF_DECISIONS for node in nodes):
-        raise FormatError("This format is written without decisions. Save as .xdsl, .net or .json.")
+def nodes_of(network: Network, naming: Naming | None = None) -> list[Any]:
+    """A network's nodes, unless one is of a kind or has a name that the format cannot give back."""
+    if not (nodes := list(network.nodes)):
+        raise FormatError(f"This format cannot hold a network without variables. {USE_JSON}")
+    for node in nodes:
+        if not (isinstance(node, DiscreteNode | GaussianCPD) or node.stored_kind in OF_DECISIONS):
+            kind = type(node).__name__
+            raise FormatError(f"This format cannot hold {node.variable!r}, a {kind}. {USE_JSON}")
+        if naming:
+            naming.variables.check(node.variable)
+            for state in naming.named_states(node):
+                naming.states.check(state, node.variable)
     return nodes
 
 
-def nodes_with_decisions(network: Network) -> list[Any]:
-    """The network's nodes, which must be discrete or Gaussian, or else decisions or utilities."""
-    nodes = []
+def tables_of(network: Network, naming: Naming | None = None) -> list[DiscreteNode]:
+    """`nodes_of`, for a format that holds only the full tables of discrete chance nodes."""
     for node in network.nodes:
-        if (
-            not isinstance(node, DiscreteNode | GaussianCPD)
-            and node.stored_kind not in OF_DECISIONS
-        ):
-            kind = type(node).__name__
-            raise FormatError(f"This format cannot hold {node.variable!r}, a {kind}. {USE_JSON}")
-        nodes.append(node)
-    if not nodes:
-        raise FormatError(f"This format cannot hold a network without variables. {USE_JSON}")
+        if isinstance(node, GaussianCPD):
+            cause = f"This format cannot hold {node.variable!r}, a GaussianCPD."
+            raise FormatError(f"{cause} Save as .net or as JSON.")
+        if node.stored_kind in OF_DECISIONS:
+            cause = "This format is written without decisions."
+            raise FormatError(f"{cause} Save as .xdsl, .net or .json.")
+    check_size(nodes := nodes_of(network, naming))
     return nodes
 
 
@@ -107,7 +102,7 @@ def check_size(nodes: Iterable[Node]) -> None:
     """Refuse, before any is built, full tables that could not be read back."""
     entries = states = 0
     for node in nodes:
-        width = len(node.states) if hasattr(node, "states") else 1  # A utility has none.
+        width = len(states_of(node)) or 1
         states += width
         if states > MOST_PARTS:
             raise FormatError(f"The file would pass {MOST_PARTS:,} states. {USE_JSON}")
@@ -131,7 +126,7 @@ def point(position: tuple[float, float]) -> str:
 
 def edges(node: Node) -> list[str]:
     """The edges of a node's bins, if they rise and hold their lower ends, as other tools' do."""
-    bins = getattr(node, "states", None)
+    bins = states_of(node)
     if isinstance(bins, Bins) and bins.closed == "left" and bins.edges[0] <= bins.edges[-1]:
         return list(map(spelled_number, bins.edges))
     return []

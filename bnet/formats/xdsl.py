@@ -1,9 +1,9 @@
 """XDSL, the format of GeNIe and SMILE: tables, noisy-MAX and Gaussian nodes, decisions."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import dropwhile, islice, pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,8 @@ from bnet.arrays import Floats
 from bnet.bins import Bins
 from bnet.errors import FormatError
 from bnet.formats import equations, genie, writing
-from bnet.formats.draft import Draft, filled_in
-from bnet.formats.kinds import OF_DECISIONS, Network
+from bnet.formats.draft import OF_DECISIONS, Draft, Network, filled_in
 from bnet.formats.xml_tree import DECLARATION, Element, parse
-from bnet.model.discrete import DiscreteNode
 from bnet.model.node import Node
 from bnet.model.noisy_max import NoisyMax
 
@@ -25,9 +23,10 @@ _NAMES = writing.NameRule(
     "are letters, digits and _, with a letter first",
 )
 NAMING = writing.Naming(
-    _NAMES, _NAMES, lambda node: () if _bounds(node) else getattr(node, "states", ())
+    _NAMES, _NAMES, lambda node: () if _bounds(node) else writing.states_of(node)
 )
 _KINDS = ("cpt", "deterministic", "noisymax", "equation", *OF_DECISIONS)
+_TAGS = {"gaussian": "equation", "decision": "decision", "utility": "utility"}
 _HOMES = dict.fromkeys([*_KINDS, "mau"], ("nodes", "dynamic"))
 _BOUND = re.compile(r"-?(?:inf|[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?)")
 _AGRUM = re.compile(r"aGrUM (\d{1,9})\.(\d{1,9})\.(\d{1,9})")
@@ -45,20 +44,17 @@ def read(text: str) -> Any:
         _read_variable(draft, element)
     extras = root.one("extensions", required=False).one("genie", required=False)
     for element in nodes:
-        _read_definition(draft, element, extras.attributes.get("app", ""), weights)
+        parents = _parents(draft, element, extras.attributes.get("app", ""))
+        _read_definition(draft, element, parents, weights.get(element.attributes["id"], 1))
     draft.name = extras.attributes.get("name", root.attributes.get("id", ""))
     genie.read(draft, extras)
     if root.all("dynamic") or any("dynamic" in element.attributes for element in nodes):
         from bnet.formats import plates
 
-        return plates.read(root, draft, lambda entry: _read_definition(draft, entry, "", {}))
+        return plates.read(root, draft, partial(_read_definition, draft))
     network = draft.network()
     equations.check_bounds(draft, network, nodes)
     return network
-
-
-def _words(element: Element, tag: str) -> list[str]:
-    return element.one(tag, required=False).text.split()
 
 
 def _weights(draft: Draft, nodes: list[Element]) -> dict[str, float]:
@@ -68,7 +64,7 @@ def _weights(draft: Draft, nodes: list[Element]) -> dict[str, float]:
     for node in reversed(nodes):  # SMILE lists parents first.
         if node.tag != "mau":
             continue
-        name, parents = node.attributes.get("id", ""), _words(node, "parents")
+        name, parents = node.attributes.get("id", ""), node.words("parents")
         earlier.discard(name)
         if node.all("expression", "expressions") or not earlier.issuperset(parents):
             raise draft.error(
@@ -76,7 +72,7 @@ def _weights(draft: Draft, nodes: list[Element]) -> dict[str, float]:
                 f"The MAU node {name!r} is read only as a weighted sum of utilities that come "
                 "before it. In GeNIe, make it one, or replace it by an ordinary utility.",
             )
-        shares = draft.numbers(node.line, name, _words(node, "weights"), len(parents)).tolist()
+        shares = draft.numbers(node.line, name, node.words("weights"), len(parents)).tolist()
         for parent, share in zip(parents, shares, strict=True):
             weights[parent] = weights.get(parent, 0) + share * weights.get(name, 1)
     return weights
@@ -93,28 +89,32 @@ def _read_variable(draft: Draft, element: Element) -> None:
         )
     if element.tag not in _KINDS:
         raise draft.unsupported(element.line, variable, element.tag)
-    if element.tag == "utility":
-        draft.declare_utility(element.line, variable)
-        return
-    if element.tag == "equation":
-        draft.declare_continuous(element.line, variable)
+    if element.tag in ("utility", "equation"):
+        kind = "continuous" if element.tag == "equation" else "utility"
+        draft.declare_stateless(element.line, variable, kind)
         return
     states = [state.attributes.get("id", "") for state in element.all("state")]
-    edges = _words(element, "intervals")
+    edges = element.words("intervals")
     if "" in states:
-        values = _interval_names(edges) or _words(element, "pointvalues")
+        values = _interval_names(edges) or element.words("pointvalues")
         states = filled_in(states, values)
     draft.declare(element.line, variable, states, edges)
 
 
-def _read_definition(draft: Draft, element: Element, app: str, weights: dict[str, float]) -> None:
-    variable, parents = element.attributes["id"], _words(element, "parents")
+def _parents(draft: Draft, element: Element, app: str) -> list[str]:
+    """A node's parents, in the order of its table as the application `app` wrote it."""
+    parents = element.words("parents")
     if len(parents) > 1 and (agrum := _AGRUM.match(app)):
         if tuple(map(int, agrum.groups())) > _LAST_KNOWN_AGRUM:
             raise draft.error(
                 element.line, f"The order of {app}'s tables is not known. Save from it as BIF."
             )
         parents.reverse()  # Unlike GeNIe, aGrUM has the first parent change fastest.
+    return parents
+
+
+def _read_definition(draft: Draft, element: Element, parents: list[str], weight: float = 1) -> None:
+    variable = element.attributes["id"]
     if element.tag == "equation":
         equations.read(draft, element, variable, parents)
         return
@@ -131,8 +131,7 @@ def _read_definition(draft: Draft, element: Element, app: str, weights: dict[str
     elif element.tag == "utility":
         table = element.one("utilities")
         with np.errstate(all="ignore"):
-            rows = draft.numbers(table.line, variable, table.text.split(), count)
-            rows *= weights.get(variable, 1)
+            rows = weight * draft.numbers(table.line, variable, table.text.split(), count)
     else:
         table = element.one("resultingstates")
         rows = draft.certain_rows(table.line, variable, table.text.split(), count)
@@ -145,7 +144,7 @@ def _read_noisy_max(draft: Draft, element: Element, variable: str, parents: list
     table = element.one("parameters")
     numbers = draft.numbers(table.line, variable, table.text.split(), (total + 1) * width)
     rows = numbers.reshape(-1, width)
-    strengths = _words(element, "strengths")
+    strengths = element.words("strengths")
     if len(strengths) != total:
         message = f"{variable!r} needs {total} strengths, not {len(strengths)}."
         raise draft.error(element.line, message)
@@ -164,48 +163,32 @@ def _read_noisy_max(draft: Draft, element: Element, variable: str, parents: list
 def write(network: Any) -> Iterator[str]:
     """The lines of an XDSL file."""
     marks: dict[Any, str] = {}
+    later: list[tuple[Node, int, list[Any]]] = []
     slices = getattr(network, "slices", None) or _USUAL_SLICES
     if hasattr(network, "unroll"):
         from bnet.formats import plates
 
         network, marks, later = plates.laid_out(network)
-    nodes = _parents_first(network, writing.nodes_with_decisions(network))
-    NAMING.check(nodes)
+    nodes = _parents_first(network, writing.nodes_of(network, NAMING))
     for node in filter(writing.has_one_state, nodes):
         raise FormatError(
             f"GeNIe refuses {node.variable!r}, which has one state. Pass rename=True to give it a "
             f"second, of probability 0. {writing.USE_JSON}"
         )
-    writing.check_size(node for node in nodes if not _is_noisy(node))
+    tables = [*nodes, *(node for node, _, _ in later)]
+    writing.check_size(node for node in tables if not _is_noisy(node))
     yield f'{DECLARATION}\n<smile version="1.0" id="Network" numsamples="10000">\n  <nodes>'
     for node in nodes:
-        tag = "noisymax" if _is_noisy(node) else "cpt"
-        tag = node.stored_kind if node.stored_kind in OF_DECISIONS else tag
-        tag = "equation" if node.stored_kind == "gaussian" else tag
         mark = f' dynamic="{marks[node.variable]}"' if node.variable in marks else ""
-        yield f'    <{tag} id="{node.variable}"{mark}>'
-        lines = equations.write(node) if tag == "equation" else _definition(node)
-        yield from (f"      {line}" for line in lines)
-        yield f"    </{tag}>"
+        yield from _element(node, mark, _states(node), node.parents)
     yield "  </nodes>"
     if marks:
-        yield from _dynamic(later, slices)
+        yield f'  <dynamic numslices="{slices}">'
+        for node, order, parents in later:
+            yield from _element(node, f' order="{order}"', (), parents)
+        yield "  </dynamic>"
     yield from (f"  {line}" for line in genie.write(network))
     yield "</smile>"
-
-
-def _dynamic(tables: list[tuple[Any, int, list[Any]]], slices: int) -> Iterator[str]:
-    """The later tables of a temporal network, each with its order and the parents of that order."""
-    writing.check_size(node for node, _, _ in tables if not _is_noisy(node))
-    yield f'  <dynamic numslices="{slices}">'
-    for node, order, parents in tables:
-        tag = "noisymax" if _is_noisy(node) else "cpt"
-        yield f'    <{tag} id="{node.variable}" order="{order}">'
-        yield f"      <parents>{' '.join(parents)}</parents>"
-        lines = dropwhile(lambda line: not line.startswith("<parents>"), _definition(node))
-        yield from (f"      {line}" for line in islice(lines, 1, None))
-        yield f"    </{tag}>"
-    yield "  </dynamic>"
 
 
 def _parents_first(network: Network, nodes: list[Any]) -> list[Any]:
@@ -216,24 +199,36 @@ def _parents_first(network: Network, nodes: list[Any]) -> list[Any]:
     return [nodes[rank[variable]] for variable in network.dag.topological_order]
 
 
-def _definition(node: Any) -> Iterator[str]:
-    if node.stored_kind != "utility":
-        bounds = _bounds(node)
-        yield from (f'<state id="{"" if bounds else state}" />' for state in node.states)
-        if bounds := bounds or writing.edges(node):
-            yield f"<intervals>{' '.join(bounds)}</intervals>"
-    if node.parents:
-        yield f"<parents>{' '.join(map(str, node.parents))}</parents>"
-    if isinstance(node, NoisyMax) and _is_noisy(node):
+def _element(
+    node: Node, attributes: str, states: Iterable[str], parents: Sequence[Any]
+) -> Iterator[str]:
+    tag = "noisymax" if _is_noisy(node) else _TAGS.get(node.stored_kind, "cpt")
+    listed = [f"<parents>{' '.join(parents)}</parents>"] if parents else []
+    yield f'    <{tag} id="{node.variable}"{attributes}>'
+    yield from (f"      {line}" for line in chain(states, listed, _parameters(node, tag)))
+    yield f"    </{tag}>"
+
+
+def _states(node: Node) -> Iterator[str]:
+    bounds = _bounds(node)
+    yield from (f'<state id="{"" if bounds else state}" />' for state in writing.states_of(node))
+    if bounds := bounds or writing.edges(node):
+        yield f"<intervals>{' '.join(bounds)}</intervals>"
+
+
+def _parameters(node: Any, tag: str) -> Iterator[str]:
+    if tag == "noisymax":
         orders = list(map(_strengths, node.effects))
         if orders:
             yield f"<strengths>{' '.join(str(i) for order in orders for i in order)}</strengths>"
         effects = [effect[order] for effect, order in zip(node.effects, orders, strict=True)]
         numbers = " ".join(writing.spelled(np.vstack([*effects, node.leak])))
         yield f"<parameters>{numbers}</parameters>"
-    elif node.stored_kind == "utility":
+    elif tag == "equation":
+        yield equations.definition(node)
+    elif tag == "utility":
         yield f"<utilities>{' '.join(writing.spelled(node.values[None]))}</utilities>"
-    elif node.stored_kind != "decision":
+    elif tag == "cpt":
         yield f"<probabilities>{' '.join(writing.spelled(node.rows))}</probabilities>"
 
 
@@ -244,7 +239,7 @@ def _interval_names(bounds: Sequence[str]) -> list[str]:
 
 def _bounds(node: Node) -> list[str]:
     """The bounds that the states are named after, as `read` names them, if they are."""
-    states = getattr(node, "states", ())
+    states = writing.states_of(node)
     ends = [str(state).split(" to ") for state in states]
     bounds = [each[0] for each in ends[:1]] + [each[-1] for each in ends]
     if tuple(_interval_names(bounds)) != states or not all(map(_BOUND.fullmatch, bounds)):
@@ -255,7 +250,7 @@ def _bounds(node: Node) -> list[str]:
     return bounds if len(set(bounds)) > 1 else []
 
 
-def _is_noisy(node: DiscreteNode) -> bool:
+def _is_noisy(node: Node) -> bool:
     """Whether SMILE can hold the node as a noisy-MAX.
 
     The absent state must be the last, and each parent needs a state of no effect.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from html import escape
 from xml.parsers import expat
 
 from bnet.errors import FormatError
@@ -42,6 +43,10 @@ class Element:
                 f"line {self.line}: <{self.tag}> needs one <{tag}>, but has {len(found)}."
             )
         return found[0] if found else Element(tag, {}, self.line)
+
+    def words(self, tag: str) -> list[str]:
+        """The words in the child with this tag, if there is one."""
+        return self.one(tag, required=False).text.split()
 
     def descendants(self) -> Iterator["Element"]:
         """Every element inside this one, in no particular order."""
@@ -99,6 +104,5 @@ def parse(text: str, root: str, homes: Mapping[str, tuple[str, ...]]) -> Element
 
 
 def escaped(text: object) -> str:
-    """Text that is safe between tags and between double quotes."""
-    safe = str(text).replace("&", "&amp;").replace('"', "&quot;")
-    return safe.replace("<", "&lt;").replace(">", "&gt;")
+    """Text that is safe between tags. Not every tool reads numeric references, so quotes stay."""
+    return escape(str(text), quote=False)

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from bnet.formats import writing
-from bnet.formats.draft import Draft
-from bnet.formats.kinds import OF_DECISIONS, Network
+from bnet.formats.draft import OF_DECISIONS, Draft, Network
 from bnet.formats.xml_tree import DECLARATION, Element, escaped, parse
 
 _NAMES = writing.NameRule(
@@ -41,7 +40,7 @@ def _read_variable(draft: Draft, element: Element) -> None:
         elif kind.lower() not in ("", "nature", "chance", "discrete"):
             raise draft.unsupported(element.line, variable, kind)
     if draft.kinds.get(variable) == "utility":
-        draft.declare_utility(element.line, variable)
+        draft.declare_stateless(element.line, variable, "utility")
     else:
         draft.declare(element.line, variable, [s.text for s in element.all("outcome", "value")])
     for note in element.all("property"):
@@ -68,9 +67,7 @@ def _read_table(draft: Draft, element: Element, child_slowest: bool) -> None:
 
 def write(network: Network) -> Iterator[str]:
     """The lines of an XMLBIF 0.3 file."""
-    nodes, positions = writing.discrete_nodes(network), network.positions
-    NAMING.check(nodes)
-    writing.check_size(nodes)
+    nodes, positions = writing.tables_of(network, NAMING), network.positions
     yield DECLARATION
     yield f'<BIF VERSION="0.3">\n<NETWORK>\n<NAME>{escaped(writing.title(network))}</NAME>'
     for node in nodes:

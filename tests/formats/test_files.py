@@ -151,6 +151,7 @@ def test_files_past_the_limits_are_refused(text, format, message):
         read(text, format)
 
 
+RELEASED = SAMPLES.parents[1] / "released" / "files"
 PIECES = [*"(){}[]<>;,|=\"'\\/%#&-. \n\0", "/*", "0", "-1", "1e999", "nan", "9" * 30, "²", "é"]
 
 
@@ -165,6 +166,12 @@ def mutated(text, rng):
     return "".join(words)
 
 
+def with_a_word_swapped(text, rng):
+    """The syntax mostly survives this, so the damage reaches the model."""
+    old, new = rng.sample(list(re.finditer(r"[\w.]+", text)), 2)
+    return text[: old.start()] + new[0] + text[old.end() :]
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_cut_or_mutated_file_gives_a_network_or_a_format_error(format):
@@ -176,6 +183,38 @@ def test_a_cut_or_mutated_file_gives_a_network_or_a_format_error(format):
         except FormatError:
             outcomes.add(FormatError)
     assert outcomes == {BayesianNetwork, FormatError}
+
+
+def over_time():
+    """A plate with an anchor, a constant, a terminal, two orders and a noisy-MAX node."""
+    states, half = ["yes", "no"], [[0.5, 0.5]]
+    before = [bnet.Previous("a"), bnet.Previous("a", 2)]
+    return bnet.TemporalNetwork(
+        constant=[CPT("anchor", states, half), CPT("fixed", states, half)],
+        first=[CPT("a", states, half * 2, ["anchor"]), CPT("b", states, half)],
+        step=[
+            CPT("a", states, half * 8, ["fixed", *before]),
+            bnet.NoisyMax.noisy_or("b", {before[0]: 0.5}),
+        ],
+        last=[CPT("end", states, half * 2, ["b"])],
+    )
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["xdsl", "binned", "fitted", "decisions", "temporal"])
+def test_so_does_a_temporal_xdsl_file_or_json_of_version_2(name):
+    if name == "xdsl":
+        format, text = "xdsl", written(over_time(), "xdsl")
+    else:
+        format, text = "json", (RELEASED / f"version2_{name}.json").read_text("utf-8")
+    rng, outcomes = random.Random(0), set()
+    for _ in range(300):
+        for damaged in mutated(text, rng), with_a_word_swapped(text, rng):
+            try:
+                outcomes.add(type(read(damaged, format)))
+            except FormatError:
+                outcomes.add(FormatError)
+    assert outcomes >= {type(read(text, format)), FormatError}
 
 
 @pytest.mark.parametrize("format", ["bif", "xml", "net", "json"])  # XDSL needs two states.
