@@ -5,8 +5,8 @@ no children. Its estimate then depends on no other. For the rest, each iteration
 statistics that the current network expects and estimates again, which cannot lower the objective:
 the log likelihood of the observed cells plus the prior's log density.
 
-The default prior depends on the counts, which gaps would bias. So EM first climbs under a weak
-prior, chooses the default one from the counts that it then expects, and finishes under that.
+The default prior depends on the counts, which gaps would bias. So EM climbs most of the way under a
+weak prior, chooses the default one from the counts that it then expects, and finishes under that.
 """
 
 import warnings
@@ -42,7 +42,7 @@ _WIDE = 32  # leaves, from which a stack is quicker to put in a network than its
 _PLAIN_STEPS = 20  # After these, EM is crawling along a ridge, and tries to leap.
 
 # Gains in the objective, for each row.
-_TRIAL_TOLERANCE = 1e-5  # Enough to compare restarts. Only the best is finished.
+_TRIAL_TOLERANCE = 1e-5  # Enough to compare restarts, and to choose the default prior.
 _CLEAR_LEAD = 1e-3  # Over a given network's own start, which keeps what its hidden states mean.
 _ROUNDING = 1e-4  # The most that the objective may fall before the last step is not trusted.
 _FLOOR_MARGIN = 1e-3  # The floor is set from a part of the rows, and must not bind the whole.
@@ -190,21 +190,18 @@ class _Em:
     def best(self) -> FittedNetwork:
         """The finished run from the best start."""
         effort, problem = self._effort, self._problem
-        count = effort.restarts if problem.hidden else 1
         tables = [name for name in self._open if name not in self._floors]
+        # One iteration is kept back for the default prior.
+        trial = max(effort.tolerance, _TRIAL_TOLERANCE), effort.max_iterations - bool(tables)
         with progress("EM", None, " iterations") as self._bar:
-            best = self._start(near_given=problem.given is not None)
-            if count > 1:
-                loose = max(effort.tolerance, _TRIAL_TOLERANCE)
-                most = effort.max_iterations - bool(tables)
-                lead = _CLEAR_LEAD * (problem.given is not None)
-                to_beat = self._rank(self._climb(best, loose, most), lead)
-                for _ in range(count - 1):
-                    run = self._climb(self._start(near_given=False), loose, most)
+            best = self._climb(self._start(near_given=problem.given is not None), *trial)
+            if problem.hidden:
+                to_beat = self._rank(best, _CLEAR_LEAD * (problem.given is not None))
+                for _ in range(effort.restarts - 1):
+                    run = self._climb(self._start(near_given=False), *trial)
                     if self._rank(run) > to_beat:
                         best, to_beat = run, self._rank(run)
             if tables:
-                self._climb(best, effort.tolerance, effort.max_iterations - 1)
                 self._choose_prior(best, tables)
             self._climb(best, effort.tolerance, effort.max_iterations)
         converged = bool(best.last_gain <= effort.tolerance)

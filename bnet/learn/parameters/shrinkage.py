@@ -8,7 +8,7 @@ likelihood, and is low where the parents interact. The cost is linear in the cel
 """
 
 from collections.abc import Iterable
-from math import inf, lgamma
+from math import inf, lgamma, log
 
 import numpy as np
 
@@ -92,16 +92,26 @@ def _best_strength(counts: Floats, totals: Floats, means: Floats) -> float:
         log_likelihood = 0.0
         for row in range(len(counts)):
             if totals[row]:
-                log_likelihood -= lgamma(totals[row] + strength) - lgamma(strength)
+                log_likelihood -= _log_rising(strength, totals[row])
                 for state in range(counts.shape[1]):
                     if counts[row, state]:
                         prior = strength * means[row, state]
-                        log_likelihood += lgamma(counts[row, state] + prior) - lgamma(prior)
+                        log_likelihood += _log_rising(prior, counts[row, state])
         # Rows of one case each cannot tell strengths apart, and then the stronger is the safer.
         if log_likelihood >= highest - 1e-9 * abs(highest):
             best, highest = strength, log_likelihood
         strength *= 2
     return best
+
+
+def _log_rising(prior: float, count: float) -> float:
+    """ln(prior (prior + 1) ...) with `count` factors. A fraction is the chance of one more.
+
+    EM spreads a case thinly over many cells. The gamma function would read those fractions as rows
+    that all agree with the prior's mean, and call for far too strong a prior.
+    """
+    whole = count // 1
+    return lgamma(prior + whole) - lgamma(prior) + (count - whole) * log(prior + whole)
 
 
 _LEAN = Kernel(_lean, "the prior of tables")

@@ -135,3 +135,11 @@ def test_em_leaps_to_the_closed_form_where_plain_steps_crawl():
     assert net["y"].coefficients.item() == pytest.approx(slope, abs=1e-3)
     assert net.iterations < 200
     assert (np.diff(net.objectives) >= 0).all()
+
+
+def test_cases_that_em_spreads_thinly_do_not_call_for_a_strong_prior():
+    """A row of less than one case says nothing of how far rows differ from the prior's mean."""
+    seen = np.array([[6, 0], [0, 6], [0, 6], [6, 0]], float)
+    blank, thin = (np.vstack([seen, np.full((196, 2), share)]) for share in (0, 0.25))
+    strengths = [leaning_counts(table, [100, 2]).sum(axis=1) for table in (blank, thin)]
+    assert strengths[1] == pytest.approx(strengths[0])
