@@ -5,16 +5,16 @@ from functools import cached_property
 from typing import Any
 
 from bnet.decisions.nodes import Decision, Utility
-from bnet.decisions.policy import Options, Policy
-from bnet.decisions.solution import Problem, Solution
+from bnet.decisions.policy import Options
+from bnet.decisions.rules import node_of_rule
+from bnet.decisions.solution import Problem, Solution, refuse_hidden
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Name, States, as_names
-from bnet.model.cpt import CPT, certain
 from bnet.model.described import Network, TitledNodes, dag_of, description, renamed_description
 from bnet.model.discrete import DiscreteNode
 from bnet.model.editing import renamed_nodes
 from bnet.model.inference.evidence import Findings, as_findings
-from bnet.model.network import BayesianNetwork
+from bnet.model.network import BayesianNetwork, checked_network
 from bnet.model.node import Node
 
 
@@ -30,9 +30,13 @@ class DecisionNetwork(Network):
     order
         The decisions from first to last, if the graph does not say. A decision to which no path
         leads from the one before it gets that one as a last parent.
+    hidden, trust_hidden
+        See `from_network`, which sets `hidden`. Without `trust_hidden`, the loose node of a
+        network's hidden variable is refused: what it was a parent of can no longer be checked.
 
     Examples
     --------
+    >>> from bnet import CPT
     >>> model = DecisionNetwork([
     ...     CPT("rain", ["yes", "no"], [0.3, 0.7]),
     ...     Decision("umbrella", ["take", "leave"]),
@@ -54,19 +58,66 @@ class DecisionNetwork(Network):
         titles: Mapping[Name, str] | None = None,
         comments: Mapping[Name, str] | None = None,
         order: Sequence[Name] | None = None,
+        hidden: Iterable[Name] = (),
+        trust_hidden: bool = False,
     ) -> None:
         given = _by_variable(nodes)
+        if not trust_hidden and (loose := [v for v, node in given.items() if node.is_hidden]):
+            raise ModelError(
+                f"The tables of {listing(loose)} were fitted without data on them, and may not "
+                "tell what a decision does. DecisionNetwork.from_network(net, ...) checks that. "
+                "To rely on these tables, pass trust_hidden=True."
+            )
         if order is not None:
             given |= _linked(given, as_names(order))
         self._dag = dag_of(given.values())
+        at_random = (
+            node.at_random if isinstance(node, Decision) else node for node in given.values()
+        )
         self._uniform = BayesianNetwork(
-            node.at_random if isinstance(node, Decision) else node
-            for node in given.values()
-            if not isinstance(node, Utility)
+            (node for node in at_random if not isinstance(node, Utility)), hidden=hidden
         )
         states = {variable: self._uniform.states(variable) for variable in self._uniform}
         self._nodes = {variable: node.lined_up(states) for variable, node in given.items()}
+        self._nodes |= {variable: self._uniform[variable] for variable in self.hidden}
         self._describe(name, positions, titles, comments)
+
+    @staticmethod
+    def from_network(
+        net: BayesianNetwork,
+        *nodes: Node,
+        order: Sequence[Name] | None = None,
+        trust_hidden: bool = False,
+    ) -> "DecisionNetwork":
+        """A network with more nodes. One that has a variable's name takes that variable's place.
+
+        If data without the network's `hidden` variables could not tell what follows, that is a
+        `ModelError`, as in `do`, unless you `trust_hidden` tables.
+
+        Examples
+        --------
+        >>> import bnet
+        >>> smoke, health = Decision("smoke", ["yes", "no"]), Utility("health", [0, 1], ["lung"])
+        >>> DecisionNetwork.from_network(bnet.example("asia"), smoke, health).next_action().best
+        'no'
+        """
+        net, added = checked_network(net), list(map(_checked, nodes))
+        new = {node.variable: node for node in added if node.variable in net}
+        hidden = frozenset() if trust_hidden else net.hidden
+        if hidden:
+            from bnet.graph.identification import check_identified
+
+            refuse_hidden(hidden, (parent for node in added for parent in node.parents))
+            check_identified(net.dag, hidden, list(new))
+        kept = [node for node in net.nodes if node.variable not in new]
+        return DecisionNetwork(
+            [*kept, *added], order=order, hidden=hidden, trust_hidden=True, **description(net)
+        )
+
+    @property
+    def hidden(self) -> frozenset[Name]:
+        """The variables that were fitted without any data on them, and are not trusted."""
+        return self._uniform.hidden
 
     @cached_property
     def decisions(self) -> tuple[Name, ...]:
@@ -113,7 +164,8 @@ class DecisionNetwork(Network):
         policy
             Your own rules for some or all decisions; the others are optimised around them. A rule
             is an option, a mapping or function from the decision's parents' states to an option,
-            a `CPT` on anything known by then, or a `Policy`.
+            a `CPT` on anything known by then, or a `Policy`. A function gets numbers for `Bins`
+            without labels of their own, and must give one answer within each bin.
         order
             As for the constructor.
 
@@ -130,7 +182,7 @@ class DecisionNetwork(Network):
             raise ModelError(f"A policy is a mapping from decisions to rules, not {policy!r}.")
         findings = as_findings(TitledNodes(self._nodes, self._titles), evidence)
         rules = {name: self._rule(name, rule) for name, rule in (policy or {}).items()}
-        model = self if order is None else DecisionNetwork(self.nodes, order=order)
+        model = self if order is None else DecisionNetwork(**self.__getstate__(), order=order)
         decisions, known = model.decisions, model._moments
         for name, rule in rules.items():
             if name in findings:
@@ -164,7 +216,14 @@ class DecisionNetwork(Network):
     def replace(self, *nodes: Node) -> "DecisionNetwork":
         """A new network, with these nodes in place of those of the same variables."""
         new = {self[node.variable].variable: node for node in map(_checked, nodes)}
-        return DecisionNetwork((self._nodes | new).values(), **description(self))
+        refuse_hidden(self.hidden, (parent for node in nodes for parent in node.parents))
+        if self.hidden and any(isinstance(self[name], DiscreteNode) for name in new):
+            raise ModelError(
+                f"With {listing(self.hidden)} hidden, the data may not tell what replacing a "
+                "chance node does. Pass the new node to DecisionNetwork.from_network, which checks."
+            )
+        arguments: dict[str, Any] = self.__getstate__() | {"nodes": (self._nodes | new).values()}
+        return DecisionNetwork(**arguments)
 
     def rename(
         self,
@@ -173,7 +232,8 @@ class DecisionNetwork(Network):
     ) -> "DecisionNetwork":
         """A new network with other names and labels. See `BayesianNetwork.rename`."""
         nodes, names = renamed_nodes(self, variables, states)
-        return DecisionNetwork(nodes, **renamed_description(self, names))
+        hidden, said = [names[old] for old in self.hidden], renamed_description(self, names)
+        return DecisionNetwork(nodes, hidden=hidden, trust_hidden=True, **said)
 
     @cached_property
     def _moments(self) -> dict[Name, int]:
@@ -189,23 +249,16 @@ class DecisionNetwork(Network):
         """The chance node that takes a decision as a user's rule says."""
         if not isinstance(decision := self[name], Decision):
             raise ModelError(f"{name!r} is not a decision, so a policy has no rule for it.")
-        options, parents = decision.states, {p: self.states(p) for p in decision.parents}
-        rule = rule.to_cpt() if isinstance(rule, Policy) else rule
-        if isinstance(rule, DiscreteNode):
-            if (rule.variable, rule.states) != (name, options):
-                raise ModelError(
-                    f"The rule for {name!r} must be a node of that name, with the states "
-                    f"{listing(options)}."
-                )
-            return rule
-        if isinstance(rule, Mapping):
-            return CPT(name, options, {key: {rule[key]: 1} for key in rule}, parents)
-        if callable(rule):
-            return CPT.from_function(name, options, rule, parents)
-        return certain(name, options, decision.finding(rule))
+        return node_of_rule(decision, {p: self.states(p) for p in decision.parents}, rule)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"nodes": self.nodes, **description(self)}
+        """The constructor's arguments."""
+        return {
+            "nodes": self.nodes,
+            "hidden": self.hidden,
+            "trust_hidden": True,
+            **description(self),
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         DecisionNetwork.__init__(self, **state)
@@ -226,13 +279,15 @@ def _checked(node: object) -> Node:
         )
     raise ModelError(
         f"A decision network is built from a list of CPT, Decision and Utility nodes, not {node!r}."
+        + " Use DecisionNetwork.from_network." * isinstance(node, BayesianNetwork)
     )
 
 
 def _by_variable(nodes: Iterable[Node]) -> dict[Name, Node]:
     """The nodes, checked against each other."""
     found: dict[Name, Node] = {}
-    for node in map(_checked, nodes if isinstance(nodes, Iterable) else [None]):
+    is_list = isinstance(nodes, Iterable) and not isinstance(nodes, Network)
+    for node in map(_checked, nodes if is_list else [nodes]):
         if node.variable in found:
             raise ModelError(f"The variable {node.variable!r} has two nodes.")
         found[node.variable] = node

@@ -4,12 +4,13 @@ import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
 from math import prod
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bnet.arrays import Floats
+from bnet.bins import Bins
 from bnet.data.kinds import Domain
 from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States
@@ -139,6 +140,8 @@ class Utility(Node):
     ) -> Self:
         """The table of a function that takes a state of each parent and gives a number.
 
+        For `Bins` without labels of their own, it takes the mean of the values in a bin.
+
         Examples
         --------
         >>> sizes = {"stock": range(4), "demand": range(4)}
@@ -152,7 +155,11 @@ class Utility(Node):
             )
         states = {parent: listed_states(parent, parents[parent]) for parent in parents}
         check_size(variable, _BYTES_PER_ENTRY * prod(map(len, states.values())))
-        return cls(variable, [function(*each) for each in product(*states.values())], states)
+        arguments = (
+            own.known(parent, own.spread.means).tolist() if holds_numbers(own) else own
+            for parent, own in states.items()
+        )
+        return cls(variable, [function(*each) for each in product(*arguments)], states)
 
     @property
     def values(self) -> Floats:
@@ -210,3 +217,8 @@ class Utility(Node):
 
     def _text_table(self) -> TextTable:
         return self._by_combination([self._variable], ([float(each)] for each in self.values))
+
+
+def holds_numbers(states: States) -> TypeGuard[Bins]:
+    """Whether a function of these states takes numbers, as a sample of them has."""
+    return isinstance(states, Bins) and not states.is_labelled

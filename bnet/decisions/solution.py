@@ -28,6 +28,15 @@ class Problem(NamedTuple):
     description: Mapping[str, Any]  # of the network that follows the policies
 
 
+def refuse_hidden(hidden: frozenset[Name], used: Iterable[Name]) -> None:
+    """Refuse to observe or value a variable whose states the data gave no meaning."""
+    if hidden and (found := list(dict.fromkeys(name for name in used if name in hidden))):
+        raise ModelError(
+            f"No data was seen on {listing(found)}, so other tables with other states fit as well. "
+            "To rely on these, pass trust_hidden=True to DecisionNetwork.from_network."
+        )
+
+
 class Solution(Tabular):
     """The best policies of a decision network, and what follows from them. See its `solve`."""
 
@@ -35,6 +44,7 @@ class Solution(Tabular):
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         net, evidence = problem.net, problem.evidence
+        refuse_hidden(net.hidden, [*problem.known, *evidence])
         self._open = [name for name in problem.decisions if name not in evidence]
         encoding, case = encoding_of(net), Case.of(net, evidence)
         known = {encoding.index[name]: moment for name, moment in problem.known.items()}
@@ -88,7 +98,7 @@ class Solution(Tabular):
                 nodes[name] = certain(name, net.states(name), evidence[name])
             else:
                 nodes[name] = self.policy[name].to_cpt()
-        return BayesianNetwork(nodes.values(), **description)
+        return BayesianNetwork(nodes.values(), hidden=net.hidden, **description)
 
     def next_action(self) -> Options:
         """The total expected utility of each option of the first decision that is open."""

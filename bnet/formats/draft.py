@@ -242,8 +242,6 @@ def network_of(nodes: Sequence[Node], **details: Any) -> Network:
     """The kind of network that these nodes make."""
     if not any(node.stored_kind in OF_DECISIONS for node in nodes):
         return BayesianNetwork(nodes, **details)
-    if details.pop("hidden", None):
-        raise FormatError("A decision network is not fitted, so none of its nodes is hidden.")
     from bnet.decisions.network import DecisionNetwork
 
     return DecisionNetwork(nodes, **details)

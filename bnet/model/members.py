@@ -71,6 +71,11 @@ class Members(Mapping[Name, Node]):
     def __len__(self) -> int:
         return len(self.single) + sum(len(stack.variables) for stack in self.stacks)
 
+    def mark_hidden(self, variables: Iterable[Name]) -> None:
+        """Let their nodes say so, wherever they are taken."""
+        for name in self.single.keys() & variables:
+            self.single[name] = self._made[name] = self[name]._changed(is_hidden=True)
+
     @cached_property
     def variables(self) -> tuple[Name, ...]:
         """Their names, in order."""

@@ -75,6 +75,7 @@ class BayesianNetwork(Network):
             if not self._nodes.stacks and order is None:
                 self._dag = dag
         self._hidden = frozenset(self[variable].variable for variable in as_names(hidden))
+        self._nodes.mark_hidden(self._hidden)
         self._describe(name, positions, titles, comments)
 
     @property

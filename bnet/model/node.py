@@ -51,6 +51,9 @@ class Node(Tabular, ABC):
     stored_fields: ClassVar[Mapping[str, Any]] = {}
     """The type of each field that `stored` gives. See `formats.native`."""
 
+    is_hidden = False
+    """Whether it comes from a network in which its variable is `hidden`."""
+
     _parameters: Floats
     _counts: Floats | None = None
 
