@@ -16,7 +16,7 @@ from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States, state_index
 from bnet.model.discrete import DiscreteNode
 from bnet.model.editable import Editable
-from bnet.model.node import Numbers, Parents, check_size, frozen, listed_states
+from bnet.model.node import Numbers, Parents, check_size, frozen, listed_states, states_of_parents
 from bnet.model.ranked import check_ranking, ranked_rows
 from bnet.model.row_order import by_label, describe_row
 from bnet.printing import TextTable
@@ -107,7 +107,7 @@ class CPT(DiscreteNode, Editable):
             build = partial(cls.from_function, variable, states, function)
             pending = PendingCPT(variable, states, parents, build)
             return pending if pending.parents else build({})
-        parents = {parent: listed_states(parent, parents[parent]) for parent in parents}
+        parents = states_of_parents(variable, parents, parents)
         row_bytes = _BYTES_PER_LABELLED_ROW + 8 * len(parents) + 48 * len(states)
         check_size(variable, prod(map(len, parents.values())) * row_bytes)
         rows = {}
@@ -152,9 +152,7 @@ class CPT(DiscreteNode, Editable):
         if parent_states is None:
             build = partial(cls.ranked, variable, states, dict(weights), spread)
             return PendingCPT(variable, states, list(weights), build)
-        if missing := [parent for parent in weights if parent not in parent_states]:
-            raise ModelError(f"The parent_states of {variable!r} lack {listing(missing)}.")
-        parents = {parent: listed_states(parent, parent_states[parent]) for parent in weights}
+        parents = states_of_parents(variable, weights, parent_states)
         sizes = list(map(len, parents.values()))
         rows = ranked_rows(variable, len(states), sizes, list(weights.values()), spread)
         return cls(variable, states, rows, parents)
@@ -274,7 +272,9 @@ def certain(variable: Name, states: States, state: Any) -> CPT:
     """The table of a variable that has no parents and is always in one state, or in one range."""
     if between := range_of(state):
         return CPT(variable, *between.evenly(variable, states))
-    return CPT(variable, states, {states[state_index(variable, states, state)]: 1.0})
+    row = [0.0] * len(states)
+    row[state_index(variable, states, state)] = 1.0
+    return CPT(variable, states, row)
 
 
 def _is_distribution(row: list[float]) -> bool:

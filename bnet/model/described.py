@@ -180,5 +180,5 @@ class TitledNodes(dict[Name, Node]):
     """Nodes by variable, with the `titles` that `UnknownNameError.among` looks at."""
 
     def __init__(self, nodes: Mapping[Name, Node], titles: Mapping[Name, str]) -> None:
-        super().__init__(nodes)
+        super().__init__(zip(nodes, nodes.values(), strict=True))
         self.titles = titles

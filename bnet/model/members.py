@@ -1,6 +1,6 @@
 """A network's nodes by variable: checked against each other, and unstacked only on demand."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, ValuesView
 from functools import cached_property
 from itertools import chain
 
@@ -17,50 +17,48 @@ from bnet.model.stack import Stack
 class Members(Mapping[Name, Node]):
     """The node of each variable, lined up with its parents' states.
 
-    `single` has the nodes that are in none of the `stacks`.
+    `single` has the nodes that are in none of the `stacks`, in order.
     """
 
     @collector_paused
     def __init__(self, parts: Collection[Node | Stack], order: Sequence[Name] | None) -> None:
         self.stacks: list[Stack] = []
+        self._unstacked: dict[Name, Node] = {}
         nodes: dict[Name, Node] = {}
-        self._listed: list[Sequence[Name]] = []
         states: dict[Name, States] = {}
+        run: list[Name] = []  # of single nodes, from one stack to the next
+        self._runs: list[Sequence[Name]] = [run]
         for part in parts:
             if isinstance(part, DiscreteNode):
-                nodes[variable := part.variable], states[variable] = part, part.states
-                self._listed.append((variable,))
-            elif isinstance(part, GaussianCPD | LeafNode):
-                nodes[part.variable] = part
-                self._listed.append((part.variable,))
+                states[part.variable] = part.states
             elif isinstance(part, Stack):
                 self.stacks.append(part)
-                self._listed.append(part.variables)
-            else:
+                self._runs += part.variables, (run := [])
+                continue
+            elif not isinstance(part, GaussianCPD | LeafNode):
                 raise _unknown(part)
+            run.append(variable := part.variable)
+            nodes[variable] = part
         if self.stacks or len(nodes) < len(parts):
-            _check_distinct(self._listed)
+            _check_distinct(self._runs)
         if order is not None and tuple(order) != self.variables:
             if len(order) != len(self.variables) or set(order) != set(self.variables):
                 raise ModelError(f"The order must list each variable once: {listing(self)}.")
             self.variables = tuple(order)
-        for variable, node in nodes.items():
-            self._check_parents(variable, node.parents, nodes)
-        for stack in self.stacks:
-            self._check_parents(stack.variables[0], stack.parents, nodes)
-            if repr(stack.parent_states) != repr({p: states.get(p) for p in stack.parents}):
-                raise ModelError(
-                    f"The stack of {listing(stack.variables)} must list its parents' states as "
-                    "their nodes do."
-                )
+            nodes = {variable: nodes[variable] for variable in order if variable in nodes}
+        self._check_parents(nodes, states)
         self.single = {variable: node.lined_up(states) for variable, node in nodes.items()}
-        self._made = dict(self.single)
+
+    def values(self) -> ValuesView[Node]:
+        return super().values() if self.stacks else self.single.values()
 
     def __getitem__(self, variable: Name) -> Node:
-        if variable not in self._made:
+        if variable in self.single:
+            return self.single[variable]
+        if variable not in self._unstacked:
             stack, at = self._places[variable]
-            self._made[variable] = stack.node(at)
-        return self._made[variable]
+            self._unstacked[variable] = stack.node(at)
+        return self._unstacked[variable]
 
     def __contains__(self, variable: object) -> bool:
         return variable in self.single or variable in self._places
@@ -79,19 +77,37 @@ class Members(Mapping[Name, Node]):
     @cached_property
     def variables(self) -> tuple[Name, ...]:
         """Their names, in order."""
-        return tuple(chain.from_iterable(self._listed))
+        return tuple(chain.from_iterable(self._runs))
 
     @cached_property
     def _places(self) -> dict[Name, tuple[Stack, int]]:
         return {v: (stack, at) for stack in self.stacks for at, v in enumerate(stack.variables)}
 
-    def _check_parents(self, child: Name, parents: Iterable[Name], nodes: dict[Name, Node]) -> None:
-        for parent in parents:
-            if parent not in nodes:
+    def may_have_cycle(self) -> bool:
+        """A cycle passes no stack, and has a parent with parents that is listed after its child."""
+        waiting = {variable for variable, node in self.single.items() if node.parents}
+        for variable, node in self.single.items():
+            if not waiting.isdisjoint(node.parents):
+                return True
+            waiting.discard(variable)
+        return False
+
+    def _check_parents(self, nodes: dict[Name, Node], states: dict[Name, States]) -> None:
+        children: dict[Name, Node | Stack] = {each.variables[0]: each for each in self.stacks}
+        for child, part in chain(nodes.items(), children.items()):
+            for parent in part.parents:
+                if parent in nodes:
+                    continue
                 if parent in self._places:
                     raise ModelError(f"{parent!r} is in a stack, so {child!r} cannot be its child.")
                 hint = UnknownNameError.among(parent, nodes, "a variable of the network")
                 raise ModelError(f"A parent of {child!r} has no node: {hint}")
+        for stack in self.stacks:
+            if repr(stack.parent_states) != repr({p: states.get(p) for p in stack.parents}):
+                raise ModelError(
+                    f"The stack of {listing(stack.variables)} must list its parents' states as "
+                    "their nodes do."
+                )
 
 
 def _unknown(part: object) -> ModelError:
@@ -105,10 +121,10 @@ def _unknown(part: object) -> ModelError:
     )
 
 
-def _check_distinct(listed: list[Sequence[Name]]) -> None:
+def _check_distinct(runs: list[Sequence[Name]]) -> None:
     """The first range of numbered variables, which may be a whole vocabulary, is not spelt out."""
-    numbered = next((names for names in listed if isinstance(names, range)), range(0))
-    others = list(listed)
+    numbered = next((names for names in runs if isinstance(names, range)), range(0))
+    others = list(runs)
     if numbered:
         others.remove(numbered)
     seen = set()

@@ -12,12 +12,11 @@ from bnet.model import editing, intervention
 from bnet.model.described import Network, TitledNodes, dag_of, description
 from bnet.model.discrete import DiscreteNode
 from bnet.model.inference.encoding import Encoding
-from bnet.model.inference.evidence import Findings, as_findings
+from bnet.model.inference.evidence import Findings
 from bnet.model.inference.queries import Inference, Posterior
 from bnet.model.members import Members
 from bnet.model.node import Node
 from bnet.model.results.answers import Assignment, Marginals
-from bnet.model.results.distribution import is_binned, narrowed
 from bnet.model.stack import Stack
 
 if TYPE_CHECKING:
@@ -27,6 +26,8 @@ if TYPE_CHECKING:
     from bnet.model.inference.query_plan import QueryPlan
     from bnet.model.inference.rows.scorer import Scorer
     from bnet.model.inference.sampling import Seed
+
+_KEYWORDS = ("name", "positions", "titles", "comments", "hidden")
 
 
 class BayesianNetwork(Network):
@@ -70,9 +71,9 @@ class BayesianNetwork(Network):
                 f"{type(nodes).__name__}. To give a DAG its tables from data, use bnet.fit."
             )
         self._nodes = Members(list(nodes), order)
-        if _may_have_cycle(single := self._nodes.single):  # Otherwise the DAG can wait.
-            dag = dag_of(single.values())
-            if not self._nodes.stacks and order is None:
+        if self._nodes.may_have_cycle():  # Making the DAG refuses one. Otherwise it can wait.
+            dag = dag_of(self._nodes.single.values())
+            if not self._nodes.stacks:
                 self._dag = dag
         self._hidden = frozenset(self[variable].variable for variable in as_names(hidden))
         self._nodes.mark_hidden(self._hidden)
@@ -121,11 +122,7 @@ class BayesianNetwork(Network):
         yes        0.208511
         no         0.791489
         """
-        inference = self._inference
-        posterior = inference.query(variables, evidence)
-        if inference.encoding.has_bins and is_binned(posterior):
-            return narrowed(posterior, as_findings(self, evidence))
-        return posterior
+        return self._inference.query(variables, evidence)
 
     def marginals(self, evidence: Findings | None = None) -> Marginals:
         """Every variable's posterior, for the cost of a few queries.
@@ -138,12 +135,7 @@ class BayesianNetwork(Network):
         cancer    yes 0.008, no 0.992
         test      + 0.0376, - 0.9624
         """
-        marginals = self._inference.marginals(evidence)
-        if self._inference.encoding.has_bins:
-            findings = as_findings(self, evidence)
-            binned = [name for name in findings if is_binned(marginals[name])]
-            marginals.update({name: narrowed(marginals[name], findings) for name in binned})
-        return marginals
+        return self._inference.marginals(evidence)
 
     def probability(self, evidence: Findings | None = None) -> float:
         """The probability of the evidence. Below about 1e-308, use `log_probability`.
@@ -350,12 +342,13 @@ class BayesianNetwork(Network):
     @cached_property
     def _inference(self) -> Inference:
         """The network as the engine sees it, made on first use. For any module of bnet."""
-        if all(isinstance(node, DiscreteNode) for node in self._nodes.values()):
-            return Inference(self._encoding())
+        encoding = self._encoding()
+        if len(encoding.names) == len(encoding.nodes):
+            return Inference(encoding)
         # A discrete network neither imports nor passes through the code for other nodes.
         from bnet.model.inference.hybrid import HybridInference
 
-        return HybridInference(self._encoding())
+        return HybridInference(encoding)
 
     @cached_property
     def _scorer(self) -> "Scorer":
@@ -366,18 +359,8 @@ class BayesianNetwork(Network):
 
     def __getstate__(self) -> dict[str, Any]:
         """The constructor's arguments, and whatever a subclass has added."""
-        own = (
-            "_nodes",
-            "_hidden",
-            "_name",
-            "_positions",
-            "_titles",
-            "_comments",
-            "_dag",
-            "_encoding",
-            "_inference",
-            "_scorer",
-        )
+        own = {"_nodes", "_dag", "_encoding", "_inference", "_scorer"}
+        own.update(f"_{name}" for name in _KEYWORDS)
         members = self._nodes
         return {name: value for name, value in vars(self).items() if name not in own} | {
             "nodes": [*members.single.values(), *members.stacks],
@@ -391,7 +374,7 @@ class BayesianNetwork(Network):
             state["_nodes"] = Members(state["_nodes"].values(), None)
         else:
             state["_nodes"] = Members(state.pop("nodes"), state.pop("order"))
-            for name in "name", "positions", "titles", "comments", "hidden":
+            for name in _KEYWORDS:
                 state[f"_{name}"] = state.pop(name)
         vars(self).update(state)
 
@@ -417,13 +400,3 @@ def refuse_kinds(kinds: object) -> None:
             "A network declares its own kinds, so it takes no kinds=. To choose them anew, pass "
             "its .dag."
         )
-
-
-def _may_have_cycle(nodes: Mapping[Name, Node]) -> bool:
-    """A cycle passes no stack, and has a parent with parents that is listed after its child."""
-    waiting = {variable for variable, node in nodes.items() if node.parents}
-    for variable, node in nodes.items():
-        if not waiting.isdisjoint(node.parents):
-            return True
-        waiting.discard(variable)
-    return False

@@ -11,7 +11,7 @@ Only `GaussianCPD` is known to inference by name, because it has an eliminator o
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import islice, product
 from operator import is_
@@ -66,9 +66,7 @@ class Node(Tabular, ABC):
             raise ModelError(f"The parents of {variable!r} need an order: pass a list, not a set.")
         self._parent_states: dict[Name, States] = {}
         if isinstance(parents, Mapping):
-            self._parent_states = {
-                parent: listed_states(parent, parents[parent]) for parent in self._parents
-            }
+            self._parent_states = states_of_parents(variable, self._parents, parents)
 
     @property
     def variable(self) -> Name:
@@ -141,13 +139,14 @@ class Node(Tabular, ABC):
 
         A parent that `states` lacks is not discrete.
         """
-        declared, rows, counts = self._declared_parent_states(states), self._parameters, self.counts
-        if not self._parent_states:
-            rows = self._rows_for(declared)
-        elif all(map(is_, declared.values(), self._parent_states.values())):
+        declared, own = self._declared_parent_states(states), self._parent_states
+        if len(own) == len(declared) and all(map(is_, declared.values(), own.values())):
             return self
-        elif repr(declared) != repr(self._parent_states):  # == would take True for 1
-            order = row_order(self._variable, self._parent_states, declared)
+        rows, counts = self._parameters, self._counts
+        if not own:
+            rows = self._rows_for(declared)
+        elif repr(declared) != repr(own):  # == would take True for 1
+            order = row_order(self._variable, own, declared)
             rows, counts = frozen(rows[order]), None if counts is None else frozen(counts[order])
         return self._changed(_parent_states=declared, _parameters=rows, _counts=counts)
 
@@ -291,6 +290,15 @@ def listed_states(variable: Name, states: Iterable[Label]) -> States:
     """`checked_states`, for states that may be a range of any length."""
     check_range(variable, states)
     return checked_states(variable, states)
+
+
+def states_of_parents(
+    variable: Name, parents: Collection[Name], given: Mapping[Name, Iterable[Label]]
+) -> dict[Name, States]:
+    """The checked states of each parent, from an argument `parent_states`."""
+    if missing := [parent for parent in parents if parent not in given]:
+        raise ModelError(f"The parent_states of {variable!r} lack {listing(missing)}.")
+    return {parent: listed_states(parent, given[parent]) for parent in parents}
 
 
 def by_parent(parents: list[Any], values: Sequence[Floats], what: str) -> dict[Any, Any]:

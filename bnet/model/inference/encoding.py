@@ -1,11 +1,13 @@
 """Where labels become integers: the discrete part of a network, in the engine's terms."""
 
-from collections.abc import Iterable, Mapping
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from itertools import chain, count, pairwise
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bnet.arrays import Floats, Ints
 from bnet.bins import Bins
@@ -13,7 +15,7 @@ from bnet.collector import collector_paused
 from bnet.engine.engine import Engine
 from bnet.engine.model import NoisyChain, pack_model
 from bnet.errors import ModelError, UnknownNameError, listing
-from bnet.labels import Label, Name, as_names
+from bnet.labels import Label, Name, States, as_names
 from bnet.model.discrete import DiscreteNode
 from bnet.model.node import Node
 
@@ -33,32 +35,21 @@ class Encoding:
         self.nodes = nodes
         discrete = [node for node in nodes.values() if isinstance(node, DiscreteNode)]
         self.names = [node.variable for node in discrete]
-        self.index = {name: number for number, name in enumerate(self.names)}
+        self.index = dict(zip(self.names, count()))
         self.states = [node.states for node in discrete]
         self.has_bins = Bins in map(type, self.states)
         self.engine = self._engine_for(discrete)
 
-        first_state = self.engine.model.first_state[: len(discrete) + 1].tolist()
-        self.axes = [{node.variable: node.states} for node in discrete]
-        self.spans = [slice(*ends) for ends in pairwise(first_state)]
-        # The two idle cuts make it give a tuple however few the variables are.
-        self.cut = itemgetter(*self.spans, slice(0), slice(0))
-        pairs = [(node.variable, state) for node in discrete for state in node.states]
-        self._pairs = np.fromiter(pairs, object, len(pairs))
-        self._state_number = dict(zip(pairs, range(len(pairs)), strict=True))
-        self._types = None
-        if not all(isinstance(state, str) for _, state in pairs):
-            self._types = np.array([type(state) for _, state in pairs], object)
-
     def state_numbers(self, findings: Mapping[Any, Any]) -> Ints | None:
         """The numbers of some observed states, or None unless each is plainly a declared label."""
+        number_of, types = self._state_lookup
         try:
             items = findings.items()
-            numbers = np.fromiter(map(self._state_number.__getitem__, items), np.int64, len(items))
+            numbers = np.fromiter(map(number_of, items), np.int64, len(items))
         except (KeyError, TypeError, AttributeError):
             return None
         # True and 1.0 look up the state 1, but need the full rule.
-        if self._types is not None and self._types[numbers].tolist() != [type(s) for _, s in items]:
+        if types is not None and types[numbers].tolist() != [type(state) for _, state in items]:
             return None
         return numbers
 
@@ -73,10 +64,7 @@ class Encoding:
 
     def numbers(self, names: Name | Iterable[Name]) -> Ints:
         """The numbers of one or several different discrete variables."""
-        listed = asked_names(names)
-        if len(set(listed)) < len(listed):
-            raise ModelError(f"A variable is asked for twice: {listing(listed)}.")
-        return np.array([self.number(name) for name in listed], np.int64)
+        return np.array([self.number(name) for name in asked_names(names)], np.int64)
 
     def scope(self, parents: Iterable[Name]) -> Scope:
         """The numbers of a node's discrete parents."""
@@ -87,31 +75,66 @@ class Encoding:
         pairs = self._pairs[self.engine.model.first_state[variables] + states]
         return dict(pairs.tolist())
 
+    @cached_property
+    @collector_paused
+    def marginal_layout(self) -> tuple[list[dict[Name, States]], Callable[[Floats], Any]]:
+        """Each variable's axes, and what cuts an array over all states into a part for each."""
+        axes = [{name: states} for name, states in zip(self.names, self.states, strict=True)]
+        # The two idle cuts make it give a tuple however few the variables are.
+        return axes, itemgetter(*self.spans, slice(0), slice(0))
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Where each variable's states lie among all states."""
+        first_state = self.engine.model.first_state[: len(self.names) + 1].tolist()
+        return [slice(*ends) for ends in pairwise(first_state)]
+
+    @cached_property
+    @collector_paused
+    def _pairs(self) -> NDArray[Any]:
+        """The variable and the label of each state."""
+        named = zip(self.names, self.states, strict=True)
+        return np.fromiter([(name, state) for name, states in named for state in states], object)
+
+    @cached_property
+    def _state_lookup(self) -> tuple[Callable[[Any], int], NDArray[Any] | None]:
+        """The number of each of `_pairs`, and the labels' types unless all are text."""
+        types = list(map(type, chain.from_iterable(self.states)))
+        is_text = all(issubclass(each, str) for each in set(types))
+        numbers = dict(zip(self._pairs.tolist(), count()))
+        return numbers.__getitem__, None if is_text else np.array(types, object)
+
     def _engine_for(self, nodes: list[DiscreteNode]) -> Engine:
-        """The engine, given the parents and rows of each variable, helpers included."""
+        number_of = self.index.__getitem__
         chains: dict[int, NoisyChain] = {}
-        families: list[tuple[list[int], Floats]] = []
-        helpers: list[tuple[list[int], Floats]] = []
+        families: list[tuple[Scope, Floats]] = []
+        helpers: list[tuple[Scope, Floats]] = []
         for node in nodes:
-            first_helper = len(nodes) + len(helpers)
-            previous: list[int] = []
-            for parents, rows in node.chain():
-                helpers.append(([*previous, *map(self.index.__getitem__, parents)], rows))
-                previous = [len(nodes) + len(helpers) - 1]
-            families.append(helpers.pop())
-            if (own := range(first_helper, len(nodes) + len(helpers))) and hasattr(node, "causes"):
+            if len(links := node.chain()) == 1:
+                parents, rows = links[0]
+                families.append((tuple(map(number_of, parents)), rows))
+                continue
+            first = len(nodes) + len(helpers)
+            own = list(range(first, first + len(links) - 1))
+            for previous, (parents, rows) in zip([(), *zip(own)], links, strict=True):
+                helpers.append((previous + self.scope(parents), rows))
+            if hasattr(node, "causes"):
                 causes = list(self.scope(node.parents))
-                chains[len(families) - 1] = NoisyChain(causes, list(own), *node.causes())
+                chains[len(families)] = NoisyChain(causes, own, *node.causes())
+            families.append(helpers.pop())
         families += helpers
         scopes, tables = [scope for scope, _ in families], [rows for _, rows in families]
         return Engine(pack_model(scopes, tables), chains)
 
 
 def asked_names(variables: Name | Iterable[Name]) -> tuple[Name, ...]:
-    """The variables of a question. Findings in their place would be read as their keys alone."""
-    if isinstance(variables, Mapping):
+    """The variables of a question, each once."""
+    if isinstance(variables, Mapping):  # Findings here would be read as their keys alone.
         raise ModelError(
             f"The variables to ask about are a name or a list, not a mapping of "
             f"{listing(variables)}. Pass findings as evidence=."
         )
-    return as_names(variables)
+    names = as_names(variables)
+    if len(set(names)) < len(names):
+        raise ModelError(f"A variable is asked for twice: {listing(names)}.")
+    return names

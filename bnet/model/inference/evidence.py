@@ -7,7 +7,6 @@ import numpy as np
 
 from bnet.arrays import Floats
 from bnet.data.spelling import Spellings
-from bnet.engine.model import NO_EVIDENCE, NO_TABLES, Evidence, pack_evidence
 from bnet.errors import ModelError, UnknownNameError
 from bnet.labels import Name
 from bnet.model.inference.encoding import Encoding
@@ -37,21 +36,15 @@ def as_findings(
                 raise UnknownNameError.among(name, nodes, "a variable of the network")
             name = names.labels[found[0]]
         if name in findings:
-            raise ModelError(f"The evidence names {name!r} twice. Keep one of the findings.")
+            raise named_twice(name)
         if (finding := nodes[name].finding(value)) is not None:
             findings[name] = finding
     return findings
 
 
-def encode(encoding: Encoding, findings: Findings | None) -> Evidence:
-    """The engine's form of some findings on discrete variables."""
-    if findings is None:
-        return NO_EVIDENCE
-    states = encoding.state_numbers(findings)
-    if states is not None:
-        return Evidence(states, NO_TABLES) if len(states) else NO_EVIDENCE
-    findings = as_findings(encoding.nodes, findings)
-    return pack_evidence(encoding.engine.model, *sort_findings(encoding, findings))
+def named_twice(name: Name) -> ModelError:
+    """The error for evidence that has two spellings of one variable."""
+    return ModelError(f"The evidence names {name!r} twice. Keep one of the findings.")
 
 
 def sort_findings(

@@ -7,7 +7,7 @@ many rows at once, so a single case goes to them as one row.
 """
 
 from collections.abc import Iterable, Sequence
-from math import inf, prod
+from math import inf, isfinite, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ from bnet.errors import ModelError, TooLargeError, listing
 from bnet.labels import Name
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference.encoding import Encoding, Scope, asked_names
-from bnet.model.inference.evidence import Findings, as_findings, sort_findings
+from bnet.model.inference.evidence import Findings, as_findings, named_twice, sort_findings
 from bnet.model.inference.gaussian import mixtures
 from bnet.model.inference.gaussian.describe import with_gaussian_steps
 from bnet.model.inference.gaussian.plan import GaussianPlan, GaussianSystem
@@ -61,7 +61,7 @@ class HybridInference(Inference):
         gaussians = [node for node in nodes.values() if isinstance(node, GaussianCPD)]
         states = dict(zip(self.encoding.names, self.encoding.states, strict=True))
         self.system = GaussianSystem(gaussians, states)
-        self._leaves = {name: node for name, node in nodes.items() if isinstance(node, LeafNode)}
+        self.leaves = {name: node for name, node in nodes.items() if isinstance(node, LeafNode)}
 
     def evidence(self, findings: Findings | None) -> Evidence:
         return self._evidence(self.sort(findings))
@@ -81,19 +81,28 @@ class HybridInference(Inference):
         posterior = GaussianPosterior(system.plan(list(leaves)), _one_row(leaves))
         tables = super().own_tables(findings)
         tables |= {system.nodes[leaf].variable: posterior.group_table(leaf) for leaf in leaves}
-        for name in findings.keys() & self._leaves:
-            tables[name] = self._log_table(self._leaves[name], findings[name])
+        for name in findings.keys() & self.leaves:
+            tables[name] = self._log_table(self.leaves[name], findings[name])
         return tables
 
     def sort(self, findings: Findings | None) -> Sorted:
         """The findings, checked and sorted by kind."""
         found, discrete, positions = Sorted({}, [], {}, {}), {}, self.system.positions
+        if type(findings) is dict:  # Plain numbers, which may be very many, need no node's check.
+            given, findings = findings, {}
+            for name, value in given.items():
+                if isinstance(value, float) and isfinite(value) and name in positions:
+                    found.observed[positions[name]] = value
+                else:
+                    findings[name] = value
         for name, value in as_findings(self.encoding.nodes, findings).items():
             if name in positions:
+                if positions[name] in found.observed:
+                    raise named_twice(name)
                 found.observed[positions[name]] = value
-            elif name in self._leaves:
+            elif name in self.leaves:
                 found.leaves[name] = value
-                found.log_tables.append(self._log_table(self._leaves[name], value))
+                found.log_tables.append(self._log_table(self.leaves[name], value))
             else:
                 discrete[name] = value
         if discrete:
@@ -121,9 +130,9 @@ class HybridInference(Inference):
 
     def query(self, variables: Name | Iterable[Name], findings: Findings | None) -> Posterior:
         names = asked_names(variables)
-        if targets := self._gaussian_targets(names):
+        if targets := self.gaussian_targets(names):
             return self._gaussian_query(targets, self.sort(findings), findings)
-        if leaf := self._leaf_target(names):
+        if leaf := self.leaf_target(names):
             found = self.sort(findings)
             weights = self._parents_posterior(leaf, self._evidence(found), findings)
             return leaf.posterior(weights, found.leaves.get(leaf.variable))
@@ -134,7 +143,7 @@ class HybridInference(Inference):
         known = found.observed | self.system.constants
         hidden = [node for node in range(len(self.system.nodes)) if node not in known]
         plan = self.gaussian_plan(found, hidden)
-        if self._are_cheaper_apart(found, hidden, plan):
+        if self.are_cheaper_apart(found, hidden, plan):
             return self._marginals_apart(found, hidden, findings)
         conditioned = self.conditioned(found, plan)
         try:
@@ -157,13 +166,13 @@ class HybridInference(Inference):
         if order is not None:
             raise ModelError("An order can be given only where every variable is discrete.")
         names, found = asked_names(variables), self.sort(findings)
-        targets = self._gaussian_targets(names)
+        targets = self.gaussian_targets(names)
         plan = self.gaussian_plan(found, targets)
         plan.check_limits()
         if targets:
-            asked = self._mixed_over(plan, targets)
-        elif leaf := self._leaf_target(names):
-            asked = self._varying_parents(leaf)
+            asked = self.mixed_over(plan, targets)
+        elif leaf := self.leaf_target(names):
+            asked = self.varying_parents(leaf)
         else:
             asked = self.joint_variables(names)
         scopes = dict.fromkeys(filter(None, plan.scopes()))
@@ -181,21 +190,19 @@ class HybridInference(Inference):
     def _log_table(self, leaf: LeafNode, finding: Any) -> LogTable:
         return self.encoding.scope(leaf.parents), leaf.log_probability(finding)
 
-    def _gaussian_targets(self, names: tuple[Name, ...]) -> list[int]:
+    def gaussian_targets(self, names: tuple[Name, ...]) -> list[int]:
         """The Gaussian nodes asked for: all of the names, or none."""
         positions = self.system.positions
         targets = [positions[name] for name in names if name in positions]
         if targets and len(targets) < len(names):
             raise self._of_mixed_kinds(names)
-        if len(set(targets)) < len(targets):
-            raise ModelError(f"A variable is asked for twice: {listing(names)}.")
         return targets
 
-    def _leaf_target(self, names: tuple[Name, ...]) -> LeafNode | None:
+    def leaf_target(self, names: tuple[Name, ...]) -> LeafNode | None:
         """The leaf asked for, which must be the only name."""
-        if len(names) > 1 and not self._leaves.keys().isdisjoint(names):
+        if len(names) > 1 and not self.leaves.keys().isdisjoint(names):
             raise self._of_mixed_kinds(names)
-        return self._leaves.get(names[0]) if names else None
+        return self.leaves.get(names[0]) if names else None
 
     def _of_mixed_kinds(self, names: tuple[Name, ...]) -> ModelError:
         self.encoding.numbers(name for name in names if name not in self.encoding.nodes)
@@ -208,14 +215,12 @@ class HybridInference(Inference):
         self, targets: list[int], found: Sorted, findings: Findings | None
     ) -> Posterior:
         plan = self.gaussian_plan(found, targets)
-        discrete_parents = self._mixed_over(plan, targets)
+        discrete_parents = self.mixed_over(plan, targets)
         evidence, _, posterior = self.conditioned(found, plan)
         weights = self._joint(evidence, discrete_parents, findings)
-        if len(targets) == 1:
-            return mixtures.mixture(posterior, targets[0], weights.ravel())
-        return mixtures.joint_mixture(posterior, targets, discrete_parents.tolist(), weights)
+        return mixtures.posterior_of(posterior, targets, discrete_parents.tolist(), weights)
 
-    def _mixed_over(self, plan: GaussianPlan, targets: list[int]) -> Ints:
+    def mixed_over(self, plan: GaussianPlan, targets: list[int]) -> Ints:
         """The discrete variables over which the targets' posterior is a mixture."""
         scopes = plan.scopes()
         groups = {plan.group_of(node) for node in targets if plan.is_hidden(node)}
@@ -240,16 +245,16 @@ class HybridInference(Inference):
         is_possible = is_empty or self.engine.log_probability(evidence) > -inf
         return self.possible(np.ones(1) if is_possible else None, findings)
 
-    def _varying_parents(self, leaf: LeafNode) -> Ints:
+    def varying_parents(self, leaf: LeafNode) -> Ints:
         """A leaf's parents but for those with one state, which could outnumber an array's axes."""
         return self.encoding.numbers(p for p, each in leaf.parent_states.items() if len(each) > 1)
 
     def _parents_posterior(
         self, leaf: LeafNode, evidence: Evidence, findings: Findings | None
     ) -> Floats:
-        return self._joint(evidence, self._varying_parents(leaf), findings).ravel()
+        return self._joint(evidence, self.varying_parents(leaf), findings).ravel()
 
-    def _are_cheaper_apart(self, found: Sorted, hidden: list[int], together: GaussianPlan) -> bool:
+    def are_cheaper_apart(self, found: Sorted, hidden: list[int], together: GaussianPlan) -> bool:
         """Whether single queries, which each drop their barren nodes, have less to do in all."""
         overhead = costs.GAUSSIAN_QUESTION + costs.GAUSSIAN_NODE * len(self.system.nodes)
         left = min(together.operations(), current_limits().operations) - overhead * len(hidden)
@@ -297,9 +302,9 @@ class HybridInference(Inference):
         findings: Findings | None,
     ) -> Marginals:
         marginals = Marginals(dict.fromkeys(self.encoding.nodes))
-        marginals.update(self._discrete_marginals(states))
+        marginals.update(self._discrete_marginals(states, findings))
         marginals.update(zip(self.system.positions, gaussians, strict=True))
-        for name, leaf in self._leaves.items():
+        for name, leaf in self.leaves.items():
             if len(leaf.parents) == 1:
                 weights = states[self.encoding.spans[self.encoding.index[leaf.parents[0]]]]
             else:

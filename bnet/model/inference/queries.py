@@ -9,15 +9,15 @@ import numpy as np
 
 from bnet.arrays import Floats, Ints
 from bnet.budget import check_memory
-from bnet.engine.model import JOINT, Evidence
+from bnet.engine.model import JOINT, NO_EVIDENCE, NO_TABLES, Evidence, pack_evidence
 from bnet.engine.run.results import Maximum, Unproved
 from bnet.errors import ModelError, UnprovedError, listing
-from bnet.labels import Name
+from bnet.labels import Name, States
 from bnet.model.inference.conflict import impossible
 from bnet.model.inference.encoding import Encoding
-from bnet.model.inference.evidence import Findings, encode, sort_findings
+from bnet.model.inference.evidence import Findings, as_findings, sort_findings
 from bnet.model.results.answers import Assignment, Marginals
-from bnet.model.results.distribution import Distribution, fill_in
+from bnet.model.results.distribution import Distribution, fill_in, is_binned, narrowed
 
 if TYPE_CHECKING:
     from bnet.model.inference.query_plan import QueryPlan
@@ -40,12 +40,17 @@ class Inference:
 
     def __init__(self, encoding: Encoding) -> None:
         self.encoding = encoding
-        self.engine = self.encoding.engine
-        self._everything = np.ones(len(self.encoding.names), bool)
+        self.engine = encoding.engine
+        self._everything = np.ones(len(encoding.names), bool)
 
     def evidence(self, findings: Findings | None) -> Evidence:
         """The engine's form of findings on variables of any kind."""
-        return encode(self.encoding, findings)
+        if findings is None:
+            return NO_EVIDENCE
+        if (states := self.encoding.state_numbers(findings)) is not None:
+            return Evidence(states, NO_TABLES) if len(states) else NO_EVIDENCE
+        findings = as_findings(self.encoding.nodes, findings)
+        return pack_evidence(self.engine.model, *sort_findings(self.encoding, findings))
 
     def own_tables(self, findings: Findings) -> dict[Name, LogTable]:
         """The likelihood of each finding that can be taken back by dropping just that table."""
@@ -63,18 +68,22 @@ class Inference:
         evidence = self.evidence(findings)
         if type(variables) is str and variables in encoding.index:
             variable = encoding.index[variables]
-            axes, table = encoding.axes[variable], self.engine.marginal(evidence, variable)
+            axes: dict[Name, States] = {variables: encoding.states[variable]}
+            table = self.engine.marginal(evidence, variable)
         else:
             asked = self.joint_variables(variables)
             axes = {encoding.names[each]: encoding.states[each] for each in asked.tolist()}
             table = self.engine.joint(evidence, asked)
         if table is None:
             raise impossible(findings, self.log_probability)
-        return Distribution(axes, table)
+        posterior = Distribution(axes, table)
+        if encoding.has_bins and is_binned(posterior):
+            return narrowed(posterior, as_findings(encoding.nodes, findings))
+        return posterior
 
     def marginals(self, findings: Findings | None) -> Marginals:
         posteriors = self.possible(self.engine.marginals(self.evidence(findings)), findings)
-        return self._discrete_marginals(posteriors)
+        return self._discrete_marginals(posteriors, findings)
 
     def log_probability(self, findings: Findings | None) -> float:
         return self.engine.log_probability(self.evidence(findings))
@@ -136,9 +145,14 @@ class Inference:
             raise impossible(findings, self.log_probability)
         return answer
 
-    def _discrete_marginals(self, posteriors: Floats) -> Marginals:
+    def _discrete_marginals(self, posteriors: Floats, findings: Findings | None) -> Marginals:
         encoding = self.encoding
-        fill_in(marginals := Marginals(encoding.index), encoding.axes, encoding.cut(posteriors))
+        axes, cut = encoding.marginal_layout
+        fill_in(marginals := Marginals(encoding.index), axes, cut(posteriors))
+        if encoding.has_bins:
+            findings = as_findings(encoding.nodes, findings)
+            binned = [name for name in findings if is_binned(marginals.get(name))]
+            marginals.update({name: narrowed(marginals[name], findings) for name in binned})
         return marginals
 
     def _check_ranking(self, asked: Ints, most: int) -> None:

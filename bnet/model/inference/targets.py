@@ -38,9 +38,9 @@ def one_target(
     names, findings = asked_names(variables), as_findings(inference.encoding.nodes, findings)
     if isinstance(inference, HybridInference):
         found = inference.sort(findings)
-        if nodes := inference._gaussian_targets(names):
+        if nodes := inference.gaussian_targets(names):
             return _gaussian(inference, _solved(inference, found, nodes), nodes)
-        if inference._leaf_target(names):
+        if inference.leaf_target(names):
             return _leaf(inference, found, names[0])
     return _table(inference, inference.joint_variables(names).tolist(), findings)
 
@@ -56,7 +56,7 @@ def all_targets(inference: Inference, findings: Findings | None) -> dict[Name, T
         found, system = inference.sort(findings), inference.system
         known = found.observed | system.constants
         hidden = [node for node in system.positions.values() if node not in known]
-        is_apart = inference._are_cheaper_apart(
+        is_apart = inference.are_cheaper_apart(
             found, hidden, inference.gaussian_plan(found, hidden)
         )
         shared = _solved(inference, found, [] if is_apart else hidden)
@@ -64,7 +64,7 @@ def all_targets(inference: Inference, findings: Findings | None) -> dict[Name, T
             is_own = is_apart and node not in known
             posterior = _solved(inference, found, [node]) if is_own else shared
             targets[name] = _gaussian(inference, posterior, [node])
-        targets |= {name: _leaf(inference, found, name) for name in inference._leaves}
+        targets |= {name: _leaf(inference, found, name) for name in inference.leaves}
     return {name: targets[name] for name in encoding.nodes}
 
 
@@ -84,17 +84,15 @@ def _solved(inference: HybridInference, found: Sorted, wanted: list[int]) -> Gau
 
 
 def _gaussian(inference: HybridInference, posterior: GaussianPosterior, nodes: list[int]) -> Target:
-    scope = inference._mixed_over(posterior.plan, nodes).tolist()
+    scope = inference.mixed_over(posterior.plan, nodes).tolist()
     shape = _shape(inference, scope) or (1,)
-    if len(nodes) == 1:
-        return Target(scope, partial(mixtures.mixture, posterior, nodes[0]))
-    joint = partial(mixtures.joint_mixture, posterior, nodes, scope)
-    return Target(scope, lambda weights: joint(weights.reshape(shape)))
+    answer = partial(mixtures.posterior_of, posterior, nodes, scope)
+    return Target(scope, lambda weights: answer(weights.reshape(shape)))
 
 
 def _leaf(inference: HybridInference, found: Sorted, name: Name) -> Target:
-    leaf, finding = inference._leaves[name], found.leaves.get(name)
-    scope = inference._varying_parents(leaf).tolist()
+    leaf, finding = inference.leaves[name], found.leaves.get(name)
+    scope = inference.varying_parents(leaf).tolist()
     return Target(scope, lambda weights: leaf.posterior(weights, finding))
 
 

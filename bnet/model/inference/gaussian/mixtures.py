@@ -13,24 +13,19 @@ from bnet.model.results.mixture import Mixture
 _CERTAIN, _NO_VARIANCE = np.ones(1), np.zeros(1)
 
 
+def posterior_of(
+    posterior: GaussianPosterior, nodes: list[int], discrete_parents: list[int], weights: Floats
+) -> Mixture | JointMixture:
+    """The posterior of one or more nodes. `weights` has an axis for each discrete parent."""
+    if len(nodes) == 1:
+        return _mixture(posterior, nodes[0], weights.ravel())
+    return _joint_mixture(posterior, nodes, discrete_parents, weights)
+
+
 def point_mass(posterior: GaussianPosterior, node: int) -> Mixture:
     """The posterior of a node that is observed or constant."""
     name = posterior.plan.system.nodes[node].variable
     return Mixture(name, _CERTAIN, posterior.known[node].copy(), _NO_VARIANCE)
-
-
-def mixture(posterior: GaussianPosterior, node: int, weights: Floats) -> Mixture:
-    """One node's posterior."""
-    if not posterior.plan.is_hidden(node):
-        return point_mass(posterior, node)
-    name = posterior.plan.system.nodes[node].variable
-    possible = weights.nonzero()[0]
-    means, variances = (
-        posterior.means(node)[possible, 0],
-        posterior.covariance([node])[possible, 0, 0],
-    )
-    _check_range(posterior, [node], means, variances)
-    return Mixture(name, weights[possible], means, variances)
 
 
 def mixtures(
@@ -51,10 +46,22 @@ def mixtures(
     return found
 
 
-def joint_mixture(
+def _mixture(posterior: GaussianPosterior, node: int, weights: Floats) -> Mixture:
+    if not posterior.plan.is_hidden(node):
+        return point_mass(posterior, node)
+    name = posterior.plan.system.nodes[node].variable
+    possible = weights.nonzero()[0]
+    means, variances = (
+        posterior.means(node)[possible, 0],
+        posterior.covariance([node])[possible, 0, 0],
+    )
+    _check_range(posterior, [node], means, variances)
+    return Mixture(name, weights[possible], means, variances)
+
+
+def _joint_mixture(
     posterior: GaussianPosterior, nodes: list[int], discrete_parents: list[int], weights: Floats
 ) -> JointMixture:
-    """The joint posterior of some nodes. `weights` has an axis for each discrete parent."""
     plan, possible = posterior.plan, weights.nonzero()
     states, count = dict(zip(discrete_parents, possible, strict=False)), len(possible[0])
     means = np.tile(posterior.known[nodes, 0], (count, 1))

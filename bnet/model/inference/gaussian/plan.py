@@ -60,7 +60,7 @@ class GaussianSystem:
 
         Posteriors are kept for the groups of the `wanted` nodes. A constant is in no group.
         """
-        roles = np.zeros(len(self.nodes), np.int64)
+        roles, observed = np.zeros(len(self.nodes), np.int64), np.asarray(observed, np.int64)
         roles.put(wanted, WANTED)
         roles.put(observed, OBSERVED)
         if self.constants:
@@ -76,7 +76,7 @@ class GaussianSystem:
                 f"linked that over {widest:,} must be solved together. Observe some of them, or "
                 "allow more operations with bnet.limits."
             )
-        return GaussianPlan(self, np.asarray(observed, np.int64), fixed, arrays)
+        return GaussianPlan(self, observed, fixed, arrays)
 
     def _parent_positions(self, node: GaussianCPD) -> list[int]:
         try:
