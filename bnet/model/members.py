@@ -72,7 +72,7 @@ class Members(Mapping[Name, Node]):
     def mark_hidden(self, variables: Iterable[Name]) -> None:
         """Let their nodes say so, wherever they are taken."""
         for name in self.single.keys() & variables:
-            self.single[name] = self._made[name] = self[name]._changed(is_hidden=True)
+            self.single[name] = self[name]._changed(is_hidden=True)
 
     @cached_property
     def variables(self) -> tuple[Name, ...]:
