@@ -1,7 +1,7 @@
 """The engine's front: one method for each kind of question, on integers and arrays.
 
 Each takes `Evidence` (see `model.pack_evidence`) and variables as an array of int64, and gives
-None where the evidence is impossible. Threads can share an engine: each borrows a `_Desk`.
+None where the evidence is impossible. Threads can share an engine: each borrows a `_Workspace`.
 """
 
 from collections.abc import Callable, Mapping
@@ -52,7 +52,7 @@ _Answer = TypeVar("_Answer")
 NO_VARIABLES = np.zeros(0, np.int64)
 
 
-class _Desk(NamedTuple):
+class _Workspace(NamedTuple):
     """What one thread needs to answer a question."""
 
     planner: Planner
@@ -68,7 +68,7 @@ class Engine:
         self.model = model
         self._chains = chains or {}
         self.variables = np.arange(len(model.first_state) - 1)
-        self._idle: list[_Desk] = []
+        self._idle: list[_Workspace] = []
         self._priors: dict[int | None, tuple[tuple[float, float], Floats | None]] = {}
 
     def log_probability(self, evidence: Evidence) -> float:
@@ -129,14 +129,14 @@ class Engine:
 
     def plan(self, evidence: Evidence, task: int, variables: Ints) -> Plan:
         """The plan for a question, whether or not the limits allow it, to look at or to keep."""
-        planner, _, _, witnesses = desk = self._borrow(evidence)
+        planner, _, _, witnesses = workspace = self._borrow(evidence)
         plan = planner.plan(evidence, task, variables, trusts=True)
         if plan.has_doubts and not witnesses.exists_for(plan, evidence.findings):
             planner.plan(evidence, task, variables)
         improver = Improver(planner)
         improver.drop_states()
         plan = improver.settle().kept()
-        self._idle.append(desk)
+        self._idle.append(workspace)
         return plan
 
     def _prior(
@@ -163,7 +163,7 @@ class Engine:
         heavy: Callable[..., tuple[float, Any, float]] = solve_heavy,
     ) -> tuple[float, _Answer | None]:
         """Take a kept plan or make one, run it, and `read` it. Also gives the log of its total."""
-        planner, executor, kept, witnesses = desk = self._borrow(evidence)
+        planner, executor, kept, witnesses = workspace = self._borrow(evidence)
         pattern, limits = kept.pattern(evidence, task, asked), current_limits()
         if pattern is None or (plan := pattern.plan) is None or not pattern.suits(limits):
             plan = planner.plan(evidence, task, asked, True)
@@ -185,25 +185,27 @@ class Engine:
             operations += is_afresh * costs.VARIABLE * (5 + plan.pruned.counts.item(VARIABLES))
             if pattern.is_due_after(operations, is_afresh):
                 kept.review(pattern, planner, evidence, task, asked)
-        # After an exception the desk is dropped: a thread may still be writing to it.
-        self._idle.append(desk)
+        # After an exception the workspace is dropped: a thread may still be writing to it.
+        self._idle.append(workspace)
         return log_total, answer
 
-    def _borrow(self, evidence: Evidence) -> _Desk:
-        """A desk that no other thread has, with room for this evidence."""
+    def _borrow(self, evidence: Evidence) -> _Workspace:
+        """A workspace that no other thread has, with room for this evidence."""
         try:
-            desk = self._idle.pop()
+            workspace = self._idle.pop()
         except IndexError:
             model = self.model
-            desk = _Desk(Planner(model), Executor(model), KeptPlans(model), Witnesses(model))
+            workspace = _Workspace(
+                Planner(model), Executor(model), KeptPlans(model), Witnesses(model)
+            )
         if (likelihoods := evidence.likelihoods) is not NO_TABLES:
             count, entries = len(likelihoods.value_start) - 1, len(likelihoods.values)
-            most_count, most_entries = desk.planner.room
+            most_count, most_entries = workspace.planner.room
             if count > most_count or entries > most_entries:
                 count, entries = max(2 * count, most_count), max(entries, most_entries)
                 planner = Planner(self.model, count, entries)
-                return desk._replace(planner=planner, executor=Executor(self.model, entries))
-        return desk
+                return workspace._replace(planner=planner, executor=Executor(self.model, entries))
+        return workspace
 
 
 def _read_nothing(run: Executor, log_total: float) -> None:

@@ -122,25 +122,25 @@ def riskiest_findings(model: Model, variables: Ints) -> Ints:
 
 def source_scope(model: Model, likelihoods: Tables, source: int) -> Ints:
     """The variables of a source: a CPT, or a likelihood, which are numbered after the CPTs."""
-    variables = len(model.first_state) - 1
-    if source < variables:
-        return model.cpts.scope[model.cpts.scope_start[source] : model.cpts.scope_start[source + 1]]
-    likelihood = source - variables
-    return likelihoods.scope[
-        likelihoods.scope_start[likelihood] : likelihoods.scope_start[likelihood + 1]
-    ]
+    tables, number = _locate(model, likelihoods, source)
+    return tables.scope[tables.scope_start[number] : tables.scope_start[number + 1]]
 
 
 def source_values(model: Model, likelihoods: Tables, source: int) -> Floats:
     """The entries of a source: probabilities for a CPT, logarithms for a likelihood."""
+    tables, number = _locate(model, likelihoods, source)
+    return tables.values[tables.value_start[number] : tables.value_start[number + 1]]
+
+
+def _locate(model: Model, likelihoods: Tables, source: int) -> tuple[Tables, int]:
     variables = len(model.first_state) - 1
-    if source < variables:
-        cpts = model.cpts
-        return cpts.values[cpts.value_start[source] : cpts.value_start[source + 1]]
-    likelihood = source - variables
-    return likelihoods.values[
-        likelihoods.value_start[likelihood] : likelihoods.value_start[likelihood + 1]
-    ]
+    return (model.cpts, source) if source < variables else (likelihoods, source - variables)
+
+
+def logarithms(values: Floats) -> Floats:
+    """Natural logarithms, with minus infinity for zero."""
+    with np.errstate(divide="ignore"):
+        return np.log(values)
 
 
 def integers(size: int) -> Ints:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.arrays import Codes, Floats, Ints, code_type
+from bnet.arrays import Codes, Ints, code_type
 from bnet.engine.model import (
     DRAWS,
     JOINT,
@@ -19,12 +19,9 @@ from bnet.engine.model import (
     integers,
     pack_model,
     pack_tables,
-    source_scope,
-    source_values,
 )
 from bnet.engine.plan.plan import IMPOSSIBLE
 from bnet.engine.plan.planner import Planner
-from bnet.engine.plan.prune import SOURCES, VARIABLES
 from bnet.engine.sampling import Drawn, Sampler
 
 
@@ -56,42 +53,24 @@ def factors_left(model: Model, evidence: Evidence, asked: Ints | None) -> Factor
     """The factors that bear on some variables, or all. None if the evidence proves impossible."""
     likelihoods, counts = evidence.likelihoods, np.diff(model.first_state)
     planner = Planner(model, len(likelihoods.value_start) - 1, len(likelihoods.values))
-    pruned = planner.draft.pruned
-    relevant = None
-    if asked is not None:
-        planner.plan(evidence, JOINT, asked)
-        relevant = set(pruned.sources[: pruned.counts[SOURCES]].tolist())
-    planner.plan(evidence, DRAWS, integers(0))
+    relevant = None if asked is None else set(planner.plan(evidence, JOINT, asked).sources())
+    plan = planner.plan(evidence, DRAWS, integers(0))
     if planner.drop_impossible_states(len(model.cpts.values)) == IMPOSSIBLE:
         return None
 
-    live = {
-        v: pruned.live[model.first_state[v] :][: pruned.size[v]].astype(code_type(counts[v]))
-        for v in pruned.variables[: pruned.counts[VARIABLES]].tolist()
-    }
+    live = {v: plan.live(v).astype(code_type(counts[v])) for v in plan.variables().tolist()}
     number: dict[int, int] = {}
     scopes, tables, constants = [], [], [evidence.log_scale]
-    for source in pruned.sources[: pruned.counts[SOURCES]].tolist():
+    for source in plan.sources():
         if relevant is None or source in relevant:
-            scope = source_scope(model, likelihoods, source).tolist()
-            places = integers(1)
-            for variable in scope:
-                places = (places[:, None] * counts[variable] + live[variable]).ravel()
-            table = source_values(model, likelihoods, source)[places]
-            table = logarithms(table) if source < len(counts) else table
-            if free := [number.setdefault(v, len(number)) for v in scope if len(live[v]) > 1]:
-                scopes.append(free)
-                tables.append(table)
+            free, logs = plan.log_table(source)
+            if free:
+                scopes.append([number.setdefault(variable, len(number)) for variable in free])
+                tables.append(logs)
             else:
-                constants.append(table.item())
+                constants.append(logs.item())
     if -np.inf in constants:
         return None
-    sizes = pruned.size[list(number)]
+    sizes = plan.pruned.size[list(number)]
     upward = [number[v] for v in reversed(Sampler(model, number).order) if v in number]
     return Factors(pack_tables(scopes, tables), sizes, list(number), upward, live, fsum(constants))
-
-
-def logarithms(values: Floats) -> Floats:
-    """Natural logarithms, with minus infinity for zero."""
-    with np.errstate(divide="ignore"):
-        return np.log(values)

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet.arrays import Floats, code_type, combination_codes
-from bnet.engine.approximate.factors import Factors, logarithms
+from bnet.engine.approximate.factors import Factors
 from bnet.engine.approximate.proposal import Conditional, Proposal
+from bnet.engine.model import logarithms
 from bnet.engine.sampling import Drawn, pick_states, thresholds_of
 
 _UNEVEN = 2.0  # the mean square of weights of mean 1 at which half of the particles are wasted

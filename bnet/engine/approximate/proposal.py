@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet.arrays import Floats, Ints
-from bnet.engine.approximate.factors import Factors, logarithms
+from bnet.engine.approximate.factors import Factors
 from bnet.engine.approximate.mini_buckets import Split
-from bnet.engine.model import DRAWS, MARGINALS, Evidence, integers
-from bnet.engine.plan.steps import FORWARD, LEAVES, step_axes, table_in
+from bnet.engine.model import DRAWS, MARGINALS, Evidence, integers, logarithms
+from bnet.engine.plan.steps import eliminations, step_axes, step_views
 from bnet.engine.run.executor import Executor
 from bnet.engine.run.semirings import LOGARITHMS
 
@@ -67,12 +67,7 @@ class SplitNetwork:
         self._planner.use_order(self._order, DRAWS)
         log_total, steps = self._executor.run(self._plan), self._plan.steps
         # A copy's prior waits in its own bucket, so no step sums out more than one, or out of turn.
-        sums = [
-            table
-            for table in range(steps.counts[LEAVES], steps.counts[FORWARD])
-            if steps.in_table[table] != steps.in_left[table] | steps.in_right[table]
-        ]
-        copies = zip(self._original.tolist(), sums, strict=True)
+        copies = zip(self._original.tolist(), eliminations(steps).tolist(), strict=True)
         variables = [
             (variable, [self._conditional(table) for _, table in own])
             for variable, own in groupby(copies, lambda copy: copy[0])
@@ -106,21 +101,15 @@ class SplitNetwork:
         return np.asarray(np.maximum(weights, _LEAST_PRIOR))
 
     def _conditional(self, table: int) -> Conditional:
-        steps, run = self._plan.steps, self._executor
-        axes = step_axes(steps, table)
-        sizes = self._plan.pruned.size[axes].tolist()
-        left, right = (
-            table_in(run.memory, steps, operand[table]).reshape(
-                [size if held[table] >> axis & 1 else 1 for axis, size in enumerate(sizes)][::-1]
-            )
-            for operand, held in [(steps.left, steps.in_left), (steps.right, steps.in_right)]
-        )
+        steps, size, run = self._plan.steps, self._plan.pruned.size, self._executor
+        *given, copy = step_axes(steps, table).tolist()
+        _, left, right = step_views(run.memory, steps, table, size)
         if run.semiring == LOGARITHMS:
-            terms = (left + right).reshape(sizes[-1], -1)
+            terms = (left + right).reshape(size[copy], -1)
             terms = np.exp(terms - np.nan_to_num(terms.max(axis=0)))
         else:
-            terms = (left * right).reshape(sizes[-1], -1)
+            terms = (left * right).reshape(size[copy], -1)
         totals = terms.sum(axis=0)
         terms /= np.where(totals > 0, totals, 1)
-        terms /= self.priors[self._starts[axes[-1]] :][: sizes[-1], None]
-        return Conditional(self._original[axes[-2::-1]].tolist() if len(axes) > 1 else [], terms)
+        terms /= self.priors[self._starts[copy] :][: size[copy], None]
+        return Conditional(self._original[given[::-1]].tolist(), terms)

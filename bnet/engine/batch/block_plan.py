@@ -138,7 +138,8 @@ def scopes_only(scopes: list[tuple[int, ...]]) -> Tables:
 def _factors(model: Model, question: RowQuestion) -> list[_Factor]:
     counts = np.diff(model.first_state).tolist()
     lines = {variable: line for line, variable in enumerate(question.observed)}
-    scopes = {v: model_scope(model, v) for v in _needed_tables(model, question)}
+    needed = _needed_tables(model, question)
+    scopes = {v: source_scope(model, model.cpts, v).tolist() for v in needed}
     parents = {*chain(*question.scopes), *chain(*(scope[:-1] for scope in scopes.values()))}
     indicated = {v for v, line in lines.items() if question.has_gaps[line] and v in parents}
 
@@ -159,11 +160,6 @@ def _factors(model: Model, question: RowQuestion) -> list[_Factor]:
         *(_Factor(INDICATOR, 0, {v: 1}, [(lines[v], 1)]) for v in indicated if counts[v] > 1),
         *(factor(LIKELIHOOD, start, list(scope)) for start, scope in likelihoods),
     ]
-
-
-def model_scope(model: Model, variable: int) -> list[int]:
-    """A variable's parents, and then itself."""
-    return list(source_scope(model, model.cpts, variable).tolist())
 
 
 def _needed_tables(model: Model, question: RowQuestion) -> list[int]:

@@ -282,5 +282,4 @@ def _add_counts(
                     counts[place] += share
 
 
-_RUN_BLOCKS = Kernel(run_blocks, "inference on many rows", allocates=False, reorders=True, hot=True)
-blocks_runner = _RUN_BLOCKS.for_work
+RUN_BLOCKS = Kernel(run_blocks, "inference on many rows", allocates=False, reorders=True, hot=True)

@@ -6,26 +6,23 @@ row can be far cheaper. `choose_method` estimates both ways.
 
 from functools import cached_property, lru_cache
 from math import inf, prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnet.arrays import Floats, Ints
+from bnet.arrays import Codes, Floats, Ints
 from bnet.budget import current_limits
 from bnet.engine import costs
 from bnet.engine.batch.block_plan import BlockPlan, RowQuestion, plan_blocks, scopes_only
-from bnet.engine.batch.block_run import RowAnswers, Rows, Scratch, blocks_runner
+from bnet.engine.batch.block_run import RUN_BLOCKS, RowAnswers, Rows, Scratch
 from bnet.engine.engine import Engine
 from bnet.engine.large.improve_order import Improver
-from bnet.engine.model import GRADIENT, JOINT, NO_TABLES, Evidence, Tables
+from bnet.engine.model import GRADIENT, JOINT, NO_TABLES, Evidence, Tables, logarithms
 from bnet.engine.plan.planner import Planner
 from bnet.engine.plan.prune import VARIABLES
 from bnet.engine.plan.steps import LEAVES, TABLES
 from bnet.engine.run.contract import new_loops
 from bnet.engine.run.semirings import LOGARITHMS, PROBABILITIES
-
-Codes = NDArray[np.signedinteger[Any]]
 
 _CACHED_ENTRIES = 2**22
 
@@ -121,7 +118,7 @@ class RowEngine:
         scratch = Scratch(memory, np.empty(block, np.uint32), np.empty(block), np.empty(block))
         # Plain Python loops over the leaves, and leaves the steps to NumPy.
         turns = 4 * int(steps.size[: steps.counts[LEAVES]].sum()) + cost.operations / 50
-        run = blocks_runner(turns * (1 + len(answers.log_totals) // block))
+        run = RUN_BLOCKS.for_work(turns * (1 + len(answers.log_totals) // block))
         run(steps, size, factors, values, semiring, rows, new_loops(), scratch, answers)
         return answers
 
@@ -210,8 +207,7 @@ class RowEngine:
 
     @cached_property
     def _logarithms(self) -> Floats:
-        with np.errstate(divide="ignore"):
-            return np.log(self._values)
+        return logarithms(self._values)
 
     @cached_property
     def _row_starts(self) -> Ints:

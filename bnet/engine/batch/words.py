@@ -37,7 +37,8 @@ class WordSums:
     def of_counts(self, counts: Any, rows: Selection) -> Floats:
         """For some rows of an array or a CSR matrix. A cell that is no count is a ValueError."""
         if not isinstance(counts, np.ndarray):
-            return self._of_entries(counts.indptr, counts.indices, counts.data, _positions(rows))
+            numbers = np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
+            return self._of_entries(counts.indptr, counts.indices, counts.data, numbers)
         counts, (finite, never) = counts[rows], self._split
         sums = np.empty((len(finite), len(counts)))
         for start in range(0, len(counts), step := 1 + _CACHED_CELLS // max(1, counts.shape[1])):
@@ -77,11 +78,6 @@ class WordSums:
         terms = np.zeros(self._terms.size + _LANES)
         terms[:-_LANES].reshape(-1, len(self._terms))[:] = self._terms.T
         return terms
-
-
-def _positions(rows: Selection) -> Ints:
-    """The numbers of some rows."""
-    return np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
 
 
 def _are_counts(cells: NDArray[Any]) -> bool:

@@ -11,7 +11,7 @@ Tangents bound it from above, and are added until they are tight at the solution
 """
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from math import expm1, fsum, inf, log
 from typing import Any, NamedTuple
@@ -19,9 +19,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet.arrays import Floats, Ints
-from bnet.engine.model import NoisyChain, source_scope, source_values
-from bnet.engine.plan.plan import Plan
-from bnet.engine.plan.prune import SOURCES, SUMMED, VARIABLES
+from bnet.engine.model import NoisyChain
+from bnet.engine.plan.plan import LogTable, Plan
+from bnet.engine.plan.prune import SUMMED
 from bnet.engine.run.results import Maximum, Unproved
 from bnet.imports import library
 from bnet.processes import call_apart
@@ -37,18 +37,11 @@ _THREAD_SECONDS = 1.0
 _THREAD_COEFFICIENTS = 200_000  # The solver looks at the clock too seldom in a larger program.
 
 
-class _Factor(NamedTuple):
-    """Logarithms, with an axis for the live states of each variable."""
-
-    scope: Sequence[int]
-    logs: Floats
-
-
 class _Noisy(NamedTuple):
     """The term ``log(1 - B / A)`` of a node. `log B / A` is the sum of the `ratios`."""
 
     child: int
-    ratios: list[_Factor]  # each over a parent and the child, but the leak's over the child alone
+    ratios: list[LogTable]  # each over a parent and the child, but the leak's over the child alone
     column: int
 
 
@@ -63,9 +56,7 @@ def is_explanation(plan: Plan, chains: Mapping[int, NoisyChain]) -> bool:
 
 def table_entries(plan: Plan) -> float:
     """About how many unknowns the program for a plan's question has."""
-    model, likelihoods, size = plan.model, plan.evidence.likelihoods, plan.pruned.size
-    sources = plan.pruned.sources[: plan.pruned.counts[SOURCES]]
-    return sum(float(size[source_scope(model, likelihoods, each)].prod()) for each in sources)
+    return sum(float(plan.pruned.size[plan.scope(each)].prod()) for each in plan.sources())
 
 
 class Program:
@@ -80,20 +71,20 @@ class Program:
         self._width = 0
         self._is_slow = False
 
-        pruned, helpers = plan.pruned, {each for c in chains.values() for each in c.helpers}
-        variables = sorted({*pruned.variables[: pruned.counts[VARIABLES]].tolist()} - helpers)
-        self._states = {v: self._add_columns(np.zeros(pruned.size[v])) for v in variables}
+        helpers = {each for chain in chains.values() for each in chain.helpers}
+        variables = sorted({*plan.variables().tolist()} - helpers)
+        self._states = {v: self._add_columns(np.zeros(plan.pruned.size[v])) for v in variables}
         self._choices = self._width
         for columns in self._states.values():
             self._add_row(columns, 1.0, 1, 1)
 
-        self._factors: list[_Factor] = []
+        self._factors: list[LogTable] = []
         self._noisy: list[_Noisy] = []
-        for source in pruned.sources[: pruned.counts[SOURCES]].tolist():
+        for source in plan.sources():
             if source in chains:
                 self._add_noisy(source, chains[source])
             elif source not in helpers:
-                self._add_factor(self._source(source))
+                self._add_factor(plan.log_table(source))
 
     def next_best(self, deadline: float, nodes: float) -> Maximum | None:
         """The best assignment not yet returned, if one is possible. Raises `Unproved`."""
@@ -104,7 +95,8 @@ class Program:
                 return None
             if result.x is not None:
                 choice = {v: int(result.x[columns].argmax()) for v, columns in self._states.items()}
-                found = Maximum(self._asked_states(choice), self._score(choice))
+                states = [self._plan.live(v)[choice[v]] for v in self._plan.asked.tolist()]
+                found = Maximum(np.array(states, np.int64), self._score(choice))
                 if found.log_joint > (best.log_joint if best else -inf):
                     best, chosen = found, choice
             dual = result.get("mip_dual_bound")
@@ -117,27 +109,7 @@ class Program:
                 self._add_row(np.array(taken), 1.0, -inf, len(taken) - 1)
                 return best
 
-    def _live(self, variable: int) -> Ints:
-        first = self._plan.model.first_state[variable]
-        return self._plan.pruned.live[first : first + self._plan.pruned.size[variable]]
-
-    def _restricted(self, scope: Sequence[int], logs: Floats) -> _Factor:
-        """A flat table of logarithms over all states, cut down to the live ones."""
-        first_state = self._plan.model.first_state
-        for variable in scope:  # One axis at a time, as there may be more than NumPy allows.
-            states = first_state[variable + 1] - first_state[variable]
-            logs = logs.reshape(states, -1)[self._live(variable)].T
-        free = [variable for variable in scope if self._plan.pruned.size[variable] > 1]
-        return _Factor(free, logs.reshape(self._plan.pruned.size[free]))
-
-    def _source(self, source: int) -> _Factor:
-        model, likelihoods = self._plan.model, self._plan.evidence.likelihoods
-        values = source_values(model, likelihoods, source)
-        with np.errstate(divide="ignore"):
-            logs = np.log(values) if source < len(self._plan.pruned.role) else values
-        return self._restricted(source_scope(model, likelihoods, source).tolist(), logs)
-
-    def _add_factor(self, factor: _Factor) -> None:
+    def _add_factor(self, factor: LogTable) -> None:
         self._factors.append(factor)
         is_possible = factor.logs > -inf
         entries = self._add_columns(factor.logs[is_possible])
@@ -157,9 +129,9 @@ class Program:
         scopes = [[child], *([parent, child] for parent in chain.parents)]
         for scope, effect, at_most in zip(scopes, chain.effects, chain.at_most, strict=True):
             with np.errstate(divide="ignore", invalid="ignore"):
-                self._add_factor(self._restricted(scope, np.log(at_most)))
+                self._add_factor(self._plan.restricted(scope, np.log(at_most)))
                 shares = np.where(at_most > 0, np.minimum(effect / at_most, 1), 0)
-                ratios.append(self._restricted(scope, np.log1p(-shares)))
+                ratios.append(self._plan.restricted(scope, np.log1p(-shares)))
         (column,) = self._add_columns(np.ones(1), -inf, 0)
         self._noisy.append(_Noisy(child, ratios, column))
 
@@ -193,9 +165,6 @@ class Program:
         ratios = (fsum(_entry(each, choice) for each in noisy.ratios) for noisy in self._noisy)
         logs = [*(_entry(each, choice) for each in self._factors), *map(_log_complement, ratios)]
         return fsum(logs)
-
-    def _asked_states(self, choice: dict[int, int]) -> Ints:
-        return np.array([self._live(v)[choice[v]] for v in self._plan.asked.tolist()], np.int64)
 
     def _add_columns(self, gains: Floats, low: float = 0, high: float = 1) -> Ints:
         self._gains.append(gains)
@@ -233,7 +202,7 @@ class Program:
         return call_apart(partial(solve, options=options | {"time_limit": seconds}))
 
 
-def _entry(factor: _Factor, choice: dict[int, int]) -> float:
+def _entry(factor: LogTable, choice: dict[int, int]) -> float:
     return float(factor.logs[tuple(choice[variable] for variable in factor.scope)])
 
 

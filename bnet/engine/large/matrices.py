@@ -5,15 +5,13 @@ dimension, and the rest are rows or columns. Reordering the axes takes a copy of
 so this pays only when the arithmetic far outweighs their size.
 """
 
-from math import prod
-
 import numpy as np
 from numpy.typing import NDArray
 
 from bnet.arrays import Floats
 from bnet.budget import current_limits
 from bnet.engine import costs
-from bnet.engine.plan.steps import step_axes, table_in
+from bnet.engine.plan.steps import step_views
 from bnet.engine.run.executor import Executor
 from bnet.engine.run.semirings import PROBABILITIES
 from bnet.threads import stop_if_abandoned
@@ -40,32 +38,27 @@ def worth_matrices(run: Executor, work: Floats) -> NDArray[np.bool_]:
 
 def multiply_matrices(run: Executor, step: int) -> None:
     """Compute one table."""
-    steps = run.plan.steps
-    lengths = run.plan.pruned.size[step_axes(steps, step)].tolist()
-    table, left, right = (
-        int(mask[step]) for mask in (steps.in_table, steps.in_left, steps.in_right)
-    )
+    table, left, right = step_views(run.memory, run.plan.steps, step, run.plan.pruned.size)
+    in_table, in_left, in_right = (np.array(each.shape) > 1 for each in (table, left, right))
+    batch, inner = in_table & in_left & in_right, ~in_table
+    rows, columns = ~in_right, ~in_left
 
-    def axes(mask: int) -> list[int]:
-        return [axis for axis in reversed(range(len(lengths))) if mask >> axis & 1]
-
-    def arranged(number: int, mask: int, *groups: list[int]) -> Floats:
-        own = axes(mask)
-        entries = table_in(run.memory, steps, number).reshape([lengths[axis] for axis in own])
-        return entries.transpose([own.index(axis) for group in groups for axis in group])
-
-    def matrices(number: int, mask: int, *groups: list[int]) -> Floats:
-        shape = [prod(lengths[axis] for axis in group) for group in groups]
-        return arranged(number, mask, *groups).reshape(shape)
-
-    batch, inner = axes(table & left & right), axes(left & ~table)
-    rows, columns = axes(table & ~right), axes(table & ~left)
-    first = matrices(steps.left[step], left, batch, rows, inner)
-    second = matrices(steps.right[step], right, batch, inner, columns)
+    first = _as_matrices(left, batch, rows, inner)
+    second = _as_matrices(right, batch, inner, columns)
     product = np.empty((*first.shape[:2], second.shape[2]))
     height = max(1, costs.MATRIX_STRETCH // second.size)
     for start in range(0, first.shape[1], height):
         stop_if_abandoned()
         np.matmul(first[:, start : start + height], second, out=product[:, start : start + height])
-    result = arranged(step, table, batch, rows, columns)
+    result = _grouped(table, batch, rows, columns)
     result[...] = product.reshape(result.shape)
+
+
+def _grouped(table: Floats, *groups: NDArray[np.bool_]) -> Floats:
+    """A view with the marked axes of each group in turn. The others have length one."""
+    others = ~np.logical_or.reduce(groups)
+    return table.transpose(np.concatenate([each.nonzero()[0] for each in (*groups, others)]))
+
+
+def _as_matrices(table: Floats, *groups: NDArray[np.bool_]) -> Floats:
+    return _grouped(table, *groups).reshape([np.prod(table.shape, where=each) for each in groups])

@@ -42,8 +42,7 @@ def sliced_to_fit(planner: Planner) -> Plan:
         overhead = inf if cost.entries > room else min(cost.entries / _COMFORTABLE, _MOST_OVERHEAD)
         if variable < 0 or smaller.operations > min(limits.operations, overhead * whole.operations):
             break
-        first = draft.model.first_state[variable]
-        sliced[variable] = draft.pruned.live[first : first + draft.pruned.size[variable]].tolist()
+        sliced[variable] = draft.live(variable).tolist()
         planner.resize({variable: 1})
         cost = smaller
     if cost.entries > room:

@@ -1,6 +1,5 @@
 """Running a long plan a stretch at a time: on all cores, with progress, and open to Ctrl-C."""
 
-import threading
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
@@ -31,7 +30,6 @@ class Stepper:
         self._operations = operations
         self._is_long = operations >= costs.LONG
         if self._is_long:
-            self._local = threading.local()
             self._workers = Workers()
             self._bar = progress("bnet: eliminating", operations, "ops")
 
@@ -74,9 +72,7 @@ class Stepper:
         parts = self._workers.count * int(1 + operations / stretch / self._workers.count)
 
         def run_part(part: int) -> None:
-            if not hasattr(self._local, "loops"):
-                self._local.loops = new_loops()
-            loops = self._local.loops
+            loops = new_loops()
             self.executor.run_stretch(operations / parts, table, table + 1, part, parts, loops)
 
         list(self._workers.map(run_part, range(parts)))

@@ -78,10 +78,8 @@ def _mark_possible(
     model: Model, likelihoods: Tables, source: int, pruned: PrunedModel, gather: Gather
 ) -> int:
     """Leave in `places` a 1 for each positive live entry, the scope's last variable outermost."""
-    scope, values = (
-        source_scope(model, likelihoods, source),
-        source_values(model, likelihoods, source),
-    )
+    scope = source_scope(model, likelihoods, source)
+    values = source_values(model, likelihoods, source)
     count = find_places(model, scope, scope, pruned, gather)
     mark_above(count, gather.places, values, 0.0 if source < len(pruned.role) else -np.inf)
     return count

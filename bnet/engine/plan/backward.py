@@ -57,10 +57,8 @@ def _add_adjoints(step: int, pruned: PrunedModel, steps: Steps) -> float:
     for _ in range(2):
         if steps.adjoint[operand] >= 0:
             table = _add_product(steps.adjoint[step], partner, steps.size[operand], steps)
-            steps.axes_start[table], steps.axes_end[table] = (
-                steps.axes_start[step],
-                steps.axes_end[step],
-            )
+            steps.axes_start[table] = steps.axes_start[step]
+            steps.axes_end[table] = steps.axes_end[step]
             steps.in_table[table] = in_operand
             steps.in_left[table], steps.in_right[table] = steps.in_table[step], in_partner
             steps.adjoint[operand] = table

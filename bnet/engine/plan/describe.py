@@ -8,7 +8,6 @@ import numpy as np
 
 from bnet.engine.model import WIDEST, Evidence, Model, source_scope
 from bnet.engine.plan.plan import Cost, Plan
-from bnet.engine.plan.prune import VARIABLES
 from bnet.engine.plan.steps import FORWARD, LEAVES, ONE, RESULT, step_axes
 
 
@@ -58,11 +57,12 @@ def describe(model: Model, plan: Plan) -> Description:
             size = prod(plan.pruned.size[scope].tolist())
             factors[table] = ([], [len(lines)])
             lines.append(Elimination(eliminated[::-1], sources, earlier, scope[::-1], size))
-    pruned, live = plan.pruned, {}
-    for variable in pruned.variables[: pruned.counts[VARIABLES]].tolist():
-        first, end = model.first_state[variable : variable + 2]
-        if pruned.size[variable] < end - first:
-            live[variable] = pruned.live[first : first + pruned.size[variable]].tolist()
+    sizes = np.diff(model.first_state)
+    live = {
+        variable: plan.live(variable).tolist()
+        for variable in plan.variables().tolist()
+        if plan.pruned.size[variable] < sizes[variable]
+    }
     return Description(lines, cost, list(plan.sliced), live)
 
 

@@ -201,11 +201,9 @@ def _add_step(
 
 def _merge_scopes(table: int, buckets: Buckets, steps: Steps) -> None:
     """A step's axes are those of its two operands, merged in order."""
-    left, left_end = steps.scope_start[steps.left[table]], steps.scope_end[steps.left[table]]
-    right, right_end = (
-        steps.scope_start[steps.right[table]],
-        steps.scope_end[steps.right[table]],
-    )
+    one, other = steps.left[table], steps.right[table]
+    left, left_end = steps.scope_start[one], steps.scope_end[one]
+    right, right_end = steps.scope_start[other], steps.scope_end[other]
     start = steps.counts[AXES]
     in_left = in_right = axis = 0
     while left < left_end or right < right_end:

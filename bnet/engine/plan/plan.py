@@ -1,12 +1,13 @@
 """A plan: everything that it takes to answer one question, as a value that can be kept."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
 from typing import NamedTuple
 
 from bnet.arrays import Floats, Ints
-from bnet.engine.model import JOINT, Evidence, Model
-from bnet.engine.plan.prune import PrunedModel
+from bnet.engine.model import JOINT, Evidence, Model, logarithms, source_scope, source_values
+from bnet.engine.plan.prune import SOURCES, VARIABLES, PrunedModel
 from bnet.engine.plan.steps import ORDERED, Steps, trimmed
 
 Sliced = dict[int, list[int]]
@@ -18,6 +19,13 @@ class Cost(NamedTuple):
 
     operations: float
     entries: float
+
+
+class LogTable(NamedTuple):
+    """Logarithms, with an axis for the live states of each free variable of a table."""
+
+    scope: list[int]
+    logs: Floats
 
 
 IMPOSSIBLE = Cost(0.0, 0.0)
@@ -66,6 +74,38 @@ class Plan:
     def order(self) -> Ints:
         """A copy of the order of elimination."""
         return self.steps.order[: self.steps.counts[ORDERED]].copy()
+
+    def variables(self) -> Ints:
+        """The variables that pruning has met."""
+        return self.pruned.variables[: self.pruned.counts[VARIABLES]]
+
+    def sources(self) -> list[int]:
+        """The CPTs and likelihoods that pruning has left."""
+        return list(self.pruned.sources[: self.pruned.counts[SOURCES]].tolist())
+
+    def scope(self, source: int) -> list[int]:
+        """The variables of a source."""
+        return list(source_scope(self.model, self.evidence.likelihoods, source).tolist())
+
+    def live(self, variable: int) -> Ints:
+        """The states that a variable has left."""
+        first = self.model.first_state[variable]
+        return self.pruned.live[first : first + self.pruned.size[variable]]
+
+    def log_table(self, source: int) -> LogTable:
+        """The live entries of a source."""
+        values = source_values(self.model, self.evidence.likelihoods, source)
+        is_cpt = source < len(self.pruned.role)
+        return self.restricted(self.scope(source), logarithms(values) if is_cpt else values)
+
+    def restricted(self, scope: Sequence[int], logs: Floats) -> LogTable:
+        """A flat table of logarithms over all states, cut down to the live ones."""
+        first_state = self.model.first_state
+        for variable in scope:  # One axis at a time, as there may be more than NumPy allows.
+            states = first_state[variable + 1] - first_state[variable]
+            logs = logs.reshape(states, -1)[self.live(variable)].T
+        free = [variable for variable in scope if self.pruned.size[variable] > 1]
+        return LogTable(free, logs.reshape(self.pruned.size[free]))
 
     def kept(self) -> "Plan":
         """A copy that shares no array with the planner."""

@@ -32,7 +32,6 @@ from bnet.engine.plan.prune import (
     CONNECTED,
     DOUBTED,
     SOURCES,
-    VARIABLES,
     PrunedModel,
     leave_in_doubt,
     new_pruned_model,
@@ -156,8 +155,7 @@ class Planner:
         )
 
     def _pruned_turns(self) -> float:
-        pruned, scope_start = self.draft.pruned, self.draft.model.cpts.scope_start
-        variables = pruned.variables[: pruned.counts[VARIABLES]]
+        variables, scope_start = self.draft.variables(), self.draft.model.cpts.scope_start
         families = scope_start[variables + 1] - scope_start[variables]
         return _turns_for(len(variables), int(families.sum()))
 

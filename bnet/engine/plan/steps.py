@@ -7,6 +7,8 @@ to go innermost, so the three of a step always agree on their order and none is 
 
 from typing import NamedTuple
 
+import numpy as np
+
 from bnet.arrays import Floats, Ints
 from bnet.engine.model import WIDEST, integers
 
@@ -86,6 +88,33 @@ def table_scope(steps: Steps, table: int) -> Ints:
 def table_in(memory: Floats, steps: Steps, table: int) -> Floats:
     """A table's entries."""
     return memory[steps.offset[table] : steps.offset[table] + steps.size[table]]
+
+
+def eliminates(steps: Steps, table: int) -> bool:
+    """Whether a step sums or maximises over some axis."""
+    return bool(steps.in_table[table] != steps.in_left[table] | steps.in_right[table])
+
+
+def eliminations(steps: Steps) -> Ints:
+    """The forward steps that eliminate."""
+    forward = slice(steps.counts[LEAVES], steps.counts[FORWARD])
+    in_operands = steps.in_left[forward] | steps.in_right[forward]
+    return np.flatnonzero(steps.in_table[forward] != in_operands) + int(steps.counts[LEAVES])
+
+
+def step_views(memory: Floats, steps: Steps, table: int, size: Ints) -> tuple[Floats, ...]:
+    """A step's table and its two operands, shaped to broadcast along the step's axes."""
+    lengths, entries = [size[variable] for variable in step_axes(steps, table)], np.asarray(memory)
+
+    def view(number: int, held: int) -> Floats:
+        shape = [length if held >> axis & 1 else 1 for axis, length in enumerate(lengths)]
+        return table_in(entries, steps, number).reshape(shape[::-1])
+
+    return (
+        view(table, steps.in_table[table]),
+        view(steps.left[table], steps.in_left[table]),
+        view(steps.right[table], steps.in_right[table]),
+    )
 
 
 def trimmed(steps: Steps) -> Steps:

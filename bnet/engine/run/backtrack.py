@@ -11,7 +11,7 @@ import numpy as np
 from bnet.arrays import Floats, Ints
 from bnet.engine.model import TIE, Model
 from bnet.engine.plan.prune import VARIABLES, PrunedModel
-from bnet.engine.plan.steps import FORWARD, LEAVES, Steps, step_axes
+from bnet.engine.plan.steps import FORWARD, LEAVES, Steps, eliminates, step_axes
 from bnet.engine.run.execute import normalise
 from bnet.engine.run.semirings import LOGARITHMS, logarithm
 
@@ -25,16 +25,17 @@ class Walk(NamedTuple):
     right_at: Ints
 
 
-def most_terms(steps: Steps, size: Ints, maximised_only: bool) -> int:
-    """The most terms in an entry of any step that a walk visits."""
-    most = 1
+def _new_walk(pruned: PrunedModel, steps: Steps, maximised_only: bool) -> Walk:
+    """Room for the most terms in an entry of any step that the walk visits."""
+    terms = 1
     for table in range(steps.counts[LEAVES], steps.counts[FORWARD]):
         if steps.maximises[table] or not maximised_only:
             operations = 1
             for variable in step_axes(steps, table):
-                operations *= size[variable]
-            most = max(most, operations // steps.size[table])
-    return most
+                operations *= pruned.size[variable]
+            terms = max(terms, operations // steps.size[table])
+    choice = np.zeros(len(pruned.role), np.int64)
+    return Walk(choice, np.zeros(terms), np.zeros(terms, np.int64), np.zeros(terms, np.int64))
 
 
 def backtrack_maximum(
@@ -52,20 +53,19 @@ def backtrack_maximum(
     `regret` gets, for each step, the logarithm of the next term over the chosen one: what passing
     over one more would cost, since the steps after it would still do their best.
     """
-    walk = _new_walk(pruned, most_terms(steps, pruned.size, True))
+    walk = _new_walk(pruned, steps, True)
     for table in range(len(regret)):
         regret[table] = -np.inf
     for table in range(steps.counts[FORWARD] - 1, steps.counts[LEAVES] - 1, -1):
-        if steps.maximises[table] and _eliminates(steps, table):
+        if steps.maximises[table] and eliminates(steps, table):
             terms = _list_terms(steps, table, pruned.size, memory, semiring, walk)
             best, value = 0, 0.0
             for _ in range(passed_over[table] + 1):
                 best = _first_best(terms, semiring)
                 value, terms[best] = terms[best], -np.inf
             following = terms[_first_best(terms, semiring)]
-            regret[table] = (
-                following - value if semiring == LOGARITHMS else (logarithm(following / value))
-            )
+            is_log = semiring == LOGARITHMS
+            regret[table] = following - value if is_log else logarithm(following / value)
             _choose(steps, table, pruned.size, best, walk.choice)
     _write_states(model, pruned, walk.choice, states)
 
@@ -83,25 +83,16 @@ def backtrack_draws(
 
     `uniforms` has a row for each too, with a random number for each step that eliminates.
     """
-    walk = _new_walk(pruned, most_terms(steps, pruned.size, False))
+    walk = _new_walk(pruned, steps, False)
     for row in range(len(draws)):
         used = 0
         for table in range(steps.counts[FORWARD] - 1, steps.counts[LEAVES] - 1, -1):
-            if _eliminates(steps, table):
+            if eliminates(steps, table):
                 terms = _list_terms(steps, table, pruned.size, memory, semiring, walk)
                 normalise(terms, semiring)
                 _choose(steps, table, pruned.size, _pick(terms, uniforms[row, used]), walk.choice)
                 used += 1
         _write_states(model, pruned, walk.choice, draws[row])
-
-
-def _new_walk(pruned: PrunedModel, terms: int) -> Walk:
-    choice = np.zeros(len(pruned.role), np.int64)
-    return Walk(choice, np.zeros(terms), np.zeros(terms, np.int64), np.zeros(terms, np.int64))
-
-
-def _eliminates(steps: Steps, table: int) -> bool:
-    return bool(steps.in_table[table] != steps.in_left[table] | steps.in_right[table])
 
 
 def _list_terms(

@@ -8,7 +8,7 @@ import numpy as np
 
 from bnet._jit import compiled_as
 from bnet.arrays import Floats, Ints
-from bnet.engine.plan.steps import Steps, step_axes
+from bnet.engine.plan.steps import Steps, step_views
 from bnet.engine.run.contract import LOG_MAX, LOG_SUM, MAX, SUM, Loops, contract
 
 _MOST_TERMS = 2**16  # that are held at once, where the table has axes to loop over
@@ -32,25 +32,16 @@ def run_step(
     parts: int,
 ) -> None:
     """Compute a table, or one of several `parts` of it. Compiled, this is `contract`."""
-    lengths = [size[variable] for variable in step_axes(steps, table)]
-    entries = np.asarray(memory)
-
-    def view(number: int, held: int) -> Floats:
-        shape = [length if held >> axis & 1 else 1 for axis, length in enumerate(lengths)]
-        start = steps.offset[number]
-        return entries[start : start + prod(shape)].reshape(shape[::-1])
-
-    out = view(table, steps.in_table[table])
-    left = view(steps.left[table], steps.in_left[table])
-    right = view(steps.right[table], steps.in_right[table])
+    out, left, right = step_views(memory, steps, table, size)
+    terms = prod(map(max, left.shape, right.shape))
     summed = tuple(axis for axis, length in enumerate(out.shape) if length == 1)
-    if parts == 1 and prod(lengths) <= _MOST_TERMS:
+    if parts == 1 and terms <= _MOST_TERMS:
         return _combine(out, left, right, summed, combine)
 
     looped: dict[int, range] = {}
     for axis, length in enumerate(out.shape):
         pieces = prod(map(len, looped.values()))
-        if length > 1 and pieces < max(parts, prod(lengths) / _MOST_TERMS):
+        if length > 1 and pieces < max(parts, terms / _MOST_TERMS):
             looped[axis] = range(length)
     for states in list(product(*looped.values()))[part::parts]:
         fixed = dict(zip(looped, states, strict=True))

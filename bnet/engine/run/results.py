@@ -10,7 +10,16 @@ from bnet.arrays import Floats, Ints
 from bnet.engine.model import TIE, Model, Tables, source_scope, source_values
 from bnet.engine.plan.places import Gather, find_places
 from bnet.engine.plan.prune import PrunedModel
-from bnet.engine.plan.steps import FORWARD, LEAVES, ONE, RESULT, TABLES, Steps, step_axes, table_in
+from bnet.engine.plan.steps import (
+    LEAVES,
+    ONE,
+    RESULT,
+    TABLES,
+    Steps,
+    eliminations,
+    step_axes,
+    table_in,
+)
 from bnet.engine.run.backtrack import backtrack_draws, backtrack_maximum
 from bnet.engine.run.execute import log_sum
 from bnet.engine.run.executor import Executor
@@ -74,19 +83,17 @@ def read_joint(run: Executor, log_total: float) -> Floats:
     """The posterior of the asked variables, with an axis for each."""
     if len(run.plan.asked) == 1:
         return read_marginal(run, log_total)
-    first_state, pruned = run.plan.model.first_state, run.plan.pruned
-    result = table_in(run.memory, run.plan.steps, run.plan.steps.counts[RESULT])
-    weights: Floats = result.copy().reshape(pruned.size[run.plan.asked])
+    plan, first_state = run.plan, run.plan.model.first_state
+    result = table_in(run.memory, plan.steps, plan.steps.counts[RESULT])
+    weights: Floats = result.copy().reshape(plan.pruned.size[plan.asked])
     if run.semiring == LOGARITHMS:
         np.exp(weights - weights.max(), out=weights)
     weights /= weights.sum()
-    shape = first_state[run.plan.asked + 1] - first_state[run.plan.asked]
+    shape = first_state[plan.asked + 1] - first_state[plan.asked]
     if weights.size == shape.prod():
         return weights
     joint = np.zeros(shape)
-    joint[np.ix_(*(pruned.live[first_state[v] :][: pruned.size[v]] for v in run.plan.asked))] = (
-        weights
-    )
+    joint[np.ix_(*map(plan.live, plan.asked))] = weights
     return joint
 
 
@@ -96,8 +103,9 @@ def read_maxima(run: Executor, log_maximum: float, most: int) -> Ranking:
     Each is the walk of an earlier one that passes over one more term at one step, at or after
     that walk's own last detour (Lawler's partition). So each is met once, and costs one walk.
     """
-    tables = int(run.plan.steps.counts[TABLES])
-    regret, states = np.empty(tables), np.empty(len(run.plan.pruned.role), np.int64)
+    model, pruned, steps = run.plan.model, run.plan.pruned, run.plan.steps
+    tables = int(steps.counts[TABLES])
+    regret, states = np.empty(tables), np.empty(len(pruned.role), np.int64)
     found: list[Maximum] = []
     waiting = [(-log_maximum, 0, np.zeros(tables, np.int64), tables)]
     while waiting:
@@ -105,16 +113,8 @@ def read_maxima(run: Executor, log_maximum: float, most: int) -> Ranking:
         if detour < tables:
             passed_over = passed_over.copy()
             passed_over[detour] += 1
-        _BACKTRACK_MAXIMUM.for_work(tables * _TURNS_PER_STEP)(
-            run.plan.model,
-            run.plan.pruned,
-            run.plan.steps,
-            run.memory,
-            run.semiring,
-            passed_over,
-            regret,
-            states,
-        )
+        backtrack = _BACKTRACK_MAXIMUM.for_work(tables * _TURNS_PER_STEP)
+        backtrack(model, pruned, steps, run.memory, run.semiring, passed_over, regret, states)
         found.append(Maximum(states[run.plan.asked], -loss))
         if len(found) == most:
             break
@@ -129,39 +129,32 @@ def read_maxima(run: Executor, log_maximum: float, most: int) -> Ranking:
 
 def read_draws(run: Executor, rows: int, random: "np.random.Generator") -> Ints:
     """Draws from the posterior, a row for each. Variables that were pruned have -1."""
-    draws = np.full((rows, len(run.plan.pruned.role)), -1, np.int64)
-    steps = run.plan.steps
-    forward = slice(steps.counts[LEAVES], steps.counts[FORWARD])
-    eliminates = steps.in_table[forward] != steps.in_left[forward] | steps.in_right[forward]
-    choices = int(eliminates.sum())
+    model, pruned, steps = run.plan.model, run.plan.pruned, run.plan.steps
+    draws, choices = np.full((rows, len(pruned.role)), -1, np.int64), len(eliminations(steps))
     turns = int(steps.counts[TABLES]) * _TURNS_PER_STEP
     _BACKTRACK_DRAWS.foresee(rows * turns)
     chunk = 1 + _TURNS_PER_CALL // turns
     for start in range(0, rows, chunk):
         some = draws[start : start + chunk]
         uniforms = random.random((len(some), choices))
-        _BACKTRACK_DRAWS.for_work(len(some) * turns)(
-            run.plan.model, run.plan.pruned, steps, run.memory, run.semiring, uniforms, some
-        )
+        backtrack = _BACKTRACK_DRAWS.for_work(len(some) * turns)
+        backtrack(model, pruned, steps, run.memory, run.semiring, uniforms, some)
     return draws
 
 
 def read_gradient(run: Executor, _: float) -> LogGradient:
     """The derivatives in every entry of every table."""
-    model, likelihoods = run.plan.model, run.plan.evidence.likelihoods
-    gradient = LogGradient(
-        *(np.full(len(each.values), -np.inf) for each in (model.cpts, likelihoods))
-    )
-    _SCATTER_ADJOINTS.for_work(2 * int(run.plan.steps.size[: run.plan.steps.counts[LEAVES]].sum()))(
-        model._replace(cpts=model.cpts._replace(values=gradient.cpts)),
-        likelihoods._replace(values=gradient.likelihoods),
-        run.plan.pruned,
-        run.gather,
-        run.plan.steps,
-        run.memory,
-        run.semiring,
-    )
-    return gradient
+    model, likelihoods, steps = run.plan.model, run.plan.evidence.likelihoods, run.plan.steps
+    # The kernel finds its places as it would in the sources, so the derivatives stand in for those.
+    model = model._replace(cpts=_blank(model.cpts))
+    likelihoods = _blank(likelihoods)
+    scatter = _SCATTER_ADJOINTS.for_work(2 * int(steps.size[: steps.counts[LEAVES]].sum()))
+    scatter(model, likelihoods, run.plan.pruned, run.gather, steps, run.memory, run.semiring)
+    return LogGradient(model.cpts.values, likelihoods.values)
+
+
+def _blank(tables: Tables) -> Tables:
+    return tables._replace(values=np.full(len(tables.values), -np.inf))
 
 
 def _scatter_adjoints(
@@ -175,11 +168,8 @@ def _scatter_adjoints(
 ) -> None:
     """Write each leaf's adjoint, over the total, to where the leaf's entries came from."""
     for leaf in range(ONE + 1, steps.counts[LEAVES]):
-        source = steps.left[leaf]
-        entries, adjoint = (
-            table_in(memory, steps, leaf),
-            table_in(memory, steps, steps.adjoint[leaf]),
-        )
+        source, entries = steps.left[leaf], table_in(memory, steps, leaf)
+        adjoint = table_in(memory, steps, steps.adjoint[leaf])
         total = 0.0
         for entry in range(len(entries)):
             if semiring == LOGARITHMS:
@@ -188,10 +178,8 @@ def _scatter_adjoints(
                 total += entries[entry] * adjoint[entry]
         log_total = log_sum(entries) if semiring == LOGARITHMS else logarithm(total)
 
-        scope, values = (
-            source_scope(model, likelihoods, source),
-            source_values(model, likelihoods, source),
-        )
+        scope = source_scope(model, likelihoods, source)
+        values = source_values(model, likelihoods, source)
         find_places(model, scope, step_axes(steps, leaf), pruned, gather)
         for entry in range(len(entries)):
             slope = adjoint[entry] if semiring == LOGARITHMS else logarithm(adjoint[entry])
