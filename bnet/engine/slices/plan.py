@@ -28,6 +28,7 @@ Strides = Mapping[int, int]
 MESSAGE, TIED, BY_ROW, UNIT = -1, -2, -3, -4
 
 WAY_OUT = "Let fewer unobserved variables reach into later slices, or give them fewer states"
+_LEAST_RUN = 8  # entries, from which vector instructions pay
 _MOST_ENTRIES = 2**31  # of a table, since places have 32 bits
 
 
@@ -106,6 +107,7 @@ class SlicePlanner:
     def _step(self, left: Factor, right: Factor, kept: list[int]) -> Step:
         axes = [slot for slot in {**left.free, **right.free} if slot not in kept] + kept
         is_run = bool(kept) and right.free.get(kept[-1]) == 1 and kept[-1] not in left.free
+        is_run = is_run and self.sizes[kept[-1]] >= _LEAST_RUN
         return Step(left, right, self.strides(kept), axes, self.sizes[kept[-1]] if is_run else 1)
 
     def _order(self, tables: list[Factor], outgoing: list[int]) -> list[int]:
@@ -135,14 +137,14 @@ class Program(NamedTuple):
     out: Ints  # by step
     size: Ints
     run: Ints
+    runs: Ints  # in its table, which is how far apart the terms of one run lie
     first_term: Ints
     home: Ints  # by operand
     start: Ints
     first_known: Ints
     known_slot: Ints
     known_stride: Ints
-    out_at: NDArray[np.uint32]  # by term: a run's place in each of the three tables
-    left_at: NDArray[np.uint32]
+    left_at: NDArray[np.uint32]  # by term: its place in each operand
     right_at: NDArray[np.uint32]
     message: int  # where the incoming message lies
     by_row: int  # and the likelihoods
@@ -157,7 +159,7 @@ def linked(
     message, incoming = 1 + tied, [planner.size(kind.incoming) for kind in kinds]
     room = message + max([*incoming, *(planner.size(kind.outgoing) for kind in kinds)], default=1)
     by_row = room + max((sum(planner.size(s.out) for s in steps) for steps in plans), default=0)
-    needed = 12 * sum(terms) + 16 * by_row if max(tied, by_row) < _MOST_ENTRIES else np.inf
+    needed = 8 * sum(terms) + 16 * by_row if max(tied, by_row) < _MOST_ENTRIES else np.inf
     check_memory(needed, "A slice of this network", WAY_OUT)
 
     fields: dict[str, list[int]] = defaultdict(list, first_known=[0])
@@ -174,22 +176,22 @@ def linked(
             fields["known_stride"] += table.known.values()
             fields["first_known"].append(len(fields["known_slot"]))
     fields["size"], fields["run"] = [planner.size(s.out) for s in every], [s.run for s in every]
-    fields["incoming"] = incoming
+    fields["runs"], fields["incoming"] = [planner.size(s.out) // s.run for s in every], incoming
     fields["is_first"], fields["is_last"] = [k.is_first for k in kinds], [k.is_last for k in kinds]
-    first_term, places = _starts(terms), np.empty((3, sum(terms)), np.uint32)
+    first_term, places = _starts(terms), np.empty((2, sum(terms)), np.uint32)
     for step, start, end in zip(every, first_term, first_term[1:], strict=False):
         places[:, start:end] = _places(step, planner.sizes)
-    arrays = {name: np.array(fields[name], np.int64) for name in Program._fields[:-5]}
+    arrays = {name: np.array(fields[name], np.int64) for name in Program._fields[:-4]}
     arrays |= {"first_step": _starts(list(map(len, plans))), "first_term": first_term}
     return Program._make([*arrays.values(), *places, message, by_row])
 
 
 def _places(step: Step, sizes: Mapping[int, int]) -> NDArray[np.uint32]:
-    places = np.zeros((3, 1), np.uint32)
+    places = np.zeros((2, 1), np.uint32)
     for slot in reversed(step.axes[: -1 if step.run > 1 else None]):
-        strides = [each.get(slot, 0) for each in (step.out, step.left.free, step.right.free)]
+        strides = step.left.free.get(slot, 0), step.right.free.get(slot, 0)
         along = np.outer(strides, range(sizes[slot])).astype(np.uint32)
-        places = (along[:, :, None] + places[:, None, :]).reshape(3, -1)
+        places = (along[:, :, None] + places[:, None, :]).reshape(2, -1)
     return places
 
 

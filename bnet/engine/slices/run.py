@@ -107,78 +107,102 @@ def _place(program: Program, work: Work, operand: int, row: int) -> int:
 
 def _multiply(program: Program, work: Work, step: int, row: int, combine: int) -> None:
     memory, at = work.memory, unsigned(step)
-    out, run = unsigned(program.out[at]), unsigned(program.run[at])
+    out, run, runs = (
+        unsigned(program.out[at]),
+        unsigned(program.run[at]),
+        unsigned(program.runs[at]),
+    )
     left, right = _place(program, work, 2 * step, row), _place(program, work, 2 * step + 1, row)
     first, end = unsigned(program.first_term[at]), unsigned(program.first_term[unsigned(step + 1)])
-    if end - first == unsigned(program.size[at]) and run == 1:  # Nothing is summed out.
-        for term in range(first, end):
-            one, two = memory[left + program.left_at[term]], memory[right + program.right_at[term]]
-            memory[out + term - first] = one * two if combine == SUM else one + two
-        return
-    for entry in range(unsigned(program.size[at])):
-        memory[out + entry] = 0.0 if combine == SUM else -np.inf
+    nothing = 0.0 if combine == SUM else -np.inf
     if run == 1 and combine != LOG_SUM:
-        for term in range(first, end):
-            one, two = memory[left + program.left_at[term]], memory[right + program.right_at[term]]
-            to = out + program.out_at[term]
-            memory[to] = memory[to] + one * two if combine == SUM else max(memory[to], one + two)
+        for entry in range(runs):
+            term, total = first + entry, nothing
+            while term < end:
+                one = memory[left + program.left_at[term]]
+                two = memory[right + program.right_at[term]]
+                total = total + one * two if combine == SUM else max(total, one + two)
+                term += runs
+            memory[out + entry] = total
         return
-    for term in range(first, end):
-        factor = memory[left + program.left_at[term]]
-        to, other = out + program.out_at[term], right + program.right_at[term]
-        if combine == SUM:
-            for entry in range(run):
-                memory[to + entry] += factor * memory[other + entry]
-        elif combine == LOG_MAX:
-            for entry in range(run):
-                value, best = factor + memory[other + entry], memory[to + entry]
-                memory[to + entry] = value if value > best else best
-        else:
-            for entry in range(run):
-                memory[to + entry] = _log_add(memory[to + entry], factor + memory[other + entry])
+    for entry in range(run * runs):
+        memory[out + entry] = nothing
+    for each in range(runs):
+        term, to = first + each, out + each * run
+        while term < end:
+            factor, other = memory[left + program.left_at[term]], right + program.right_at[term]
+            _add_run(memory, to, factor, other, run, combine)
+            term += runs
+
+
+def _add_run(memory: Floats, to: int, factor: float, other: int, run: int, combine: int) -> None:
+    if combine == SUM:
+        for entry in range(run):
+            memory[to + entry] += factor * memory[other + entry]
+    elif combine == LOG_MAX:
+        for entry in range(run):
+            value, best = factor + memory[other + entry], memory[to + entry]
+            memory[to + entry] = value if value > best else best
+    else:
+        for entry in range(run):
+            memory[to + entry] = _log_add(memory[to + entry], factor + memory[other + entry])
 
 
 def _share(program: Program, work: Work, step: int, row: int, combine: int) -> None:
-    memory, weights = work.memory, work.weights
-    out, run = unsigned(program.out[step]), unsigned(program.run[step])
+    """Share the weight of each entry of a step's table among the operands of its terms."""
+    memory, weights, at = work.memory, work.weights, unsigned(step)
+    out, run, runs = (
+        unsigned(program.out[at]),
+        unsigned(program.run[at]),
+        unsigned(program.runs[at]),
+    )
     left, right = _place(program, work, 2 * step, row), _place(program, work, 2 * step + 1, row)
-    if combine == SUM:
-        for place in range(out, out + unsigned(program.size[step])):
-            weights[place] = weights[place] / memory[place] if memory[place] else 0.0
-    first, end = unsigned(program.first_term[step]), unsigned(program.first_term[step + 1])
+    first, end = unsigned(program.first_term[at]), unsigned(program.first_term[unsigned(step + 1)])
     if run == 1 and combine == SUM:
-        for term in range(first, end):
-            one, two = left + program.left_at[term], right + program.right_at[term]
-            share = memory[one] * memory[two] * weights[out + program.out_at[term]]
-            weights[one] += share
-            weights[two] += share
+        for entry in range(runs):
+            term, whole = first + entry, memory[out + entry]
+            weight = weights[out + entry] / whole if whole else 0.0
+            while term < end:
+                one, two = left + program.left_at[term], right + program.right_at[term]
+                share = memory[one] * memory[two] * weight
+                weights[one] += share
+                weights[two] += share
+                term += runs
         return
-    for term in range(first, end):
-        factor, total = memory[left + program.left_at[term]], 0.0
-        to, other = out + program.out_at[term], right + program.right_at[term]
-        if combine == SUM:
-            for entry in range(run):
-                share = factor * memory[other + entry] * weights[to + entry]
-                weights[other + entry] += share
-                total += share
-        else:
-            for entry in range(run):
-                share = _ratio(factor + memory[other + entry], memory[to + entry], combine)
-                weights[other + entry] += share * weights[to + entry]
-                total += share * weights[to + entry]
-        weights[left + program.left_at[term]] += total
+    if combine == SUM:
+        for place in range(out, out + run * runs):
+            weights[place] = weights[place] / memory[place] if memory[place] else 0.0
+    for each in range(runs):
+        term, to = first + each, out + each * run
+        while term < end:
+            one, other = left + program.left_at[term], right + program.right_at[term]
+            weights[one] += _share_run(work, to, memory[one], other, run, combine)
+            term += runs
+
+
+def _share_run(work: Work, to: int, factor: float, other: int, run: int, combine: int) -> float:
+    memory, weights, total = work.memory, work.weights, 0.0
+    if combine == SUM:
+        for entry in range(run):
+            share = factor * memory[other + entry] * weights[to + entry]
+            weights[other + entry] += share
+            total += share
+    else:
+        for entry in range(run):
+            share = _ratio(factor + memory[other + entry], memory[to + entry], combine)
+            weights[other + entry] += share * weights[to + entry]
+            total += share * weights[to + entry]
+    return total
 
 
 def _trace(program: Program, work: Work, step: int, own: int, row: int, combine: int) -> None:
     """Choose a term of the step's traced entry. Those of one entry lie evenly spaced."""
     memory, at, wanted = work.memory, unsigned(step), work.traced[unsigned(own)]
-    run, size = program.run[at], program.size[at]
+    run, apart = program.run[at], program.runs[at]
     first, end = program.first_term[at], program.first_term[unsigned(step + 1)]
-    term, entry, apart = first + wanted, 0, size
-    if run == size:
-        term, entry, apart = first, wanted, 1
-    elif run > 1:
-        term, entry, apart = first + wanted // run, wanted % run, size // run
+    term, entry = first + wanted, 0
+    if run > 1:
+        term, entry = first + wanted // run, wanted % run
     chosen, best = term, -np.inf
     if term + apart < end:
         left = _place(program, work, 2 * step, row)
