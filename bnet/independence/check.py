@@ -109,7 +109,8 @@ def check_dag(
     adjusted[is_testable] = _adjusted(tests["p_value"].to_numpy(float)[is_testable], correction)
     is_violated = adjusted <= alpha
     gains = np.full(len(tests), np.nan)
-    gain = _edge_gain(graph, coded, data.weights)
+    known = zip(claims, outcomes, strict=True) if method == "auto" else ()
+    gain = _edge_gain(graph, coded, data.weights, known)
     for row in np.flatnonzero(is_violated):
         gains[row] = gain(claims[row].x, claims[row].y, outcomes[row].information)
     tests = tests.assign(adjusted_p_value=adjusted, violated=is_violated, edge_gain=gains)
@@ -133,19 +134,28 @@ def _with_order(column: Column, data: Dataset, position: int) -> Column:
 
 
 def _edge_gain(
-    graph: DAG, coded: Mapping[Name, Column], weights: Floats | None
+    graph: DAG,
+    coded: Mapping[Name, Column],
+    weights: Floats | None,
+    known: Iterable[tuple[Any, Outcome]],
 ) -> Callable[[Name, Name, float], float]:
     """The function for the bits per row that an edge between two variables would add to the fit.
 
     One missing edge violates many independencies, some by more than its own, and their p-values
     underflow. But no other edge can gain as much as it does. Where hidden parents leave the gain
-    unknown, the function returns its third argument.
+    unknown, the function returns its third argument. Tests that are `known` are not made again.
     """
     tester, descendants = Tester(coded, permutations=1, weights=weights), cache(graph.descendants)
+    found = {(frozenset([x, y]), frozenset(given)): each for (x, y, given), each in known}
+
+    def information(parent: Name, child: Name) -> float:
+        given = graph.parents(child)
+        outcome = found.get((frozenset([parent, child]), frozenset(given)))
+        return (outcome or tester.test(parent, child, given)).information
 
     def gain(x: Name, y: Name, otherwise: float) -> float:
         gains = (
-            tester.test(parent, child, graph.parents(child)).information
+            information(parent, child)
             for parent, child in [(x, y), (y, x)]
             if parent not in descendants(child) and all(p in coded for p in graph.parents(child))
         )

@@ -5,18 +5,19 @@ factorisation. So the rows cost one pass for each pair of terms, however many st
 Arrays have a line for each term or response, and a column for each row of data.
 """
 
+from itertools import islice
+from math import sqrt
+
 import numpy as np
 
 from bnet.arrays import Floats, Ints
 
-FORCED = -1e300
-"""The price of a term that enters whatever it explains."""
-
-_SPARE_TERMS = 100
+_FORCED = -1e300  # A price
+_SPARE_TERMS = 300
 _COLLINEAR = 1e-8  # The share of a term that those chosen must leave unexplained
 
 
-class Stepwise:
+class Selection:
     """A regression with an intercept for each stratum. The rows are sorted by stratum.
 
     `starts` are the strata's first rows, and `weights` say how many cases each row stands for.
@@ -24,92 +25,123 @@ class Stepwise:
 
     def __init__(self, starts: Ints, rows: int, weights: Floats | None) -> None:
         self._starts, self._lengths = starts, np.diff(starts, append=rows)
-        self._weights = weights
+        self.weights = weights
         self._sizes = self._lengths if weights is None else np.add.reduceat(weights, starts)
-        self._freedom = float(self._sizes.sum()) - len(starts)
+        self.cases = float(self._sizes.sum())
         self._terms, self._gram = np.empty((0, rows)), np.empty((0, 0))
-        self.prices = np.empty(0)
-        self.chosen: list[int] = []
+        self._responses, self._products = np.empty((0, rows)), np.empty((0, 0))
+        self._first_group = 0  # How many of the responses it has
         self._whitener: Floats = np.empty((0, 0))  # The chosen terms' inverse Cholesky factor
+        self._forced = 0
+        self.prices = np.empty(0)
+        self.chosen: dict[int, float] = {}
+        """The places of the chosen terms, with what each explained when it entered."""
 
     @property
     def freedom(self) -> float:
         """The cases, less the coefficients."""
-        return self._freedom - len(self.chosen)
+        return self.cases - len(self._starts) - len(self.chosen)
 
-    def offer(self, lines: list[Floats], prices: list[float]) -> None:
-        """Add terms to the pool. One enters once it explains its price, in residual variances."""
+    @property
+    def has_chosen(self) -> bool:
+        """Whether any term has entered without being forced."""
+        return len(self.chosen) > self._forced
+
+    def force(self, lines: list[Floats]) -> None:
+        """Begin with some terms that enter whatever they explain, unless they are redundant."""
+        self.offer(lines, [_FORCED] * len(lines))
+        self.aim(*np.zeros((2, 1, self._terms.shape[1])))
+        self.select()
+        self._forced = len(self.chosen)
+
+    def offer(self, lines: list[Floats], prices: list[float]) -> range:
+        """Add terms, each of which enters once it explains its price, in residual variances.
+
+        Returns their places.
+        """
         if not lines:
-            return
+            return range(0)
         start, end = len(self.prices), len(self.prices) + len(lines)
         if end > len(self._terms):  # Room that is never written costs nothing.
             old, self._terms = self._terms, np.empty((2 * end + _SPARE_TERMS, len(lines[0])))
             self._terms[:start] = old[:start]
-        terms = np.stack(lines, out=self._terms[start:end])
-        before = np.vecdot(self._weighted(terms), terms)
-        terms -= self._means(terms)
+        terms = self._terms[start:end]
+        np.concatenate(lines, out=terms.reshape(-1))
+        means = self._centre(terms)
         gram = np.empty((end, end))
         gram[:start, :start] = self._gram
-        gram[start:] = self._weighted(terms) @ self._terms[:end].T
+        gram[start:, :start] = self._weighted(terms) @ self._terms[:start].T
+        gram[start:, start:] = self._weighted(terms) @ terms.T
         gram[:start, start:] = gram[start:, :start].T
-        varies = gram.diagonal()[start:] > 1e-24 * before
+        varies = gram.diagonal()[start:] > 1e-24 * (np.square(means) @ self._sizes)
         self._gram, self.prices = gram, np.append(self.prices, np.where(varies, prices, np.inf))
+        return range(start, end)
 
-    def restart(self) -> None:
-        """Drop the chosen terms, but for those that are forced."""
-        self.chosen = [term for term in self.chosen if self.prices[term] == FORCED]
-        self._whitener = self._whitener[: len(self.chosen), : len(self.chosen)]
+    def aim(self, first: Floats, second: Floats) -> None:
+        """Set two groups of responses. A term counts for the one in each that it explains best."""
+        self._responses, self._first_group = np.concatenate([first, second]), len(first)
+        self._centre(self._responses)
+        self._products = np.empty((len(self._responses), 0))
+
+    def select(self, surcharge: float = 0.0, *, afresh: bool = False) -> None:
+        """Choose further terms, or all anew. At most half of the degrees of freedom are spent."""
+        if afresh:
+            self.chosen = dict(islice(self.chosen.items(), self._forced))
+            self._whitener = self._whitener[: self._forced, : self._forced]
+        gram, prices, chosen = self._gram, self.prices + surcharge, list(self.chosen)
+        weighted, first = self._weighted(self._responses), self._first_group
+        newer = self._terms[self._products.shape[1] : len(gram)]
+        self._products = np.concatenate([self._products, weighted @ newer.T], axis=1)
+
+        factor, steps = np.empty(gram.shape), len(chosen)
+        factor[:steps] = self._whitener @ gram[chosen]
+        known = self._products[:, chosen] @ self._whitener.T
+        products = self._products - known @ factor[:steps]
+        # The margins keep what rounding leaves of a response, or of a term, from counting.
+        squares = np.vecdot(weighted, self._responses) * (1 + 1e-12) - np.vecdot(known, known)
+        squares = np.maximum(squares, 1e-100)[:, None]
+        margins = _COLLINEAR / 100 * gram.diagonal() + 1e-100
+        lengths = gram.diagonal() + margins - np.square(factor[:steps]).sum(axis=0)
+        prices[chosen], step = np.inf, steps
+        while step < min(len(gram), int((self.cases - len(self._starts)) / 2)):
+            shares = products * products / squares
+            if len(shares) > 2:
+                shares = np.array([shares[:first].max(axis=0), shares[first:].max(axis=0)])
+            gains = (shares[0] + shares[1]) * self.freedom / lengths
+            best = int((gains - prices).argmax())
+            if not gains[best] > prices[best]:
+                break
+            prices[best] = np.inf
+            if lengths[best] <= 100 * margins[best]:
+                continue
+            length = sqrt(lengths[best] - margins[best])
+            line = factor[step] = (gram[best] - factor[:step, best] @ factor[:step]) / length
+            explained = products[:, best, None] / length
+            products -= explained * line
+            squares = np.maximum(squares - explained * explained, 1e-12 * squares)
+            lengths = np.maximum(lengths - line * line, margins)
+            self.chosen[best], step = gains[best], step + 1
+        if step > steps:
+            root = np.triu(factor[:step, list(self.chosen)])
+            self._whitener = np.asarray(np.linalg.inv(root).T, np.float64)
 
     def residuals(self, responses: Floats) -> Floats:
-        """What the strata and the chosen terms leave of the responses.
+        """What the strata and the chosen terms leave of any responses.
 
         Where that may be a tiny part, a second call removes the error of the normal equations.
         """
-        left = responses - self._means(responses)
+        left = responses.copy()
+        self._centre(left)
         if self.chosen:
-            terms = self._terms[self.chosen]
+            terms = self._terms[list(self.chosen)]
             left -= (self._weighted(left) @ terms.T @ self._whitener.T @ self._whitener) @ terms
         return left
 
-    def select(self, first: Floats, second: Floats, surcharge: float = 0.0) -> None:
-        """Choose further terms, by what they explain of one response in each of two groups.
-
-        At most half of the degrees of freedom are spent.
-        """
-        gram, prices = self._gram, self.prices + surcharge
-        left = np.concatenate([first, second])
-        left -= self._means(left)
-        weighted = self._weighted(left)
-        products, squares = weighted @ self._terms[: len(gram)].T, np.vecdot(weighted, left)
-        least_squares, least_length = 1e-12 * squares + 1e-300, _COLLINEAR * gram.diagonal()
-        factor, steps = np.zeros(gram.shape), len(self.chosen)
-        factor[:steps] = self._whitener @ gram[self.chosen]
-        known = products[:, self.chosen] @ self._whitener.T
-        products -= known @ factor[:steps]
-        squares -= np.square(known).sum(axis=1)
-        lengths = gram.diagonal() - np.square(factor[:steps]).sum(axis=0)
-        for step in range(steps, min(len(gram), int(self._freedom / 2))):
-            gains = np.square(products) / np.maximum(squares, least_squares)[:, None]
-            gains = gains[: len(first)].max(axis=0) + gains[len(first) :].max(axis=0)
-            lengths[lengths <= least_length] = np.nan
-            profits = np.fmax(gains * self.freedom / lengths - prices, -1.0)
-            if profits[best := int(profits.argmax())] <= 0:
-                break
-            length = np.sqrt(lengths[best])
-            factor[step] = (gram[best] - factor[:step, best] @ factor[:step]) / length
-            explained = products[:, best] / length
-            products -= explained[:, None] * factor[step]
-            squares -= np.square(explained)
-            lengths -= np.square(factor[step])
-            self.chosen.append(best)
-        if len(self.chosen) > steps:
-            root = np.triu(factor[: len(self.chosen), self.chosen])
-            self._whitener = np.asarray(np.linalg.inv(root).T, np.float64)
-
-    def _means(self, lines: Floats) -> Floats:
-        """Those of each row's stratum."""
+    def _centre(self, lines: Floats) -> Floats:
+        """Take the mean of each stratum off the lines, in place, and return those means."""
         means: Floats = np.add.reduceat(self._weighted(lines), self._starts, axis=1) / self._sizes
-        return means if len(self._starts) == 1 else means.repeat(self._lengths, axis=1)
+        lines -= means if len(self._starts) == 1 else means.repeat(self._lengths, axis=1)
+        return means
 
     def _weighted(self, lines: Floats) -> Floats:
-        return lines if self._weights is None else lines * self._weights
+        return lines if self.weights is None else lines * self.weights

@@ -48,10 +48,10 @@ def causes(rng, count):
 def null_design(rng, family):
     """The number of columns given, and a design in which x and y are independent given them.
 
-    Both follow the same function of those columns, so whatever a test misses of it looks like
-    dependence.
+    Both follow the same function of those columns, or nearly, so whatever a test misses of it looks
+    like dependence.
     """
-    least = 2 if family in ("product", "ridge", "surface", "ratings", "strata") else 1
+    least = 2 if family in (*INTERACTIONS, "ratings", "strata") else 1
     count = 10 if family == "ten given" else int(rng.integers(least, 5))
     draw_given, noise = causes(rng, count), NOISES[pick(rng, list(NOISES))]
     curves = [pick(rng, CURVES) for _ in range(count)]
@@ -72,6 +72,11 @@ def null_design(rng, family):
                 pair = bent + errors
             case "ridge":
                 pair = link(line) + errors
+            case "two ridges":
+                pair = np.array([link(line), link((slopes * np.exp(effects[0, :count] / 3)) @ z)])
+                pair += errors
+            case "threshold":
+                pair = 1.5 * (line > effects[0, 0] / 2) + errors
             case "product":
                 pair = z[0] * z[1] + errors / 2
             case "surface":
@@ -109,8 +114,9 @@ def null_design(rng, family):
     return count, design
 
 
+INTERACTIONS = ["ridge", "two ridges", "threshold", "product", "surface"]
 NULL_FAMILIES = [
-    *("linear", "nearly exact", "curved", "ten given", "ridge", "product", "surface", "step"),
+    *("linear", "nearly exact", "curved", "ten given", *INTERACTIONS, "step"),
     *("log-normal", "skewed causes", "spread", "outliers", "zeros and counts"),
     *("binary and numeric", "two binary", "two nominal", "ratings", "strata"),
 ]

@@ -1,7 +1,10 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from threadpoolctl import threadpool_info
 
 import bnet
 from bnet import DataError, TooLargeError, check_dag, independence_test
@@ -21,6 +24,30 @@ def test_independent_columns_get_even_p_values_and_small_effects(family):
     assert (p_values < 0.05).sum() <= 6
     assert 0.33 < p_values.mean() < 0.7
     assert np.median([abs(result.effect_size) for result in results]) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("curve", "rows"),
+    [(lambda line: 2.0 * (line > 0.3), 2000), (lambda line: np.sin(3 * line), 300)],
+)
+def test_a_jump_or_a_wave_along_a_sum_of_given_columns_is_no_dependence(curve, rows):
+    rng, p_values = np.random.default_rng(0), []
+    for z, noise in zip(
+        rng.normal(size=(20, 4, rows)), rng.normal(size=(20, 2, rows)), strict=True
+    ):
+        pair = curve(np.array([0.6, -0.5, 0.4, 0.5]) @ z) + noise / 2
+        p_values.append(result_of(designs.frame_of(pair, z)).p_value)
+    assert np.less(p_values, 0.05).sum() <= 4
+
+
+def test_the_threads_of_matrix_products_are_left_as_they_were():
+    frame, before = (
+        dict(enumerate(np.random.default_rng(0).normal(size=(3, 99)))),
+        threadpool_info(),
+    )
+    with ThreadPoolExecutor(3) as pool:
+        assert len({result.p_value for result in pool.map(result_of, [frame] * 30)}) == 1
+    assert all(library in threadpool_info() for library in before)
 
 
 @pytest.mark.parametrize(
