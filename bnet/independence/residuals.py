@@ -169,7 +169,7 @@ def _fit(model: Selection, pool: Pool, pair: list[Response], straight: list[Floa
     if len(pool.numbers) > 1:
         pursuit = Pursuit(np.array(pool.numbers), model.weights)
         if ridge := pursuit.ridge(whole, left, is_likely=pool.has_products):
-            pool.add_index(ridge.index)
+            pool.add_index(ridge.values)
             model.offer(ridge.terms, [pool.price(_FIT_DEGREE)] * len(ridge.terms))
             left = refit(_FIRST_SURCHARGE / 2)
     if not model.has_chosen:

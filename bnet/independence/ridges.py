@@ -29,9 +29,9 @@ _SETTLED = 4.0  # A turn that promises less is not made.
 
 
 class Ridge(NamedTuple):
-    """An `index`, and `terms` that correct its direction and follow any jump along it."""
+    """The `values` of an index, and `terms` that correct its direction and follow any jump along it."""
 
-    index: Floats
+    values: Floats
     terms: list[Floats]
 
 

@@ -148,7 +148,8 @@ class Pool:
 
     def _extend(self, reaches: dict[Group, Degrees]) -> None:
         """Offer the terms between the groups' present reaches and these."""
-        terms, lines, prices = [], [], []
+        terms: list[tuple[Group, Degrees]] = []
+        lines, prices = [], []
         for group, reach in reaches.items():
             before = self._reaches.get(group, (0,) * len(group))
             self._reaches[group], is_index = reach, group[0] >= len(self._given)

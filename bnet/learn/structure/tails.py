@@ -49,9 +49,9 @@ def _normal_scores(column: Column) -> Column:
     """A column with the normal quantile of each value's mid-rank. Gaps and bins stay."""
     if column.is_discrete:
         return column
-    special = library("scipy.special")
-    from bnet.independence.terms import Ranking
+    library("scipy.special")
+    from bnet.stats.ranks import Ranks
 
     scores, rows = np.array(column.values), column.observed()
-    scores[rows] = special.ndtri(Ranking.of(scores[rows], None).shares)
+    scores[rows] = Ranks.of(scores[rows]).scores
     return Column(column.name, scores)
