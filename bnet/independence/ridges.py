@@ -29,7 +29,7 @@ _SETTLED = 4.0  # A turn that promises less is not made.
 
 
 class Ridge(NamedTuple):
-    """The `values` of an index, and `terms` that correct its direction and follow any jump along it."""
+    """The `values` of an index, and `terms` that correct its direction and follow any jump."""
 
     values: Floats
     terms: list[Floats]
