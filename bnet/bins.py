@@ -20,8 +20,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bnet.arrays import Codes, Floats, code_type
-from bnet.edges import checked_edges, checked_labels, checked_statistic, default_labels, spelled
-from bnet.errors import ModelError, UnknownNameError
+from bnet.edges import (
+    checked_edges,
+    checked_labels,
+    checked_statistic,
+    default_labels,
+    spelled,
+    unrounded,
+)
+from bnet.errors import ModelError, check_option
 from bnet.labels import IndexedStates, Name
 from bnet.spread import Spread
 
@@ -88,10 +95,8 @@ class Bins(IndexedStates):
         whole: bool = False,
     ) -> Self:
         cuts = checked_edges(edges, points)
-        if closed not in ("left", "right"):
-            raise UnknownNameError.among(closed, ["left", "right"], "a choice for closed=")
-        if outside not in ("error", "nearest"):
-            raise UnknownNameError.among(outside, ["error", "nearest"], "a choice for outside=")
+        check_option(closed, ("left", "right"), "a choice for closed=")
+        check_option(outside, ("error", "nearest"), "a choice for outside=")
         count = len(cuts) - 1
         self = super().__new__(
             cls, default_labels(cuts) if labels is None else checked_labels(labels, count)
@@ -303,7 +308,8 @@ def bins_of_intervals(intervals: Iterable[Any]) -> Bins | None:
         edges = [listed[0].left, *(each.right for each in listed)] if listed else []
         ends = {each.closed if each.length else "both" for each in listed}
         if [each.left for each in listed] == edges[:-1] and ends in ({"left"}, {"right"}):
-            return Bins(edges, map(str, listed), closed=ends.pop())
+            closed = ends.pop()
+            return Bins(unrounded(edges, closed), map(str, listed), closed=closed)
     return None
 
 

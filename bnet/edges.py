@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import pairwise
+from math import floor, inf, log10
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from numpy.typing import ArrayLike
 from bnet.arrays import Floats
 from bnet.errors import ModelError, listing
 from bnet.labels import plain
+
+_PANDAS_DIGITS = 3  # its default precision=
 
 
 def checked_edges(edges: Iterable[float], points: Iterable[float]) -> tuple[float, ...]:
@@ -68,6 +71,29 @@ def default_labels(edges: tuple[float, ...]) -> tuple[str, ...]:
         spelled(edge) if low == high else f"{low} to {high}"
         for edge, (low, high) in zip(edges, pairwise(texts), strict=False)
     )
+
+
+def unrounded(edges: list[float], closed: str) -> list[float]:
+    """The rising edges of pandas' intervals, moved so that what rounds to one counts as that edge.
+
+    `pandas.qcut` shows its edges rounded. They are often values of the data, such as the greatest
+    or one that many rows share, which would then lie just beyond the bin that pandas gave them.
+    Edges that look typed stay as they are: pandas puts the open end of its own off a round number.
+    """
+    open_end = edges[0 if closed == "right" else -1]
+    if round(open_end, 1) == open_end or all(round(edge, 2) == edge for edge in edges):
+        return edges
+    towards = 1 if closed == "right" else -1
+    return list(map(_moved, edges, [-1, *[towards] * (len(edges) - 2), 1]))
+
+
+def _moved(edge: float, sign: int) -> float:
+    """Add half the last place that pandas keeps: the third decimal or, below 1, the third digit."""
+    if not 0 < abs(edge) < inf:
+        return edge
+    decimals = _PANDAS_DIGITS + max(0, -1 - floor(log10(abs(edge))))
+    is_rounded = round(edge, decimals) == edge
+    return round(edge + sign * 0.5 / 10**decimals, decimals + 1) if is_rounded else edge
 
 
 def as_typed(number: Any) -> float:

@@ -13,13 +13,21 @@ from numpy.typing import ArrayLike
 
 from bnet.arrays import Floats
 from bnet.budget import check_memory
-from bnet.errors import ModelError, UnknownNameError, listing
+from bnet.errors import ModelError
 from bnet.labels import Label, Name, States, state_index
+from bnet.model.causes import active_state, effect_in_order, is_absent_first, present_and_absent
 from bnet.model.cpt import CPT, certain
 from bnet.model.discrete import DiscreteNode
 from bnet.model.editable import Editable, Prior
-from bnet.model.node import Node, Numbers, by_parent, check_size, frozen, listed_states
-from bnet.model.presence import active_state, is_absent_first, named_absent
+from bnet.model.node import (
+    Node,
+    Numbers,
+    by_parent,
+    check_size,
+    frozen,
+    listed_states,
+    states_of_parents,
+)
 from bnet.model.row_order import state_order
 from bnet.printing import TextTable
 
@@ -131,20 +139,9 @@ class NoisyMax(DiscreteNode, Editable):
         0.9
         """
         labels = listed_states(variable, states)
-        if len(labels) != 2:
-            raise ModelError(f"A noisy-OR has two states, but {variable!r} has {listing(labels)}.")
+        present, absent = present_and_absent(variable, labels, present)
         if not isinstance(causes, Mapping):
             raise ModelError(f"The causes of {variable!r} must be a mapping from each parent.")
-        if present is not None:
-            position = state_index(variable, labels, present)
-        elif (absent := named_absent(labels)) is not None:
-            position = 1 - labels.index(absent)
-        else:
-            raise ModelError(
-                f"Which of {listing(labels)} do the causes of {variable!r} bring about? "
-                "Name it with present=."
-            )
-        present, absent = labels[position], labels[1 - position]
 
         def row(chance: float) -> dict[Label, float]:
             try:
@@ -224,10 +221,8 @@ class NoisyMax(DiscreteNode, Editable):
 
     @classmethod
     def from_stored(cls, variable: Name, fields: Mapping[str, Any]) -> Self:
-        states, effects = (
-            fields["states"],
-            by_parent(fields["parents"], fields["effects"], "effect"),
-        )
+        states = fields["states"]
+        effects = by_parent(fields["parents"], fields["effects"], "effect")
         absent = fields.get("absent", states[-1] if states else None)
         return cls(variable, states, effects, fields["leak"], absent=absent)
 
@@ -292,13 +287,14 @@ class NoisyMax(DiscreteNode, Editable):
         effects = self._by_parent()
         for parent, labels in () if self._parent_states else self._listed.items():
             effects[parent] = dict(zip(labels, effects[parent], strict=True))
-        given = {
+        return {
             "variable": self._variable,
             "states": self._states,
             "effects": effects,
             "leak": self.leak,
+            "parent_states": self._parent_states or None,
+            "absent": self.absent,
         }
-        return given | {"parent_states": self._parent_states or None, "absent": self.absent}
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"causes_without_states": self._bare}
@@ -311,9 +307,7 @@ class NoisyMax(DiscreteNode, Editable):
     def _knowing(self, parent_states: Mapping[Name, Sequence[Label]] | None) -> Self:
         if parent_states is None:
             return self
-        if missing := [parent for parent in self._parents if parent not in parent_states]:
-            raise ModelError(f"The parent_states of {self._variable!r} lack {listing(missing)}.")
-        return self.lined_up({p: listed_states(p, parent_states[p]) for p in self._parents})
+        return self.lined_up(states_of_parents(self._variable, self._parents, parent_states))
 
     def _strongest(self, rows: Floats, effects: Sequence[Floats]) -> Floats:
         """The distribution of the strongest effect, for each of `rows` and a row of each effect.
@@ -360,20 +354,7 @@ class NoisyMax(DiscreteNode, Editable):
         if self._parent_states:
             order = state_order(self._variable, parent, self._listed[parent], declared)
             return effect.take(order, axis=0)
-        if listed is None:
-            if len(effect) != len(declared):
-                raise ModelError(
-                    f"The effect of {parent!r} on {self._variable!r} needs a row for each of "
-                    f"{listing(declared)}, but has {len(effect)}."
-                )
-            return effect
-        check_size(self._variable, 16 * len(declared) * len(self._states))
-        rows = np.tile(self._none(), (len(declared), 1))
-        try:
-            rows[[state_index(parent, declared, state) for state in listed]] = effect
-        except UnknownNameError as error:
-            raise ModelError(f"Among the causes of {self._variable!r}: {error}") from None
-        return rows
+        return effect_in_order(self._variable, parent, effect, listed, declared, self._none())
 
     def _cause_labels(self) -> list[str]:
         causes = [

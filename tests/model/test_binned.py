@@ -248,3 +248,24 @@ def test_a_column_from_pandas_cut_keeps_its_labels_and_ends(right):
     assert net.query("y", {"x": cut[0]})["a"] == net.query("y", {"x": str(cut[0])})["a"] == 1
     assert net.predict(frame, "x").tolist() == list(map(str, cut))
     assert net.query("x").mean == approx(6.25)
+
+
+def bins_of(column):
+    return bnet.fit(bnet.DAG([], ["x"]), pd.DataFrame({"x": column})).states("x")
+
+
+@pytest.mark.parametrize("precision", [3, 17])
+@pytest.mark.parametrize("unit", [1e-5 / 7, 1 / 7, float(np.float32(0.1)), 700 / 3])
+def test_tied_numbers_at_an_edge_that_pandas_rounded_land_where_pandas_put_them(unit, precision):
+    for seed in range(10):
+        numbers = unit * np.random.default_rng(seed).integers(3, 30, 201)
+        column = pd.qcut(numbers, 4, precision=precision)
+        bins = bins_of(column)
+        assert (bins.codes(numbers) == column.codes).all()
+        assert bins.codes(numbers.max() + unit) == -2
+
+
+@pytest.mark.parametrize("right", [True, False])
+def test_edges_that_were_typed_for_pandas_stay_as_they_are(right):
+    for edges in (0, 0.125, 0.25, 0.5), (0.05, 2.5, 7.75):
+        assert bins_of(pd.cut([0.2], edges, right=right)).edges == edges

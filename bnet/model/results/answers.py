@@ -76,12 +76,8 @@ class Assignment(Tabular, Lookup[Label]):
         return self._log_joint + self._log_scale
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Assignment, (
-            self._rows,
-            self._log_joint,
-            self._known_log_evidence(),
-            self._log_scale,
-        )
+        log_evidence = self._known_log_evidence()
+        return Assignment, (self._rows, self._log_joint, log_evidence, self._log_scale)
 
     def _known_log_evidence(self) -> float | None:
         """It takes an elimination of its own, so it waits until someone asks."""

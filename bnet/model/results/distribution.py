@@ -137,7 +137,7 @@ class Distribution(Tabular, Histogram, Mapping[Any, float]):
 
     def _footnotes(self) -> list[str]:
         try:
-            return [f"mean {self.mean:.6g}, std {self.std:.4g}"]
+            return [self._moments()]
         except (AttributeError, ModelError):
             return []
 

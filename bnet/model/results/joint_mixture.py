@@ -9,7 +9,8 @@ from bnet.arrays import Floats
 from bnet.engine.gaussian.density import LOG_ROOT_TWO_PI
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Name
-from bnet.model.results.mixture import Mixture, centred, checked_numbers
+from bnet.model.results.mixture import Mixture, centred
+from bnet.model.results.real_valued import checked_numbers, unwrapped
 from bnet.printing import Tabular, TextTable
 
 # A variable that the others fix to within this share of its deviation leaves a density that
@@ -89,8 +90,7 @@ class JointMixture(Tabular):
 
     def density(self, x: ArrayLike) -> Any:
         """The density at a point, with a value for each variable, or at each row of an array."""
-        densities = np.exp(self.log_density(x))
-        return densities if densities.ndim else float(densities)
+        return unwrapped(np.exp(self.log_density(x)))
 
     def log_density(self, x: ArrayLike) -> Any:
         """The logarithm of `density`."""
@@ -103,7 +103,7 @@ class JointMixture(Tabular):
             z = np.linalg.solve(root, (rows - mean).T)
             peak = np.log(weight) - (np.log(root.diagonal()) + LOG_ROOT_TWO_PI).sum()
             total = np.logaddexp(total, peak - (z * z).sum(axis=0) / 2)
-        return total.reshape(points.shape[:-1]) if points.ndim > 1 else total.item()
+        return unwrapped(total.reshape(points.shape[:-1]))
 
     def __getitem__(self, variable: Name) -> Mixture:
         if variable not in self._variables:

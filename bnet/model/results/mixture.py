@@ -1,8 +1,7 @@
 """The posterior of a Gaussian variable: an exact mixture of normal distributions."""
 
-from collections.abc import Callable
 from functools import cached_property
-from math import inf, sqrt
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -10,15 +9,13 @@ from numpy.typing import ArrayLike
 
 from bnet.arrays import Floats
 from bnet.engine.gaussian.density import LOG_ROOT_TWO_PI
-from bnet.errors import ModelError
 from bnet.imports import library
 from bnet.labels import Name
+from bnet.model.results.real_valued import RealValued, checked_numbers, unwrapped
 from bnet.printing import Tabular, TextTable
 
-_BLOCK = 2**20  # points times components at once
 
-
-class Mixture(Tabular):
+class Mixture(Tabular, RealValued):
     """A mixture of normal distributions. An observed variable has one, of deviation zero.
 
     Methods take a number or an array, and return the same.
@@ -64,11 +61,6 @@ class Mixture(Tabular):
         return float(weights @ (variances + centred(weights, means)[1] ** 2))
 
     @property
-    def std(self) -> float:
-        """The standard deviation."""
-        return sqrt(self.variance)
-
-    @property
     def weights(self) -> Floats:
         """The probability of each distinct component, from the lowest mean to the highest."""
         return self._components[0].copy()
@@ -89,32 +81,11 @@ class Mixture(Tabular):
 
     def log_density(self, x: ArrayLike) -> Any:
         """The logarithm of the density, which stays finite far out in the tails."""
-        weights, means, stds = self._components
-        if not stds.all():
-            return self._at(lambda x: np.where(x[:, 0] == means[0], inf, -inf), x)
-        peaks = np.log(weights) - np.log(stds) - LOG_ROOT_TWO_PI
-        return self._at(lambda x: np.logaddexp.reduce(peaks - self._z(x) ** 2 / 2, axis=1), x)
-
-    def cdf(self, x: ArrayLike) -> Any:
-        """The probability of being at most `x`."""
-        return self.probability(-inf, x)
-
-    def probability(self, low: ArrayLike = -inf, high: ArrayLike = inf) -> Any:
-        """The probability of lying from `low` to `high`, accurate in both tails."""
-        return self._at(self._between, low, high)
-
-    def quantile(self, probability: ArrayLike) -> Any:
-        """The value that the variable stays below with this probability."""
-        return self._at(lambda column: np.array([*map(self._quantile, column[:, 0])]), probability)
-
-    def interval(self, probability: float = 0.95) -> tuple[float, float]:
-        """The interval that holds this probability, and leaves equal shares on each side."""
-        tail = (1 - checked_probability(probability)) / 2
-        return self.quantile(tail), self.quantile(1 - tail)
+        return self._in_blocks(self._log_densities, checked_numbers(x))
 
     def summary(self) -> str:
         """The mean and the standard deviation, on one line."""
-        return f"mean {self.mean:.6g}, std {self.std:.4g}"
+        return self._moments()
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -135,15 +106,15 @@ class Mixture(Tabular):
         distinct, which = np.unique(means + 1j * variances, return_inverse=True)
         return np.bincount(which, weights).astype(np.float64), distinct.real, np.sqrt(distinct.imag)
 
-    def _at(self, function: Callable[..., Floats], *arguments: ArrayLike) -> Any:
-        """Apply a function of columns to numbers or arrays, a block at a time."""
-        arrays = np.broadcast_arrays(*(checked_numbers(each) for each in arguments))
-        columns = [array.reshape(-1, 1) for array in arrays]
-        results, step = np.empty(arrays[0].size), _BLOCK // len(self._components[0]) + 1
-        with np.errstate(over="ignore"):
-            for at in range(0, len(results), step):
-                results[at : at + step] = function(*(column[at : at + step] for column in columns))
-        return unwrapped(results.reshape(arrays[0].shape))
+    def _parts(self) -> int:
+        return len(self._components[0])
+
+    def _log_densities(self, x: Floats) -> Floats:
+        weights, means, stds = self._components
+        if not stds.all():
+            return np.where(x[:, 0] == means[0], inf, -inf)
+        peaks = np.log(weights) - np.log(stds) - LOG_ROOT_TWO_PI
+        return np.asarray(np.logaddexp.reduce(peaks - self._z(x) ** 2 / 2, axis=1))
 
     def _z(self, x: Floats) -> Floats:
         _, means, stds = self._components
@@ -151,9 +122,6 @@ class Mixture(Tabular):
 
     def _between(self, low: Floats, high: Floats) -> Floats:
         ndtr = library("scipy.special").ndtr
-        if (low > high).any():
-            at = (low > high).argmax()
-            raise ModelError(f"The interval from {low.item(at)} to {high.item(at)} runs backwards.")
         weights, means, stds = self._components
         if not stds.all():
             return ((low <= means) & (means <= high)) @ weights
@@ -162,10 +130,13 @@ class Mixture(Tabular):
         shares = np.where(low > 0, ndtr(-low) - ndtr(-high), ndtr(high) - ndtr(low))
         return np.asarray((shares * weights).sum(axis=1) / weights.sum())
 
+    def _quantiles(self, probabilities: Floats) -> Floats:
+        return np.array([*map(self._quantile, probabilities[:, 0])])
+
     def _quantile(self, probability: float) -> float:
         special, brentq = library("scipy.special"), library("scipy.optimize").brentq
         weights, means, stds = self._components
-        z = special.ndtri(checked_probability(probability))
+        z = special.ndtri(probability)
         bounds = means + stds * z if stds.all() else means
         low, high = float(bounds.min()), float(bounds.max())
         if low == high:
@@ -201,23 +172,3 @@ def centred(weights: Floats, means: Floats) -> tuple[Floats, Floats]:
     origin = means[weights.argmax()]
     shift = weights @ (means - origin)
     return origin + shift, means - origin - shift
-
-
-def checked_numbers(numbers: ArrayLike) -> Floats:
-    """An argument of a density or a probability, as an array."""
-    array = np.asarray(numbers)
-    if array.dtype.kind not in "iuf" or np.isnan(array).any():
-        raise ModelError(f"Expected a number or an array of numbers, not {numbers!r}.")
-    return array.astype(np.float64)
-
-
-def checked_probability(probability: float) -> float:
-    """An argument of a quantile or an interval."""
-    if not 0 <= probability <= 1:
-        raise ModelError(f"A probability must lie between 0 and 1, not {probability}.")
-    return probability
-
-
-def unwrapped(results: Any) -> Any:
-    """An array as it is, or as a float if it has no axes."""
-    return results if results.ndim else float(results)

@@ -12,7 +12,7 @@ from bnet.data.dataset import Dataset, as_dataset
 from bnet.data.matrices import first_row
 from bnet.data.pairing import Columns
 from bnet.data.schema import Missing, Schema
-from bnet.errors import FarEvidenceError, ImpossibleEvidenceError, ModelError, UnknownNameError
+from bnet.errors import FarEvidenceError, ImpossibleEvidenceError, ModelError, check_option
 from bnet.labels import Name
 from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import GaussianCPD
@@ -142,8 +142,7 @@ def _answers(
     options: Options,
     answer: Callable[[CodedRows, Name], Floats],
 ) -> Floats:
-    if options.impossible not in (choices := ("error", "missing")):
-        raise UnknownNameError.among(options.impossible, choices, "a choice for impossible=")
+    check_option(options.impossible, ("error", "missing"), "a choice for impossible=")
     rows = _schema(net, options).read(data, (target,))
     found = naming_the_row(lambda some: answer(some, target), rows, data)
     for row in rows.ranges:
