@@ -238,14 +238,14 @@ def _check_draws(samples: float, each: float, way_out: str) -> None:
 
 def _unsupported(estimator: Estimator) -> ModelError:
     samples, effective = estimator.samples, estimator.effective_samples
-    way_out = "allow more memory, or leave out findings that matter little to the question."
-    if effective:
-        enough = round(4 * samples * _LEAST_EFFECTIVE / effective, -2)
+    way_out = ", allow more memory, or leave out findings that matter little to the question"
+    if not effective:
         return ModelError(
-            f"The {samples:,} samples are worth only {effective:.3g} of equal weight, which "
-            f"supports no estimate. Try {enough:,.0f} samples, {way_out}"
+            f"None of the {samples:,} samples agrees with the evidence, which is very unlikely or "
+            f"impossible. Draw more samples{way_out}."
         )
+    enough = round(4 * samples * _LEAST_EFFECTIVE / effective, -2)
     return ModelError(
-        f"None of the {samples:,} samples agrees with the evidence, which is very unlikely or "
-        f"impossible. Draw more samples, {way_out}"
+        f"The {samples:,} samples are worth only {effective:.3g} of equal weight, which supports "
+        f"no estimate. Try {enough:,.0f} samples{way_out if effective < samples / 2 else ''}."
     )

@@ -154,6 +154,21 @@ def test_a_joint_has_its_axes_in_the_order_asked(sampled):
     assert (abs(estimate.table - exact.table) < 4 * estimate.standard_error).all()
 
 
+def test_a_joint_estimate_can_be_summed_and_conditioned(sampled):
+    estimate = bnet.approximate(fog(), ["D", "W"], None, 1000)
+    assert estimate.marginal("W").table == pytest.approx(estimate.table.sum(axis=0))
+    assert estimate.given({"D": "lo"}).table.sum() == pytest.approx(1)
+
+
+def test_the_error_beside_a_binned_mean_says_what_it_is_of(sampled):
+    assert "error of a probability" in bnet.approximate(hybrid(), "age", None, 1000).summary()
+
+
+def test_too_few_samples_are_refused_without_blaming_the_network(sampled):
+    with pytest.raises(bnet.ModelError, match=r"Try 400 samples\.$"):
+        bnet.approximate(lamp(), "Coin", samples=50)
+
+
 def test_an_observed_variable_is_certain(sampled):
     estimate = bnet.approximate(lamp(), "Lamp", {"Lamp": "off"}, 1000)
     assert estimate.table == pytest.approx([0, 1])

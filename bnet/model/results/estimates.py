@@ -1,5 +1,6 @@
 """Answers that were estimated from samples, and know their own errors."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import inf
 from typing import Any
@@ -8,7 +9,8 @@ import numpy as np
 
 from bnet.arrays import Floats
 from bnet.engine.model import TIE
-from bnet.model.results.distribution import Distribution
+from bnet.labels import Name
+from bnet.model.results.distribution import Distribution, is_binned
 from bnet.model.results.joint_mixture import JointMixture
 from bnet.model.results.mixture import Mixture
 from bnet.printing import Tabular, TextTable
@@ -45,7 +47,8 @@ class _Sampled(Tabular):
     def summary(self) -> str:
         """The answer and its largest standard error, on one line."""
         exact: Any = super()
-        return f"{exact.summary()}; standard error {self._shown(np.max(self._errors)):g}"
+        of = " of a probability" if is_binned(self) else ""  # and not of the mean beside it
+        return f"{exact.summary()}; standard error{of} {self._shown(np.max(self._errors)):g}"
 
     def _shown(self, error: float) -> float:
         return 0.0 if self.is_exact else float(f"{error:.2g}")
@@ -58,6 +61,10 @@ class Estimate(_Sampled, Distribution):
     def standard_error(self) -> Floats:
         """The standard error of each probability, laid out like `table`."""
         return np.asarray(self._errors)
+
+    def marginal(self, variables: Name | Iterable[Name]) -> Distribution:  # type: ignore[override]
+        """That of some of the variables. Errors cannot be summed, so it has none."""
+        return Distribution(self._axes, self._table).marginal(variables)
 
     def _text_table(self) -> TextTable:
         rows = (
