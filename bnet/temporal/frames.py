@@ -17,12 +17,13 @@ from bnet.imports import library
 from bnet.labels import Name, States, as_names
 from bnet.model.inference.sampling import Seed, generator
 from bnet.temporal.moments import gaussian_beliefs
+from bnet.temporal.readings import Readings, readings_of
 from bnet.temporal.sampling import fill
 from bnet.temporal.sequences import Clock, Sequences, is_seen
-from bnet.temporal.series import Series, readings_of
-from bnet.temporal.slices import NeedsUnrolling, Readings
+from bnet.temporal.series import Series
+from bnet.temporal.slices import NeedsUnrolling
 from bnet.temporal.template import Template
-from bnet.temporal.unrolled import Unrolled
+from bnet.temporal.unrolled import Unrolled, findings
 
 
 class Frames:
@@ -43,9 +44,9 @@ class Frames:
         unknown: str = "error",
         missing: Missing = None,
     ) -> None:
-        self._template, self._hidden, self._extra = template, hidden, extra
+        self._template, self._hidden = template, hidden
         self._data, clock = as_dataset(frame), Clock(by, time, every)
-        self._sequences, self._line = Sequences(self._data, clock, extra), template.lines
+        self._sequences = Sequences(self._data, clock, extra)
         self._renamed = list(columns.values()) if isinstance(columns, Mapping) else []
         self._schema = Schema(
             {name: node.domain for name, node in template.nodes.items()},
@@ -65,37 +66,26 @@ class Frames:
         pd, sequences, by = library("pandas"), self._sequences, self._sequences.clock.by
         if by is None and not len(self._data):
             raise DataError("A forecast needs a row to start from, though its cells may be empty.")
-        steps, labels = pd.RangeIndex(1, self._extra + 1, name="step"), sequences.labels
-        ahead = np.add.outer(sequences.starts + sequences.lengths, range(-self._extra, 0)).ravel()
-        index = (
-            steps if by is None else pd.MultiIndex.from_product([labels, steps], names=[by, "step"])
-        )
+        index = pd.RangeIndex(1, sequences.extra + 1, name="step")
+        if by is not None:
+            index = pd.MultiIndex.from_product([sequences.labels, index], names=[by, "step"])
         states, beliefs = self._by_slice(target, smooths=False)
-        return pd.DataFrame(beliefs[ahead], index, list(states))
+        return pd.DataFrame(beliefs[sequences.ahead.ravel()], index, list(states))
 
     def log_likelihood(self) -> Any:
         """Each row's, given those before it."""
-        logs = self._series(()).log_likelihoods()
+        logs = self._series().log_likelihoods()
         return self._data.frame.series(self._sequences.gathered(logs), "log_likelihood")
 
     def most_probable(self, variables: Name | Iterable[Name] | None) -> Any:
         """The states in each row."""
-        names = tuple(self._line) if variables is None else as_names(variables)
+        lines, frame = self._template.lines, self._data.frame
+        names = tuple(lines) if variables is None else as_names(variables)
         states = {name: self._template.states(name) for name in names}
         if not names:
-            raise ModelError("most_probable needs a discrete variable. For others, use unroll.")
-        series = self._series(names, traced=names, whole=True)
-        if isinstance(series, Unrolled):
-            seen = self._readings(names).by_variable(self._template).items()
-            found = self._template.ancestors(
-                [*names, *(v for v, own in seen if is_seen(own).any())]
-            )
-            codes = series.most_probable(found & self._line.keys())
-        else:
-            codes = series.traced()
-        codes = self._sequences.gathered(codes)
-        frame = self._data.frame
-        columns = {v: frame.labels(codes[:, self._line[v]], states[v], v) for v in states}
+            raise ModelError("most_probable needs a discrete variable. For others, use smooth.")
+        codes = self._sequences.gathered(self._series(traced=names).traced())
+        columns = {v: frame.labels(codes[:, lines[v]], states[v], v) for v in states}
         if hasattr(first := columns[names[0]], "iloc") or isinstance(first, np.ndarray):
             arrays = {name: getattr(each, "array", each) for name, each in columns.items()}
             return library("pandas").DataFrame(arrays, getattr(first, "index", None))
@@ -109,12 +99,14 @@ class Frames:
         """The rows, with every gap and hidden variable drawn from the posterior."""
         template, random = self._template, generator(seed)
         rows = self._rows(template.with_children)
-        series = Series(template, self._sequences, readings_of(template, self._sequences, rows))
-        drawn = series.readings._replace(codes=series.traced(random)).by_variable(template)
+        readings = readings_of(template, self._sequences, rows)
+        series = Series(self._sequences, readings)
+        readings = readings._replace(codes=series.traced(random))
         for kalman in series.filters:
-            drawn |= kalman.drawn(random)
-        cells = np.column_stack([np.where(is_seen(each), each, np.nan) for each in drawn.values()])
-        frame = _drawn(template, cells, self._sequences.time, random)
+            readings.numbers.update(kalman.drawn(random))
+        columns = map(readings.cells, template.reach)
+        cells = np.column_stack([np.where(is_seen(each), each, np.nan) for each in columns])
+        frame = _drawn(template, cells, readings.time, random)
         for name, position in self._schema.binned.items():
             numbers = self._data.frame.numbers(position)
             if numbers is not None and frame[name].dtype.kind == "f":
@@ -128,14 +120,14 @@ class Frames:
         if len(self._sequences.labels) > 1:
             raise DataError("An unrolled network holds one sequence. Take each in turn.")
         readings = self._readings(self._template.with_children)
-        return Unrolled(self._template, self._sequences, readings).findings(0, len(readings.codes))
+        return findings(readings, 0, self._sequences.slices)
 
     def _by_slice(self, target: Name, smooths: bool) -> tuple[States, Floats]:
         """The columns of a variable's beliefs, and those."""
         template, node = self._template, self._template.node(target)
         if node.domain.is_discrete or target not in template.reach:
-            return template.states(target), self._series([target], asked=target).beliefs(smooths)
-        given = template, self._sequences, self._readings([target])
+            return template.states(target), self._series(target).beliefs(smooths)
+        given = self._sequences, self._readings([target])
         try:
             return ("mean", "std"), gaussian_beliefs(*given, target, smooths)
         except NeedsUnrolling:
@@ -143,11 +135,9 @@ class Frames:
 
     def _kept(self, name: Name, numbers: Floats, drawn: Floats) -> Floats:
         """A binned variable by slice: the frame's own numbers, and draws only in its gaps."""
-        sequences = self._sequences
-        given = sequences.spread(numbers)
-        if self._template.role[name] == "constant" and len(given):
-            whole = np.fmax.reduceat(given, sequences.starts).repeat(sequences.lengths)
-            given = np.where(is_seen(given), given, whole)
+        given = self._sequences.spread(numbers)
+        if self._template.role[name] == "constant":
+            drawn = np.where(is_seen(whole := self._sequences.greatest(given)), whole, drawn)
         return np.where(is_seen(given), given, drawn)
 
     def _readings(self, asked: Iterable[Name]) -> Readings:
@@ -160,12 +150,12 @@ class Frames:
         absent = [name for name in optional if not self._data.spellings.matches(name)]
         return self._schema.read(self._data, absent)
 
-    def _series(self, named: Iterable[Name], **question: Any) -> Series | Unrolled:
-        given = self._template, self._sequences, self._readings(named)
+    def _series(self, asked: Any = None, traced: Collection[Name] = ()) -> Series | Unrolled:
+        readings = self._readings(traced if asked is None else [asked])
         try:
-            return Series(*given, **question)
+            return Series(self._sequences, readings, asked, traced)
         except NeedsUnrolling:
-            return Unrolled(*given, question.get("asked"))
+            return Unrolled(self._sequences, readings, asked, traced)
 
 
 def sample(template: Template, slices: int, sequences: int | None, seed: Seed) -> Any:

@@ -4,13 +4,11 @@ Edges join Gaussian variables into *groups*. If the discrete parents of a group 
 it is a linear Gaussian model of its own, and tells nothing about any other variable.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from math import log, pi
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnet.arrays import Floats, Ints
 from bnet.budget import check_memory
@@ -18,10 +16,8 @@ from bnet.labels import Name
 from bnet.model.gaussian import GaussianCPD, beyond_doubles
 from bnet.model.inference import over_time as engine
 from bnet.stats.moments import Moments, moments_of
+from bnet.temporal.readings import Readings
 from bnet.temporal.template import Lagged, Template, Tied
-
-Cells = Mapping[Name, NDArray[Any]]
-"""Each variable's codes or numbers, by slice."""
 
 _WAY_OUT = "Take fewer rows at a time, or fewer Gaussian variables with gaps"
 
@@ -42,45 +38,46 @@ def gaussian_groups(template: Template, among: Collection[Name]) -> list[list[Ti
 
 
 class Kalman:
-    """One group in some slices, whose `time` counts from 0 in each sequence.
+    """The filter of one group, given some readings.
 
     A variable with gaps is in the engine's window, once for each lag up to its furthest child.
     A tracker runs only the last slice, from the root `before` it, and any variable may have gaps.
     """
 
-    def __init__(
-        self,
-        template: Template,
-        group: list[Tied],
-        cells: Cells,
-        time: Ints,
-        before: Floats | None = None,
-    ) -> None:
-        self._template, self._group, self._time = template, group, time
+    def __init__(self, readings: Readings, group: list[Tied], before: Floats | None = None) -> None:
+        template, self._time, self._group, self._before = (
+            readings.template,
+            readings.time,
+            group,
+            before,
+        )
         self.variables = list(dict.fromkeys(each.node.variable for each in group))
-        self.cells, self._is_contradicted = dict(cells), False
+        self.numbers = {name: readings.cells(name) for name in self.variables}
+        self._readings, self._is_denied = readings._replace(numbers=self.numbers), False
         for tied in group:
             if (node := tied.node).is_constant:  # Without noise, it is as good as observed.
-                value, column = node.intercepts.item(), self.cells[node.variable]
-                is_set = tied.serves(time) | (template.role[node.variable] == "constant")
-                self._is_contradicted |= (abs(column[is_set] - value) > 0).any()
-                self.cells[node.variable] = np.where(is_set, value, column)
+                value, column = node.intercepts.item(), self.numbers[node.variable]
+                is_set = tied.serves(self._time) | (template.role[node.variable] == "constant")
+                self._is_denied |= (abs(column[is_set] - value) > 0).any()
+                self.numbers[node.variable] = np.where(is_set, value, column)
 
-        patchy = [v for v in self.variables if before is not None or np.isnan(self.cells[v]).any()]
+        patchy = [
+            v for v in self.variables if before is not None or np.isnan(self.numbers[v]).any()
+        ]
         steps = [name for name in patchy if template.role[name] == "step"]
-        following = {Lagged(v): Lagged(v) for v in patchy if v not in steps}
-        for name in steps:
-            lags = range(template.reach[name])
-            following |= {Lagged(name, lag): Lagged(name, lag + 1) for lag in lags}
-        window = [*(Lagged(name, template.reach[name]) for name in steps), *following]
+        staying = [each for each in template.carried if each.variable in patchy]
+        window = [*(Lagged(name, template.reach[name]) for name in steps), *staying]
         self._place = {each: at for at, each in enumerate(window)}
-        self._moves = np.array([self._place[each] for each in following.values()], np.int64)
-        self._before = before
+        moves = [self._place[Lagged(name, lag + (name in steps))] for name, lag in staying]
+        self._moves = np.array(moves, np.int64)
 
     def is_linear(self) -> bool:
         """Whether all discrete parents are observed, and no finding denies a noiseless node."""
-        codes = (own for tied in self._group for own in self._discrete_parents(tied))
-        return not self._is_contradicted and all((own >= 0).all() for own in codes)
+        return not self._is_denied and all(
+            (self._readings.of_parent(parent)[tied.serves(self._time)] >= 0).all()
+            for tied in self._group
+            for parent in tied.node.discrete_parents
+        )
 
     def root(self) -> Floats:
         """What the last slice leaves, which is `before` the next."""
@@ -92,13 +89,13 @@ class Kalman:
         for tied in self._group:
             rows, parameters = self._parameters(tied)
             if not tied.node.is_constant:
-                is_seen = ~np.isnan(self.cells[tied.node.variable][rows])
+                is_seen = ~np.isnan(self.numbers[tied.node.variable][rows])
                 logs[rows] -= np.log(parameters[:, 1]) + is_seen * log(2 * pi) / 2
         return self._checked(logs)
 
     def beliefs(self, name: Name, smooths: bool) -> Floats:
         """Slices x (mean, standard deviation), given the slices so far or all of them."""
-        values, stds = self.cells[name], np.zeros(len(self._time))
+        values, stds = self.numbers[name], np.zeros(len(self._time))
         if (at := self._place.get(Lagged(name))) is not None:
             means, covariances = self._triangles.moments(smooths)
             values = np.nan_to_num(values) + means[:, at]
@@ -144,27 +141,22 @@ class Kalman:
         rows, parameters = self._parameters(tied)
         right, stds, *slopes = parameters.T
         for member, weight in zip(self._members(tied), [*np.negative(slopes), 1], strict=True):
-            values = self.cells[member.variable][rows - member.lag]
+            values = self._readings.cells(*member)[rows]
             right = right - weight * np.nan_to_num(values)
             if member in self._place:
                 equations[rows, self._place[member]] = np.isnan(values) * weight / stds
         equations[rows, -1] = right / stds
 
     def _members(self, tied: Tied) -> list[Lagged]:
-        parents = map(self._template.parents.__getitem__, tied.node.continuous_parents)
+        parents = map(self._readings.template.parents.__getitem__, tied.node.continuous_parents)
         return [*parents, Lagged(tied.node.variable)]
-
-    def _discrete_parents(self, tied: Tied) -> list[NDArray[Any]]:
-        """Their codes in the slices that a node serves."""
-        parents = map(self._template.parents.__getitem__, tied.node.discrete_parents)
-        return [np.roll(self.cells[name], lag)[tied.serves(self._time)] for name, lag in parents]
 
     def _combinations(self, tied: Tied) -> tuple[Ints, Ints]:
         """The slices that a node serves, and the combination of its discrete parents in each."""
         rows = np.flatnonzero(tied.serves(self._time))
-        groups, states = np.zeros(len(rows), np.int64), tied.node.parent_states.values()
-        for codes, own in zip(self._discrete_parents(tied), states, strict=True):
-            groups = groups * len(own) + codes
+        groups = np.zeros(len(rows), np.int64)
+        for parent, states in tied.node.parent_states.items():
+            groups = groups * len(states) + self._readings.of_parent(parent)[rows]
         return rows, groups
 
     def _parameters(self, tied: Tied) -> tuple[Ints, Floats]:
@@ -172,7 +164,7 @@ class Kalman:
         return rows, tied.node.parameters.take(groups, axis=0)
 
     def _filled(self, member: Lagged, window: Floats) -> Floats:
-        values = np.roll(self.cells[member.variable], member.lag)
+        values = self._readings.cells(*member)
         if member not in self._place:
             return values
         return np.where(np.isnan(values), window[:, self._place[member]], values)

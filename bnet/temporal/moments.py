@@ -5,49 +5,46 @@ import numpy as np
 from bnet.arrays import Floats
 from bnet.labels import Name
 from bnet.model.cpt import CPT
+from bnet.model.gaussian import GaussianCPD
 from bnet.temporal.kalman import Kalman, gaussian_groups
-from bnet.temporal.sequences import Sequences, is_seen
+from bnet.temporal.readings import Readings
+from bnet.temporal.sequences import Sequences
 from bnet.temporal.series import Series
-from bnet.temporal.slices import NeedsUnrolling, Readings
-from bnet.temporal.template import Template, Tied
+from bnet.temporal.slices import NeedsUnrolling
+from bnet.temporal.template import Template
 
 
 def gaussian_beliefs(
-    template: Template, sequences: Sequences, readings: Readings, asked: Name, smooths: bool
+    sequences: Sequences, readings: Readings, asked: Name, smooths: bool
 ) -> Floats:
     """Slices x (mean, standard deviation), from a Kalman filter or as those of a mixture."""
-    cells = readings.by_variable(template)
-    measured = [name for name, values in readings.numbers.items() if is_seen(values).any()]
-    groups = gaussian_groups(template, template.ancestors([asked, *measured]))
+    groups = gaussian_groups(readings.template, readings.relevant(asked))
     (group,) = (own for own in groups if any(each.node.variable == asked for each in own))
-    if (kalman := Kalman(template, group, cells, sequences.time)).is_linear():
-        Series(template, sequences, readings._replace(numbers={})).check_possible()
+    if (kalman := Kalman(readings, group)).is_linear():
+        Series(sequences, readings._replace(numbers={})).check_possible()
         return kalman.beliefs(asked, smooths)
 
-    found = np.column_stack([cells[asked], np.zeros(sequences.slices)])
+    found = np.column_stack([readings.cells(asked), np.zeros(sequences.slices)])
     for tied in (each for each in group if each.node.variable == asked):
-        node, rows = tied.node, tied.serves(sequences.time) & ~is_seen(cells[asked])
+        node, rows = tied.node, tied.serves(readings.time) & np.isnan(readings.cells(asked))
         means = np.tile(node.intercepts, (rows.sum(), 1))
         for parent, slopes in zip(node.continuous_parents, node.coefficients.T, strict=True):
-            name, lag = template.parents[parent]
-            means += np.outer(np.roll(cells[name], lag)[rows], slopes)
-        if np.isnan(means).any() or template.role[asked] == "constant":
+            means += np.outer(readings.of_parent(parent)[rows], slopes)
+        if np.isnan(means).any() or readings.template.role[asked] == "constant":
             raise NeedsUnrolling
-        weights = _combinations(template, sequences, readings, tied).beliefs(smooths)[rows]
+        weights = _combinations(sequences, readings, node).beliefs(smooths)[rows]
         found[rows, 0] = mean = (weights * means).sum(axis=1)
         variances = node.stds**2 + (means - mean[:, None]) ** 2
         found[rows, 1] = np.sqrt((weights * variances).sum(axis=1))
     return found
 
 
-def _combinations(
-    template: Template, sequences: Sequences, readings: Readings, tied: Tied
-) -> Series:
+def _combinations(sequences: Sequences, readings: Readings, node: GaussianCPD) -> Series:
     """A question about one more variable: the combination of a node's discrete parents."""
-    name, count = "'" + max(map(str, template.nodes), key=len), len(tied.node.parameters)
-    marker = CPT(name, range(count), np.eye(count), tied.node.parent_states)
+    template, count = readings.template, len(node.parameters)
+    marker = CPT(name := template.spare_name, range(count), np.eye(count), node.parent_states)
     nodes = template.given | {"step": (*template.given["step"], marker)}
     if template.lag_of(marker):
         nodes["first"] += (CPT(name, range(count), np.full(count, 1 / count)),)
     codes = np.pad(readings.codes, [(0, 0), (0, 1)], constant_values=-1)
-    return Series(Template(**nodes), sequences, readings._replace(codes=codes), asked=name)
+    return Series(sequences, readings._replace(template=Template(**nodes), codes=codes), name)

@@ -1,6 +1,7 @@
 """From the rows of a frame to slices: sorted by sequence and time, and end to end."""
 
 from collections.abc import Collection, Iterator, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,6 +64,13 @@ class Sequences:
         """Of each slice, from 0 in each sequence."""
         if len(self.labels) > 1:
             self.time -= self.starts.repeat(self.lengths)
+        steps = np.arange(-extra * bool(self.labels), 0)
+        self.ahead: Ints = np.add.outer(self.starts + self.lengths, steps)
+        """Sequences x extra slices."""
+
+    def spans(self) -> Iterator[tuple[int, int]]:
+        """The first slice of each sequence, and its end."""
+        return pairwise([*self.starts.tolist(), self.slices])
 
     def spread(self, column: NDArray[Any]) -> NDArray[Any]:
         """A column of codes or numbers by slice, with gaps where no row is."""
@@ -80,11 +88,13 @@ class Sequences:
             return column
         return np.where(self.time < lag, _gap(column), np.roll(column, lag))
 
+    def greatest(self, column: NDArray[Any]) -> Any:
+        """A column with each sequence's greatest value in all of its slices."""
+        return np.fmax.reduceat(column, self.starts).repeat(self.lengths) if len(column) else column
+
     def held(self, name: Name, column: NDArray[Any]) -> NDArray[Any]:
         """A constant's column, with each sequence's one value in all of its slices."""
-        whole = (
-            np.fmax.reduceat(column, self.starts).repeat(self.lengths) if len(column) else column
-        )
+        whole: NDArray[Any] = self.greatest(column)
         if (differs := is_seen(column) & (column != whole)).any():
             raise DataError(
                 f"{name!r} is constant, but changes within the sequence of "
@@ -146,7 +156,7 @@ class Sequences:
         return steps
 
 
-def is_seen(column: NDArray[Any]) -> Any:
+def is_seen(column: Any) -> Any:
     """Which of some codes or numbers are no gaps."""
     return column >= 0 if column.dtype.kind == "i" else ~np.isnan(column)
 

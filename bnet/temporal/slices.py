@@ -9,10 +9,9 @@ is a likelihood over its discrete parents.
 from collections.abc import Collection, Iterable, Mapping
 from itertools import count
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnet.arrays import Floats
 from bnet.budget import check_memory
@@ -23,6 +22,7 @@ from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference import over_time as engine
 from bnet.model.node import Node
+from bnet.temporal.readings import Readings
 from bnet.temporal.template import Template, Tied
 
 
@@ -30,35 +30,18 @@ class NeedsUnrolling(ModelError):
     """The messages between slices would not be tables."""
 
 
-class Readings(NamedTuple):
-    """What is observed in some slices."""
-
-    codes: NDArray[np.int32]
-    """Slices x discrete variables, with -1 in gaps."""
-    numbers: dict[Name, Floats]
-    soft: dict[Name, Floats]
-    """Slices x states, of likelihoods."""
-
-    def by_variable(self, template: Template) -> dict[Name, NDArray[Any]]:
-        """The codes or numbers of every variable of a slice."""
-        codes = dict(zip(template.lines, self.codes.T, strict=True))
-        gaps = np.broadcast_to(np.nan, len(self.codes))
-        return {name: codes.get(name, self.numbers.get(name, gaps)) for name in template.reach}
-
-
 class Slices:
-    """The tables of a template's variables, as far as they bear on some that are `wanted`.
+    """The tables of a template's variables, as far as they are `relevant` to a question.
 
     With `whole`, a noisy-MAX node is one table, as maximising and counting need.
     """
 
     def __init__(
-        self, template: Template, wanted: Iterable[Name], soft: Collection[Name], whole: bool
+        self, template: Template, relevant: set[Name], soft: Collection[Name], whole: bool
     ) -> None:
-        self.template, self.line = template, template.lines
-        self.relevant = template.ancestors(wanted)
+        self.template, self.relevant, self._lines = template, relevant, template.lines
         self.tied = [each for each in template.tied if each.node.variable in self.relevant]
-        self.discrete = [name for name in self.line if name in self.relevant]
+        self.discrete = [name for name in self._lines if name in self.relevant]
         self.leaves = set(self.discrete) - template.with_children - set(soft)
         self.sizes = {
             self.slot(name, lag): len(template.nodes[name].domain.states)
@@ -70,32 +53,35 @@ class Slices:
         self.width = 0
         for name in template.reach:
             own = [each.node for each in self.tied if each.node.variable == name]
-            if own and (name in soft or name not in self.line):
-                width = self.sizes[self.line[name]] if name in soft else max(map(_rows, own))
+            if own and (name in soft or name not in self._lines):
+                width = self.sizes[self._lines[name]] if name in soft else max(map(_rows, own))
                 self.columns[name] = slice(self.width, self.width + width)
                 self.width += width
 
         self._parts: list[Floats] = []
-        self._entries, helpers = 0, count(len(self.line))
+        self._entries, helpers = 0, count(len(self._lines))
         self._factors = [list(self._laid_out(each.node, whole, helpers)) for each in self.tied]
-        self._indicators: dict[Name, Any] = {}
+        self._indicators: dict[Name, engine.Factor] = {}
         self.planner = engine.SlicePlanner(self.sizes)
 
     def slot(self, name: Name, lag: int = 0) -> int:
         """The engine's number for a discrete variable, some slices back."""
-        return self.line[name] - lag * len(self.line)
+        return self._lines[name] - lag * len(self._lines)
 
-    def carried(self, time: int, known: Collection[int], back: int = 0) -> list[int]:
+    def carried(
+        self, time: int, known: Collection[int], among: Collection[Name], back: int = 0
+    ) -> list[int]:
         """The slots of the message that leaves a slice, as the one `back` after it sees them."""
-        role, reach = self.template.role, self.template.reach
-        slots = [self.slot(name) for name in self.discrete if role[name] == "constant"]
-        for lag in reversed(range(min(self.template.depth, time + 1))):
-            slots += [self.slot(name, lag + back) for name in self.discrete if lag < reach[name]]
+        slots = (
+            self.slot(name, lag + back * (self.template.role[name] == "step"))
+            for name, lag in self.template.carried
+            if lag <= time and name in among and name in self._lines
+        )
         return [slot for slot in slots if slot not in known]
 
     def factors(
         self, time: int, known: Collection[int], noted: Collection[Name], among: Collection[Name]
-    ) -> list[Any]:
+    ) -> list[engine.Factor]:
         """Those of some variables of a slice. One that is free but `noted` may have a code."""
         found = [
             engine.Factor(
@@ -136,14 +122,14 @@ class Slices:
         start -= node.variable in self.leaves
         return values[start : start + prod(shape)].reshape(shape)
 
-    def likelihoods(self, readings: Readings, time: Any) -> tuple[Floats, Floats]:
+    def likelihoods(self, readings: Readings) -> tuple[Floats, Floats]:
         """For each slice, logarithms of at most 0, and what was taken out to make them so."""
-        rows = len(time)
+        time, rows = readings.time, len(readings.time)
         check_memory(24 * rows * self.width, "The likelihood of the readings", "Take fewer rows")
         logs, offsets = np.zeros((self.width, rows)), np.zeros(rows)
         for each in reversed(self.tied):
             if isinstance(node := each.node, GaussianCPD) and node.variable in readings.numbers:
-                values, *parents = self._numbers(each, readings, time)
+                values, *parents = _numbers(each, readings)
                 table = node.log_likelihood(values, np.column_stack(parents) if parents else None).T
                 np.copyto(
                     logs[self.columns[node.variable]][: len(table)], table, "no", each.serves(time)
@@ -157,21 +143,6 @@ class Slices:
             logs[columns] -= peaks
             offsets += peaks
         return logs.T, offsets
-
-    def _numbers(self, tied: Tied, readings: Readings, time: Any) -> list[Floats]:
-        """A reading in the slices that its node serves, and then its continuous parents."""
-        name, gaps = tied.node.variable, np.full(len(time), np.nan)
-        found = [np.where(tied.serves(time), readings.numbers.get(name, gaps), np.nan)]
-        for parent in tied.node.continuous_parents:
-            variable, lag = self.template.parents[parent]
-            found.append(np.roll(readings.numbers.get(variable, gaps), lag))
-            if (np.isnan(found[-1]) & ~np.isnan(found[0])).any():
-                raise NeedsUnrolling(
-                    f"{name!r} is observed where its continuous parent {parent!r} is not, which "
-                    "cannot be run slice by slice. Ask model.unroll(slices), with "
-                    "model.evidence(frame) as the evidence."
-                )
-        return found
 
     def forgets(self) -> bool:
         """Whether any hidden state can follow any other, and no reading looks back at one."""
@@ -205,7 +176,7 @@ class Slices:
             yield engine.TIED, self._added(rows) + is_leaf, strides | {own: 1}, rows.shape
             before = [own]
 
-    def _indicator(self, name: Name) -> Any:
+    def _indicator(self, name: Name) -> engine.Factor:
         """A table whose row for each code rules out the other states, and for a gap none."""
         if name not in self._indicators:
             slot, size = self.slot(name), self.sizes[self.slot(name)]
@@ -217,6 +188,21 @@ class Slices:
         self._parts.append(np.array(table))
         self._entries += table.size
         return self._entries - table.size
+
+
+def _numbers(tied: Tied, readings: Readings) -> list[Floats]:
+    """A reading in the slices that its node serves, and then its continuous parents."""
+    name = tied.node.variable
+    found = [np.where(tied.serves(readings.time), readings.cells(name), np.nan)]
+    for parent in tied.node.continuous_parents:
+        found.append(readings.of_parent(parent))
+        if (np.isnan(found[-1]) & ~np.isnan(found[0])).any():
+            raise NeedsUnrolling(
+                f"{name!r} is observed where its continuous parent {parent!r} is not, which "
+                "cannot be run slice by slice. Ask model.unroll(slices), with "
+                "model.evidence(frame) as the evidence."
+            )
+    return found
 
 
 def _strides(slots: list[Any], sizes: Mapping[int, int], inner: int) -> dict[int, int]:

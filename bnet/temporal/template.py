@@ -1,7 +1,7 @@
 """What is repeated over time: the nodes of a slice, checked, and how they unroll."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any, NamedTuple, Self
 
 from bnet.budget import check_memory
@@ -115,12 +115,21 @@ class Template:
             for variable, lag in map(self.parents.__getitem__, node.parents):
                 self.reach[variable] = max(self.reach[variable], lag)
                 self._causes[node.variable].add(variable)
+        self.carried = [Lagged(node.variable) for node in self.given["constant"]]
+        """What a slice hands on, oldest first: all that has children in later slices."""
+        for lag in reversed(range(self.depth)):
+            self.carried += [Lagged(name, lag) for name in self.reach if lag < self.reach[name]]
         self.with_children = set[Name]().union(*self._causes.values())
         discrete = (name for name in self.reach if isinstance(self.nodes[name], DiscreteNode))
         self.lines = {name: at for at, name in enumerate(discrete)}
         """The place of each discrete variable among a slice's codes."""
         self._slices = {t: self._parents_first(t) for t in {0, 1, *(n.start for n in self.tied)}}
         dag_of(self.given["last"])  # This refuses a cycle.
+
+    @property
+    def spare_name(self) -> str:
+        """A name that no variable has, even when unrolled."""
+        return max(self._by_text, key=len) + "'"
 
     def node(self, variable: Name) -> Node:
         """A variable's node in a late slice."""
@@ -136,8 +145,9 @@ class Template:
         states = self.node(variable).domain.states
         if variable not in self.lines:
             raise ModelError(
-                f"{variable!r} is not a discrete variable of a slice. For its posterior, ask "
-                "model.unroll(slices), with model.evidence(frame) as the evidence."
+                f"{variable!r} is not a discrete variable of a slice. filter and smooth give the "
+                "moments of a Gaussian one. For anything else ask model.unroll(slices), with "
+                "model.evidence(frame) as the evidence."
             )
         return states
 
@@ -168,14 +178,16 @@ class Template:
         tables = sum(8 * node.rows.size for node in self.given["step"] if isinstance(node, CPT))
         needed = slices * (tables + _BYTES_PER_NODE * len(self.nodes))
         check_memory(needed, f"A network of {slices:,} slices", "Take shorter sequences")
-        return BayesianNetwork(self._copies(slices), **details)
+        nodes = [node for time in range(slices) for node in self.copies(time, self.reach)]
+        nodes += [self._copy(node, slices - 1) for node in self.given["last"]]
+        return BayesianNetwork(nodes, **details)
 
-    def _copies(self, slices: int) -> Iterator[Node]:
-        for time in range(slices):
-            nodes = [each.node for each in self.slice(time)]
-            for node in [*nodes, *self.given["last"]] if time == slices - 1 else nodes:
-                family = *node.parents, node.variable
-                yield node.renamed({name: self.name_at(name, time) for name in family}, {})
+    def copies(self, time: int, among: Container[Name]) -> list[Node]:
+        """The nodes of some variables in a slice, under their unrolled names."""
+        return [self._copy(node, time) for node, _, _ in self.slice(time) if node.variable in among]
+
+    def _copy(self, node: Node, time: int) -> Node:
+        return node.renamed({v: self.name_at(v, time) for v in (*node.parents, node.variable)}, {})
 
     def _checked(self, node: Node, role: str) -> Node:
         name = node.variable

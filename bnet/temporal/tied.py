@@ -27,8 +27,9 @@ from bnet.model.gaussian import GaussianCPD
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
 from bnet.stats.moments import expected_moments, moments_of
+from bnet.temporal.readings import readings_of
 from bnet.temporal.sequences import Sequences, is_seen
-from bnet.temporal.series import Series, readings_of
+from bnet.temporal.series import Series
 from bnet.temporal.slices import NeedsUnrolling
 from bnet.temporal.template import Lagged, Template, Tied
 
@@ -45,7 +46,7 @@ class TiedRows:
     ) -> None:
         self._template, self._sequences = template, sequences
         self._readings = readings_of(template, sequences, rows)
-        self._by_slice = self._readings.by_variable(template)
+        self._by_slice = {name: self._readings.cells(name) for name in template.reach}
         self.tied = {flat_name(each): each for each in template.tied}
         roots = {p: template.parents[p] for each in template.tied for p in each.node.parents}
         self.stands_for = roots | {n: Lagged(each.node.variable) for n, each in self.tied.items()}
@@ -124,7 +125,7 @@ class TiedRows:
         """None if a Gaussian variable with an edge has gaps, and no Kalman filter takes it."""
         template = self._template
         try:
-            series = Series(template, self._sequences, self._readings, counted=True)
+            series = Series(self._sequences, self._readings, counted=True)
         except NeedsUnrolling:
             return None
         for node, _, _ in series.slices.tied:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet.arrays import Floats, Ints
+from bnet.arrays import Floats
 from bnet.caching import BoundedCache
 from bnet.errors import ImpossibleEvidenceError, ModelError
 from bnet.labels import Name, as_names
@@ -14,7 +14,8 @@ from bnet.model.results.distribution import Distribution
 from bnet.model.results.mixture import Mixture
 from bnet.model.soft_evidence import SOFT
 from bnet.temporal.kalman import Kalman, gaussian_groups
-from bnet.temporal.slices import Readings, Slices
+from bnet.temporal.readings import Readings
+from bnet.temporal.slices import Slices
 from bnet.temporal.template import Template
 
 _KEPT_PLANS = 256
@@ -23,9 +24,8 @@ _KEPT_PLANS = 256
 class _Now(NamedTuple):
     """All that the latest slice needs: the readings within its reach, and what it was handed."""
 
-    time: int
-    readings: Readings
-    known: frozenset[int]
+    readings: Readings  # The time of all rows but the last is -1, which no node serves.
+    known: frozenset[int]  # slots
     message: Floats
     roots: list[Floats]  # for each Kalman filter
 
@@ -34,23 +34,25 @@ class Tracker:
     """The beliefs about one sequence, as its readings arrive. See `TemporalNetwork.tracker`."""
 
     def __init__(self, template: Template) -> None:
-        self._template, self._line = template, template.lines
+        self._template = template
         self._nodes = {name: template.nodes[name] for name in template.reach}
         groups = gaussian_groups(template, self._nodes)
         self._groups = [own for own in groups if not any(t.node.discrete_parents for t in own)]
         linear = {each.node.variable for group in self._groups for each in group}
-        self._slices = Slices(template, self._nodes.keys() - linear, self._line, whole=False)
+        self._slices = Slices(
+            template, self._nodes.keys() - linear, self._template.lines, whole=False
+        )
         self._chains: BoundedCache[object, Any] = BoundedCache(_KEPT_PLANS)
-        rows = template.depth + 1
-        numbers = {name: np.full(rows, np.nan) for name in self._nodes if name not in self._line}
-        readings = Readings(np.full((rows, len(self._line)), -1, np.int32), numbers, {})
-        self._now = _Now(-1, readings, frozenset(), np.zeros(1), [np.zeros(())] * len(self._groups))
-        self._handed_on, self._log_likelihood = (self._now.message, self._now.roots), 0.0
+        time = np.full(template.depth + 1, -1)
+        codes = np.full((len(time), len(template.lines)), -1, np.int32)
+        readings = Readings(template, time, codes, {}, {})
+        self._handed_on = np.zeros(1), [np.zeros(())] * len(self._groups)
+        self._now, self._log_likelihood = _Now(readings, frozenset(), *self._handed_on), 0.0
 
     @property
     def slices(self) -> int:
         """How many updates there have been."""
-        return self._now.time + 1
+        return int(self._now.readings.time[-1]) + 1
 
     @property
     def log_likelihood(self) -> float:
@@ -70,11 +72,11 @@ class Tracker:
         if log_total == -np.inf or not all(kalman.is_linear() for kalman in filters):
             cells = ", ".join(f"{name}={finding!r}" for name, finding in findings.items())
             raise ImpossibleEvidenceError(
-                f"The evidence is impossible: {cells} cannot hold in slice {now.time}, given the "
-                "slices before it. Check those findings, or the zeros in the tables."
+                f"The evidence is impossible: {cells} cannot hold in slice {self.slices}, given "
+                "the slices before it. Check those findings, or the zeros in the tables."
             )
         for kalman in filters:  # Later slices need the values of nodes without noise.
-            now.readings.numbers.update({name: kalman.cells[name] for name in kalman.variables})
+            now.readings.numbers.update(kalman.numbers)
         self._now, self._handed_on = now, (message, [kalman.root() for kalman in filters])
         self._log_likelihood += log_total
         return log_total
@@ -82,7 +84,7 @@ class Tracker:
     def query(self, variables: Name | list[Name]) -> Distribution | Mixture:
         """The posterior in the latest slice of some discrete variables, or of a Gaussian one."""
         names = as_names(variables)
-        if self._now.time < 0:
+        if not self.slices:
             raise ModelError(
                 "The tracker has no slice yet. Call update() first, even with nothing."
             )
@@ -97,80 +99,73 @@ class Tracker:
         return Distribution(axes, table.reshape([len(states) for states in axes.values()]))
 
     def _next(self, findings: dict[Name, Any]) -> _Now:
-        template, (time, (codes, numbers, _), known, _, _) = self._template, self._now
-        codes, soft = np.vstack([codes[1:], codes[-1]]), {}
-        numbers = {name: np.append(each[1:], each[-1]) for name, each in numbers.items()}
-        slots: set[int] = set()
+        """The readings moved on by one slice. A constant keeps its value."""
+        template, time, last = self._template, self.slices, self._now.readings
+        rows = [*range(1, len(last.time)), -1]
+        numbers = {v: last.cells(v)[rows] for v in self._nodes if v not in template.lines}
+        readings = Readings(
+            template, np.append(last.time[:-1], time), last.codes[rows], numbers, {}
+        )
+        known: set[int] = set()
         for name, node in self._nodes.items():
-            column: Any = codes[:, self._line[name]] if name in self._line else numbers[name]
-            gap, value = -1 if name in self._line else np.nan, findings.get(name)
+            cells, value, states = readings.cells(name), findings.get(name), node.domain.states
             if isinstance(value, SOFT):
-                soft[name], value = (
-                    np.tile(value.weights(name, node.domain.states), (len(codes), 1)),
-                    None,
-                )
-            elif value is not None and name in self._line:
-                value = node.domain.states.index(value)
-            if template.role[name] != "constant" or time < 0:
-                column[-1] = gap if value is None else value
-            elif value is not None and name in self._line and column[-1] < 0:
-                column[-1] = value
-            elif value is not None and value != column[-1]:
+                weights, value = value.weights(name, states), None
+                readings.soft[name] = np.tile(weights, (len(rows), 1))
+            elif value is not None and states:
+                value = states.index(value)
+            is_held = template.role[name] == "constant" and time > 0
+            if not is_held:
+                cells[-1] = (-1 if states else np.nan) if value is None else value
+            elif value is not None and states and cells[-1] < 0:
+                cells[-1] = value
+            elif value is not None and value != cells[-1]:
                 raise ModelError(
                     f"{name!r} is constant, so it cannot become {findings[name]!r} in slice "
-                    f"{time + 1}. Give it in the first update, or move its node to step=."
+                    f"{time}. Give it in the first update, or move its node to step=."
                 )
-            if name not in self._line:
-                continue
-            if template.role[name] == "constant" and time >= 0:
-                slots |= known & {self._line[name]}  # One that was free stays in the message.
-            else:
+            if states and is_held:  # One that was free stays in the message.
+                known |= self._now.known & {self._slices.slot(name)}
+            elif states:
                 lags = range(template.reach[name] + 1)
-                slots |= {self._slices.slot(name, lag) for lag in lags if column[-1 - lag] >= 0}
-        return _Now(time + 1, Readings(codes, numbers, soft), frozenset(slots), *self._handed_on)
+                known |= {self._slices.slot(name, lag) for lag in lags if cells[-1 - lag] >= 0}
+        return _Now(readings, frozenset(known), *self._handed_on)
 
     def _filters(self, now: _Now) -> list[Kalman]:
-        template, times = self._template, self._times(now)
-        return [
-            Kalman(template, group, now.readings.by_variable(template), times, before)
-            for group, before in zip(self._groups, now.roots, strict=True)
-        ]
-
-    def _times(self, now: _Now) -> Ints:
-        """The time of each row of the readings, such that nodes serve only the last."""
-        return np.array([-1] * self._template.depth + [now.time])
+        pairs = zip(self._groups, now.roots, strict=True)
+        return [Kalman(now.readings, group, before) for group, before in pairs]
 
     def _run(self, now: _Now, asked: tuple[Name, ...]) -> tuple[float, Floats]:
-        slices, time = self._slices, min(now.time, self._template.depth)
-        if (chain := self._chains.get((time, now.known, asked))) is None:
-            outgoing = list(map(slices.slot, asked)) or slices.carried(time, now.known)
-            incoming = slices.carried(time - 1, now.known, 1) if time else []
-            # An observed variable that is asked for is free in this slice alone.
-            known = now.known.difference(map(slices.slot, asked))
-            kind = engine.Slice(
-                slices.factors(time, known, self._line, self._nodes),
-                incoming,
-                outgoing,
-                False,
-                False,
-            )
-            tied = slices.values()
-            chain = engine.Chain(slices.planner, [kind], np.zeros(1, np.int64), len(tied)), tied
-            self._chains.keep((time, now.known, asked), chain)
-        logs, offsets = slices.likelihoods(now.readings, self._times(now))
-        tables = engine.Tables(chain[1], logs[-1:])
-        log_total, message = chain[0].advanced(now.readings.codes, tables, now.message)
+        """The slice's log total, and the joint of what is `asked` or else its message, as logs."""
+        key = min(now.readings.time.item(-1), self._template.depth), now.known, asked
+        if (planned := self._chains.get(key)) is None:
+            self._chains.keep(key, planned := self._planned(*key))
+        chain, tied = planned
+        logs, offsets = self._slices.likelihoods(now.readings)
+        tables = engine.Tables(now.readings.codes, tied, logs[-1:])
+        log_total, message = chain.advanced(tables, now.message)
         return log_total + offsets.item(-1), message
 
+    def _planned(
+        self, time: int, known: frozenset[int], asked: tuple[Name, ...]
+    ) -> tuple[engine.Chain, Floats]:
+        slices, every = self._slices, self._nodes
+        incoming = slices.carried(time - 1, known, every, 1)
+        outgoing = list(map(slices.slot, asked)) or slices.carried(time, known, every)
+        # An observed variable that is asked for is free in this slice alone.
+        factors = slices.factors(time, known.difference(map(slices.slot, asked)), every, every)
+        kind, tied = engine.Slice(factors, incoming, outgoing, False, False), slices.values()
+        return engine.Chain(slices.planner, [kind], np.zeros(1, np.int64), len(tied)), tied
+
     def __getstate__(self) -> dict[str, Any]:
-        time, readings, *handed = self._now
-        now = time, tuple(readings), *handed
-        return {"nodes": self._template.given, "now": (now, self._handed_on, self._log_likelihood)}
+        (_, *readings), *handed = self._now
+        progress = readings, handed, self._handed_on, self._log_likelihood
+        return {"nodes": self._template.given, "progress": progress}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Tracker.__init__(self, Template(**state["nodes"]))
-        (time, readings, *handed), self._handed_on, self._log_likelihood = state["now"]
-        self._now = _Now(time, Readings(*readings), *handed)
+        readings, handed, self._handed_on, self._log_likelihood = state["progress"]
+        self._now = _Now(Readings(self._template, *readings), *handed)
 
     def __repr__(self) -> str:
         return f"<Tracker after {self.slices:,} slices>"

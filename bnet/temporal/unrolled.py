@@ -1,6 +1,12 @@
-"""Answers from the unrolled network, where a slice would hand on a mixture of Gaussians."""
+"""Answers from the unrolled network, where a slice would hand on a mixture of Gaussians.
 
-from collections.abc import Iterator
+Smoothing is one question for each sequence. Filtering is one for each row, so a sequence is cut
+where no Gaussian gap reaches ahead, and a table of beliefs stands in for all before the cut.
+"""
+
+from collections.abc import Collection, Iterator
+from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,85 +15,147 @@ from numpy.typing import NDArray
 from bnet.arrays import Floats
 from bnet.errors import TooLargeError
 from bnet.labels import Name
+from bnet.model.cpt import CPT
 from bnet.model.network import BayesianNetwork
-from bnet.model.soft_evidence import Likelihood
+from bnet.model.node import Node
+from bnet.model.soft_evidence import SOFT, Likelihood
+from bnet.temporal.readings import Readings
 from bnet.temporal.sequences import Sequences, is_seen
-from bnet.temporal.slices import Readings
-from bnet.temporal.template import Template
 
-_MOST_PREFIXES = 1000  # A question for each costs the square of a sequence's length.
+_LEAST_STRETCH = 8  # slices between cuts, since each cut takes a new network
+_MOST_STRETCH = 1000  # The questions of a stretch cost the square of its length.
+
+
+def findings(readings: Readings, first: int, end: int) -> dict[Name, Any]:
+    """The cells of some slices of one sequence, by the names of its unrolled network."""
+    template, found = readings.template, dict[Name, Any]()
+    for name in template.reach:
+        states, cells = template.nodes[name].domain.states, readings.cells(name)
+        for at in range(first, end):
+            unrolled = template.name_at(name, readings.time.item(at))
+            if is_seen(cells[at]):
+                found[unrolled] = states[cells[at]] if states else cells.item(at)
+            elif name in readings.soft and (readings.soft[name][at] != 1).any():
+                found[unrolled] = Likelihood(
+                    dict(zip(states, readings.soft[name][at], strict=True))
+                )
+    return found
 
 
 class Unrolled:
-    """The questions of a `Series`, put to one ordinary network for each sequence in turn."""
+    """The questions of a `Series`, put to ordinary networks."""
 
     def __init__(
-        self, template: Template, sequences: Sequences, readings: Readings, asked: Any = None
+        self,
+        sequences: Sequences,
+        readings: Readings,
+        asked: Any = None,
+        traced: Collection[Name] = (),
     ) -> None:
-        self._template, self._sequences, self._asked = template, sequences, asked
-        self._readings, self._columns = readings, readings.by_variable(template)
-
-    def findings(self, start: int, length: int) -> dict[Name, Any]:
-        """The cells of the first slices of the sequence that starts at a slice."""
-        template, found = self._template, dict[Name, Any]()
-        for name, column in self._columns.items():
-            states = template.nodes[name].domain.states
-            for time in np.flatnonzero(is_seen(column[start : start + length])).tolist():
-                value = column.item(start + time)
-                found[template.name_at(name, time)] = states[value] if states else value
-            for time, row in enumerate(self._readings.soft.get(name, ())[start : start + length]):
-                if (row != 1).any():
-                    weights = dict(zip(states, row, strict=True))
-                    found[template.name_at(name, time)] = Likelihood(weights)
-        return found
+        self._sequences, self._readings, self._template = sequences, readings, readings.template
+        self._asked, self._relevant = (
+            asked,
+            readings.relevant(*traced if asked is None else [asked]),
+        )
 
     def log_likelihoods(self) -> Floats:
         """Of each slice, given those before it."""
-        totals = np.array([net.log_probability(seen) for net, seen, _ in self._prefixes()])
-        before = np.where(self._sequences.time > 0, np.roll(totals, 1), 0)
-        return np.asarray(totals - np.where(before > -np.inf, before, 0))
+        logs, before = np.full(self._sequences.slices, -np.inf), 0.0
+        for net, seen, at, is_first in self._prefixes():
+            before = 0.0 if is_first else before
+            if (total := net.log_probability(seen)) > -np.inf:
+                logs[at], before = total - before, total
+        return logs
 
     def beliefs(self, smooths: bool) -> Floats:
         """Slices x states, or slices x (mean, standard deviation)."""
-        asked, name_at, found = self._asked, self._template.name_at, list[Any]()
+        times, found = self._readings.time.tolist(), list[Any]()
+        names = [self._template.name_at(self._asked, time) for time in times]
         if smooths or self._sequences.extra:  # Nothing is observed after a forecast.
-            for net, start, length in self._networks():
-                marginals = net.marginals(self.findings(start, length))
-                found += [marginals[name_at(asked, time)] for time in range(length)]
+            for net, first, end in self._networks():
+                marginals = net.marginals(findings(self._readings, first, end))
+                found += map(marginals.__getitem__, names[first:end])
         else:
-            found = [net.query(name_at(asked, time), seen) for net, seen, time in self._prefixes()]
-        if states := self._template.nodes[asked].domain.states:
+            found = [net.query(names[at], seen) for net, seen, at, _ in self._prefixes()]
+        if states := self._template.nodes[self._asked].domain.states:
             return np.reshape([each.table for each in found], (-1, len(states)))
         return np.reshape([(each.mean, each.std) for each in found], (-1, 2))
 
-    def most_probable(self, variables: set[Name]) -> NDArray[np.int32]:
-        """The codes, with the most probable states of some discrete variables."""
+    def traced(self) -> NDArray[np.int32]:
+        """The codes, with the most probable states."""
         template, codes = self._template, self._readings.codes.copy()
-        for net, start, length in self._networks():
-            names = {(v, t): template.name_at(v, t) for t in range(length) for v in variables}
-            best = net.map_query(
-                sorted(set(names.values()), key=repr), self.findings(start, length)
-            )
-            for (variable, time), name in names.items():
-                codes[start + time, template.lines[variable]] = net.states(name).index(best[name])
+        lines = [(name, line) for name, line in template.lines.items() if name in self._relevant]
+        for net, first, end in self._networks():
+            times = range(end - first)
+            names = {(first + t, line): template.name_at(v, t) for t in times for v, line in lines}
+            seen = findings(self._readings, first, end)
+            best = net.map_query(list(dict.fromkeys(names.values())), seen)
+            for place, name in names.items():
+                codes[place] = net.states(name).index(best[name])
         return codes
 
     def _networks(self) -> Iterator[tuple[BayesianNetwork, int, int]]:
-        sequences, kept = self._sequences, dict[int, BayesianNetwork]()
-        for start, length in zip(
-            sequences.starts.tolist(), sequences.lengths.tolist(), strict=True
-        ):
-            if length not in kept:
-                kept[length] = self._template.unrolled(length)
-            yield kept[length], start, length
+        """Each sequence's network, first slice and end."""
+        unrolled = cache(self._template.unrolled)
+        for first, end in self._sequences.spans():
+            yield unrolled(end - first), first, end
 
-    def _prefixes(self) -> Iterator[tuple[BayesianNetwork, dict[Name, Any], int]]:
-        if (longest := self._sequences.lengths.max(initial=0)) > _MOST_PREFIXES:
-            raise TooLargeError(
-                "Where both a Gaussian parent and a discrete one are unobserved, each row is a "
-                f"question of its own. That is done for sequences of up to {_MOST_PREFIXES:,} "
-                f"slices, not {longest:,}. Use smooth, or fill in the gaps."
-            )
-        for net, start, length in self._networks():
-            for time in range(length):
-                yield net, self.findings(start, time + 1), time
+    def _prefixes(self) -> Iterator[tuple[BayesianNetwork, dict[Name, Any], int, bool]]:
+        """A network, the findings in it up to a slice, that slice, and whether it is its first.
+
+        The slices that follow a stretch with impossible findings are left out.
+        """
+        for start, cuts in self._cuts():
+            past: list[Node] = []
+            for first, end in pairwise(cuts):
+                times = range(first - start, end - start)
+                nodes = (node for t in times for node in self._template.copies(t, self._relevant))
+                net, seen = BayesianNetwork([*past, *nodes]), dict[Name, Any]()
+                for at in range(first, end):
+                    new = findings(self._readings, at, at + 1)
+                    seen |= {name: new[name] for name in new if name in net}
+                    yield net, seen, at, at == first
+                if end == cuts[-1] or net.log_probability(seen) == -np.inf:
+                    break
+                past = self._summary(net, seen, end - 1)
+
+    def _cuts(self) -> list[tuple[int, list[int]]]:
+        """Each sequence's first slice, and where its stretches start and end."""
+        is_clear, found = np.ones(self._sequences.slices, bool), []
+        for name, lag in self._carried():
+            if name not in self._template.lines:
+                is_clear &= is_seen(self._readings.cells(name, lag))
+        for first, end in self._sequences.spans():
+            cuts, least = [first], max(_LEAST_STRETCH, self._template.depth)
+            for at in range(first + 1, end):
+                if is_clear[at - 1] and at - cuts[-1] >= least:
+                    cuts.append(at)
+            if (longest := np.diff([*cuts, end]).max()) > _MOST_STRETCH:
+                raise TooLargeError(
+                    "While a Gaussian parent and a discrete one are both unobserved, each row "
+                    f"depends on all those before it. That is done for {_MOST_STRETCH:,} slices "
+                    f"on end, not {longest:,}. Use smooth, or fill in the gaps."
+                )
+            found.append((first, [*cuts, end]))
+        return found
+
+    def _carried(self) -> list[tuple[Name, int]]:
+        """The variables and lags in a slice that have children in later ones."""
+        return [each for each in self._template.carried if each.variable in self._relevant]
+
+    def _summary(self, net: BayesianNetwork, seen: dict[Name, Any], at: int) -> list[Node]:
+        """Nodes that give the carried variables their posterior after a slice."""
+        template, time, nodes, free = self._template, self._readings.time.item(at), [], []
+        for variable, lag in self._carried():
+            name = template.name_at(variable, time - lag)
+            if name in seen and not isinstance(seen[name], SOFT):
+                nodes.append(net[name].set_to(seen[name]))
+            else:
+                free.append(name)
+        if free:
+            joint, root = net.query(free, seen).table, template.spare_name  # type: ignore[union-attr]
+            nodes.append(CPT(root, range(joint.size), joint.ravel()))
+            for name, codes in zip(free, np.indices(joint.shape), strict=True):
+                states = net.states(name)
+                nodes.append(CPT(name, states, np.eye(len(states))[codes.ravel()], [root]))
+        return nodes

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from bnet.model import noisy_max
-from bnet.temporal import series
+from bnet.temporal import kinds
 from tests.temporal.models import patchy, random_model
 
 SLICES = 6
@@ -15,7 +15,7 @@ SLICES = 6
 def case(request, monkeypatch):
     seed = request.param
     if seed % 4 < 2:  # a plan for each pattern of gaps, and noisy-MAX nodes as chains
-        monkeypatch.setattr(series, "_PLANNING", 0)
+        monkeypatch.setattr(kinds, "_PLANNING", 0)
         monkeypatch.setattr(noisy_max, "_SMALL_TABLE", 0)
     model = random_model(seed)
     return model, patchy(model, SLICES, seed)

@@ -22,6 +22,7 @@ def test_counts_are_pooled_over_time_but_not_across_sequences():
     assert fitted.first[0].rows.tolist() == [[0.5, 0.5]]
     np.testing.assert_allclose(fitted["x"].rows, [[1 / 2, 1 / 2], [2 / 3, 1 / 3]])
     assert fitted.iterations == 0
+    assert bnet.fit([(Previous("x"), "x")], frame[["x"]]).dag == fitted.dag
     assert fitted.log_likelihoods[-1] == pytest.approx(np.log(0.5**4 * (2 / 3) ** 2 / 3))
     assert pickle.loads(pickle.dumps(fitted)).log_likelihoods == fitted.log_likelihoods
 

@@ -8,7 +8,7 @@ import pytest
 
 import bnet
 from bnet import CPT, GaussianCPD, Previous, TemporalNetwork
-from bnet.temporal import tied
+from bnet.temporal import tied, unrolled
 from tests.temporal.models import YES_NO, random_model, umbrella
 
 SLICES = 6
@@ -114,10 +114,10 @@ def test_em_equals_em_on_the_unrolled_network(seed, monkeypatch):
     options = {"alpha": 1, "max_iterations": 2, "tolerance": 0, **CLOCK}
     fitted = bnet.fit(model, frame, **options)
     monkeypatch.setattr(tied.TiedRows, "_series", None)
-    unrolled = bnet.fit(model, frame, **options)
-    np.testing.assert_allclose(fitted.log_likelihoods, unrolled.log_likelihoods)
-    for one, other in zip(fitted.nodes, unrolled.nodes, strict=True):
-        np.testing.assert_allclose(one.stored()["rows"], other.stored()["rows"], atol=1e-9)
+    other = bnet.fit(model, frame, **options)
+    np.testing.assert_allclose(fitted.log_likelihoods, other.log_likelihoods)
+    for one, two in zip(fitted.nodes, other.nodes, strict=True):
+        np.testing.assert_allclose(one.stored()["rows"], two.stored()["rows"], atol=1e-9)
 
 
 def test_a_long_series_from_a_vague_start_equals_kalman_s_recursion(tier):
@@ -156,3 +156,27 @@ def test_one_sequence_does_not_shrink_a_hidden_start_to_a_spike():
     fitted = bnet.fit(model, model.sample(200, seed=0)[["y"]], hidden="x", tolerance=1e-3)
     assert fitted.first == model.first
     assert fitted["x"] != model["x"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_switching_model_is_filtered_in_stretches(seed, monkeypatch):
+    monkeypatch.setattr(unrolled, "_LEAST_STRETCH", 1)
+    monkeypatch.setattr(unrolled, "_MOST_STRETCH", 6)
+    plain, lag = random_model(seed, gaussian=False), 1 + seed % 2
+    levels = np.arange(len(plain.states("a")))
+    flow = GaussianCPD("flow", levels, 1, ["a"], {Previous("flow", lag): 0.9 - levels / 2})
+    first = [*plain.first, GaussianCPD("flow", 0, 1)]
+    model = TemporalNetwork(first=first, step=[*plain.step, flow], constant=plain.constant)
+    frame = model.sample(13, seed=seed).filter(["flow", "b", "c"]).assign(id=[0] * 10 + [1] * 3)
+    frame.loc[[1, 6], "flow"] = frame.loc[[2, 3, 8], frame.columns[-2]] = np.nan
+    net, reading = model.unroll(10), {"by": "id", "columns": list(frame)[:-1]}
+    rows = [frame[10 * (at > 9) : at + 1] for at in range(13)]
+    cases = [(len(each) - 1, model.evidence(each, **reading)) for each in rows]
+    totals = model.log_likelihood(frame, **reading).groupby(frame["id"]).cumsum()
+    np.testing.assert_allclose(totals, [net.log_probability(seen) for _, seen in cases])
+    beliefs = [net.query(f"a_{time}", seen).table for time, seen in cases]
+    np.testing.assert_allclose(model.filter(frame, "a", **reading), beliefs, atol=1e-12)
+    flows = [moments(net, "flow", time, seen) for time, seen in cases]
+    np.testing.assert_allclose(model.filter(frame, "flow", **reading), flows, atol=1e-12)
+    with pytest.raises(bnet.TooLargeError, match="Use smooth"):
+        model.filter({"flow": [None] * 9 + [1]}, "a", columns="flow")

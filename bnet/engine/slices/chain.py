@@ -25,6 +25,8 @@ _TURNS_PER_STEP = 20
 class Tables(NamedTuple):
     """The numbers that a chain's factors point into."""
 
+    codes: NDArray[np.int32]
+    """Slices x variables. Those of the known slots select the parts of tables."""
     tied: Floats
     by_row: Floats
     """For each slice, logarithms of at most 0."""
@@ -58,37 +60,48 @@ class Chain:
         self._program = linked(planner, kinds, self._plans, tied)
         self._steps = max(map(len, self._plans), default=0)
 
-    def log_totals(self, codes: NDArray[np.int32], tables: Tables) -> Floats:
+    def log_totals(self, tables: Tables) -> Floats:
         """Each slice's log probability, given those before it."""
-        return _log_totals(*self._forwards(codes, tables, SUM, 0, keeps=False))
+        return _log_totals(*self._forwards(tables, SUM, 0, keeps=False))
 
-    def filtered(self, codes: NDArray[np.int32], tables: Tables, states: int) -> Floats:
+    def filtered(self, tables: Tables, states: int) -> Floats:
         """The belief in the first slot of each slice's outgoing message, given those so far."""
-        work, _ = self._forwards(codes, tables, SUM, states, keeps=False)
+        work, _ = self._forwards(tables, SUM, states, keeps=False)
         return work.beliefs.reshape(len(self._plan), states)
 
-    def smoothed(self, codes: NDArray[np.int32], tables: Tables, states: int) -> Floats:
+    def smoothed(self, tables: Tables, states: int) -> Floats:
         """The belief in each slice's first slot, given all slices."""
-        work, combine = self._forwards(codes, tables, SUM, 0, keeps=True)
+        work, combine = self._forwards(tables, SUM, 0, keeps=True)
         beliefs = np.empty((len(self._plan), states))
         self._share(work._replace(beliefs=beliefs.ravel(), states=states), combine)
         return beliefs
 
-    def expected(self, codes: NDArray[np.int32], tables: Tables) -> tuple[float, Tables]:
-        """The log probability of all slices, and how often each entry is expected to be used."""
-        work, combine = self._forwards(codes, tables, SUM, 0, keeps=True)
+    def expected(self, tables: Tables) -> tuple[float, Floats, Floats]:
+        """The log probability of all slices, and the expected uses of `tied` and `by_row`."""
+        work, combine = self._forwards(tables, SUM, 0, keeps=True)
         weights, program = self._share(work, combine), self._program
         by_row = weights[program.by_row :].reshape(tables.by_row.shape)
-        return float(_log_totals(work, combine).sum()), Tables(weights[1 : program.message], by_row)
+        return float(_log_totals(work, combine).sum()), weights[1 : program.message], by_row
 
-    def traced(
-        self, codes: NDArray[np.int32], tables: Tables, random: "np.random.Generator | None"
-    ) -> NDArray[np.int32]:
+    def traced(self, tables: Tables, random: "np.random.Generator | None") -> NDArray[np.int32]:
         """The codes, with every free slot's most probable state, or with a posterior draw."""
-        work, combine = self._forwards(codes, tables, LOG_SUM if random else LOG_MAX, 0, keeps=True)
-        terms = np.zeros((self._steps, len(codes)), np.int64)
+        work, combine = self._forwards(tables, LOG_SUM if random else LOG_MAX, 0, keeps=True)
+        terms = np.zeros((self._steps, len(self._plan)), np.int64)
         uniform = random.random(terms.size) if random else work.uniform
         self._sweep(work._replace(terms=terms.ravel(), uniform=uniform), TRACING, combine)
+        return self._states(tables.codes, terms)
+
+    def advanced(self, tables: Tables, message: Floats) -> tuple[float, Floats]:
+        """For a chain of one slice, the last of the codes: its total and message, as logarithms."""
+        work, start = self._work(tables, LOG_SUM, 0, False), self._program.message
+        work.memory[start : start + len(message)] = message
+        rows = len(tables.codes)
+        work = work._replace(plan=np.zeros(rows, np.int64), totals=np.empty(rows), width=0)
+        SWEEP.for_work(self._turns)(self._program, work, FORWARDS, LOG_SUM, 0.0, rows - 1, rows)
+        return work.totals.item(-1), work.memory[start : start + self._program.size[-1]].copy()
+
+    def _states(self, codes: NDArray[np.int32], terms: Ints) -> NDArray[np.int32]:
+        """The codes, with the states that the traced term of each step stands for."""
         found, counts = codes.copy(), self._counts.copy()
         # The usual plan is read in all slices, which is quick, and the others then mend theirs.
         usual = int(counts.argmax()) if len(counts) else 0
@@ -105,30 +118,17 @@ class Chain:
                 found[rows, slot] = own - own // size * size  # NumPy's % is several times slower.
         return found
 
-    def advanced(
-        self, codes: NDArray[np.int32], tables: Tables, message: Floats
-    ) -> tuple[float, Floats]:
-        """For a chain of one slice, the last of the codes: its total and message, as logarithms."""
-        work, start = self._work(codes, tables, LOG_SUM, 0, False), self._program.message
-        work.memory[start : start + len(message)] = message
-        rows = len(codes)
-        work = work._replace(plan=np.zeros(rows, np.int64), totals=np.empty(rows), width=0)
-        SWEEP.for_work(self._turns)(self._program, work, FORWARDS, LOG_SUM, 0.0, rows - 1, rows)
-        return work.totals.item(-1), work.memory[start : start + self._program.size[-1]].copy()
-
-    def _forwards(
-        self, codes: NDArray[np.int32], tables: Tables, combine: int, states: int, keeps: bool
-    ) -> tuple[Work, int]:
+    def _forwards(self, tables: Tables, combine: int, states: int, keeps: bool) -> tuple[Work, int]:
         if combine == SUM and not tables.forgets:
-            tied, by_row, _ = tables
+            _, tied, by_row, _ = tables
             is_tiny = ((tied > 0) & (tied < _SAFE)).any()
             if is_tiny or ((by_row > -np.inf) & (by_row < np.log(_SAFE))).any():
                 combine = LOG_SUM
-        work = self._work(codes, tables, combine, states, keeps)
+        work = self._work(tables, combine, states, keeps)
         least = _SAFE if combine == SUM and not tables.forgets else 0.0
         if not self._sweep(work, FORWARDS, combine, least):
             del work
-            return self._forwards(codes, tables, LOG_SUM, states, keeps)
+            return self._forwards(tables, LOG_SUM, states, keeps)
         if combine != SUM and (keeps or states) and work.totals.min(initial=0) == -np.inf:
             raise ImpossibleSlice(int(work.totals.argmin()))
         return work, combine
@@ -138,9 +138,7 @@ class Chain:
         self._sweep(work._replace(weights=weights), SHARING, combine)
         return weights
 
-    def _work(
-        self, codes: NDArray[np.int32], tables: Tables, combine: int, states: int, keeps: bool
-    ) -> Work:
+    def _work(self, tables: Tables, combine: int, states: int, keeps: bool) -> Work:
         program, rows, none = self._program, len(self._plan), np.empty(0)
         kept = int(program.incoming @ self._counts) if keeps else 0
         entries = program.by_row + tables.by_row.size
@@ -159,8 +157,8 @@ class Chain:
                 np.log(memory[: program.message], out=memory[: program.message])
         return Work(
             plan=self._plan,
-            codes=codes.ravel(),
-            lines=codes.shape[1],
+            codes=tables.codes.ravel(),
+            lines=tables.codes.shape[1],
             width=tables.by_row.shape[1],
             memory=memory,
             weights=none,

@@ -103,6 +103,7 @@ def fit(
     """
     effort = _effort(max_iterations, tolerance, restarts, seed)
     hidden, fixed = hidden if isinstance(hidden, Mapping) else as_names(hidden), as_names(fixed)
+    model = DAG(model) if isinstance(model, list | tuple) else model
     is_lagged = isinstance(model, DAG) and any(hasattr(name, "lag") for name in model.nodes)
     clock, constant = (by, time, every), as_names(constant)
     if is_lagged or hasattr(model, "unroll") or constant or clock != (None, None, None):
