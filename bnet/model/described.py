@@ -54,10 +54,11 @@ class Described:
         comments: Mapping[Name, str] | None,
     ) -> None:
         self._name = "" if name is None else str(name)
-        self._positions = {
-            self[variable].variable: (float(x), float(y))
-            for variable, (x, y) in (positions or {}).items()
-        }
+        try:
+            places = {each: (float(x), float(y)) for each, (x, y) in (positions or {}).items()}
+        except (AttributeError, TypeError, ValueError):
+            raise ModelError("positions= maps variables to pairs of numbers, (x, y).") from None
+        self._positions = {self[variable].variable: place for variable, place in places.items()}
         self._titles = self._texts(titles, "title")
         self._comments = self._texts(comments, "comment")
 

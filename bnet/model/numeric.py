@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet.arrays import Floats
+from bnet.between import Between
 from bnet.data.kinds import Domain
 from bnet.data.spelling import as_number
 from bnet.engine.batch.words import Selection
@@ -50,8 +51,10 @@ class NumericNode(Node):
         if number != number:
             return None
         kind = type(self).__name__.removesuffix("CPD")
+        hint = " For a range as evidence, cut it into bnet.Bins." * isinstance(value, Between)
         raise ModelError(
             f"{self._variable!r} is {kind}, so its value must be a finite number, not {value!r}."
+            f"{hint}"
         )
 
     @abstractmethod

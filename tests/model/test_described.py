@@ -69,3 +69,9 @@ def test_pictures_show_titles_and_tell_equal_ones_apart(net):
     assert "癌症" in bnet.draw(net, beliefs=True).source
     twins = bnet.BayesianNetwork(net.nodes, titles=dict.fromkeys(net, "Same"))
     assert "Same (test)" in bnet.draw(twins).source
+
+
+@pytest.mark.parametrize("positions", [[(1, 2)], {"a": 3}, {"a": ("left", "top")}])
+def test_positions_that_are_no_pairs_of_numbers_are_refused(positions):
+    with pytest.raises(bnet.ModelError, match="pairs of numbers"):
+        bnet.BayesianNetwork([bnet.CPT("a", [0], [1])], positions=positions)

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import norm
 
-from bnet import CPT, BayesianNetwork, GaussianCPD, ModelError
+from bnet import CPT, BayesianNetwork, Between, GaussianCPD, ModelError
 from bnet.engine.gaussian.density import Densities
 
 K = CPT("k", ["a", "b"], [0.3, 0.7])
@@ -95,3 +95,11 @@ def test_packed_features_add_their_densities(tier):
 def test_a_constant_allows_only_its_value():
     logs = GaussianCPD("y", 2, 0).log_likelihood([2, 3, np.nan])
     assert logs.tolist() == [[0], [-np.inf], [0]]
+
+
+def test_a_number_given_under_two_spellings_or_as_a_range_is_refused():
+    net = BayesianNetwork([GaussianCPD("x", 0, 1)])
+    with pytest.raises(ModelError, match="'x' twice"):
+        net.probability({"X": 1.0, "x": 2.0})
+    with pytest.raises(ModelError, match="cut it into"):
+        net.probability({"x": Between(0, 1)})

@@ -135,6 +135,10 @@ def asked_names(variables: Name | Iterable[Name]) -> tuple[Name, ...]:
             f"{listing(variables)}. Pass findings as evidence=."
         )
     names = as_names(variables)
-    if len(set(names)) < len(names):
+    try:
+        is_repeated = len(set(names)) < len(names)
+    except TypeError:
+        raise ModelError(f"The variables are a name or a flat list, not {variables!r}.") from None
+    if is_repeated:
         raise ModelError(f"A variable is asked for twice: {listing(names)}.")
     return names

@@ -26,6 +26,11 @@ def as_findings(
     """Evidence in a network's own names and labels, read as a row of a frame is: without gaps."""
     if evidence is None:
         return {}
+    if type(evidence) is not dict and hasattr(type(evidence), "columns"):
+        raise ModelError(
+            "Evidence is one case, not a frame. Pass one row, such as frame.iloc[0], or use "
+            "predict_proba to answer for each row."
+        )
     if not hasattr(evidence, "items"):
         raise ModelError(f"Evidence is a mapping from variables to states, not {evidence!r}.")
     findings, names = {}, None

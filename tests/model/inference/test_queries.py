@@ -272,3 +272,11 @@ def test_bad_networks():
 def test_an_empty_network():
     net = BayesianNetwork([])
     assert (net.probability({}), net.marginals(), net.map_query()) == (1, {}, {})
+
+
+def test_a_nested_list_or_a_whole_frame_is_refused_by_name():
+    net = bnet.example("asia")
+    with pytest.raises(ModelError, match="flat list"):
+        net.query([["lung", "tub"]])
+    with pytest.raises(ModelError, match="one case, not a frame"):
+        net.query("lung", net.sample(1, seed=0))
