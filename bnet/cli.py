@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sys
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
@@ -15,6 +16,22 @@ from bnet.edges import spelled
 from bnet.errors import counted
 
 _BAR_WIDTH = 30
+# What the library's messages advise, and the same on the command line.
+_ADVICE = {
+    'encoding="cp1252"': "--encoding cp1252",
+    "Pass encoding=": "Pass --encoding",
+    "pass format=": "pass --format",
+    "Pass format=": "Pass --format",
+    "Pass order=": "Pass --order",
+    "Pass rename=True": "Pass --rename",
+    "Pass numbered=True": "Pass --numbered",
+    "as in model.unroll(10)": "as in --slices 10",
+    "save model.unroll(slices)": "unroll it with --slices",
+    "Draw model.unroll(slices)": "Unroll it with --slices",
+    "with beliefs=[...]": "with --beliefs",
+    "with around=": "with --around",
+    "fewer steps=": "fewer --steps",
+}
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -31,15 +48,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and give its exit status: 0, 1 for a failure, or 2 for wrong usage."""
     try:
         options = _options(arguments)
-        for line in options.run(_network(options), options):
-            print(_printable(line, sys.stdout))
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _complain(message)
+            for line in options.run(_network(options), options):
+                print(_printable(line, sys.stdout))
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         return 130
     except (bnet.BnetError, OSError) as error:
-        print(_printable(f"bnet: {_complaint(error)}", sys.stderr), file=sys.stderr)
+        _complain(error)
         return 2 if isinstance(error, _UsageError) else 1
     return 0
 
@@ -64,6 +83,7 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument("network", help="a file, or an example such as asia or oil_wildcatter")
         sub.add_argument("--format", help="the network file's format, if not its extension")
         sub.add_argument("--encoding", help="the network file's text encoding, if not UTF-8")
+        sub.add_argument("--slices", type=int, metavar="N", help="unroll a temporal network first")
         if given:
             about = "what is observed" + "; if binned, also a number or LOW..HIGH" * ("=" in given)
             sub.add_argument(
@@ -89,6 +109,7 @@ def _parser() -> argparse.ArgumentParser:
 
     draw = command("draw", _draw, "draw the network", given="NAME=STATE")
     draw.add_argument("output", help="the picture, such as net.svg")
+    _add_picture_options(draw)
 
     convert = command("convert", _convert, "save the network in another format")
     convert.add_argument("output", help="a .bif, .xml, .net, .xdsl, .uai or .json file")
@@ -98,32 +119,65 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _network(options: argparse.Namespace) -> bnet.BayesianNetwork:
+def _add_picture_options(draw: argparse.ArgumentParser) -> None:
+    add = draw.add_argument
+    add("--do", nargs="+", default=[], metavar="NAME=STATE", help="what is set by an intervention")
+    add("--beliefs", nargs="*", metavar="NAME", help="show bars, on all nodes or on these")
+    add("--prior", action="store_true", help="show each prior beside its posterior")
+    add("--tables", nargs="*", metavar="NAME", help="show tables, in all nodes or in these")
+    add("--highlight", nargs="+", default=[], metavar="NAME", help="make these nodes stand out")
+    add("--blanket", metavar="NAME", help="make this node's Markov blanket stand out")
+    add("--around", nargs="+", metavar="NAME", help="draw only the nodes near these")
+    add("--steps", type=int, default=1, metavar="N", help="how near, in edges; by default 1")
+    add("--layout", choices=["down", "right", "star", "saved"], help="by default, what suits")
+    add("--title", default="", help="a heading")
+    add("--width", type=float, metavar="CM", help="the most that it may measure across")
+    add("--colour", nargs="+", default=[], metavar="NAME=COLOUR", help="as tub=red or tub=#ffcc00")
+    add("--no-legend", action="store_true", help="leave out the caption and the key")
+
+
+def _network(options: argparse.Namespace) -> Any:
     source = options.network
     if options.format or os.path.isfile(source) or not re.fullmatch(r"\w+", source):
-        return bnet.load(source, options.format, encoding=options.encoding)
-    try:
-        return bnet.example(source)
-    except bnet.UnknownNameError as error:
-        raise bnet.UnknownNameError(f"There is no such file, and {error}") from None
+        network = bnet.load(source, options.format, encoding=options.encoding)
+    else:
+        try:
+            network = bnet.example(source)
+        except bnet.UnknownNameError as error:
+            raise bnet.UnknownNameError(f"There is no such file, and {error}") from None
+    # Findings and paths are in particular slices.
+    needs_slices = options.run in (_query, _dsep) or (
+        options.run is _draw and options.given + options.do
+    )
+    if hasattr(network, "unroll") and (options.slices is not None or needs_slices):
+        return network.unroll(options.slices)
+    if options.slices is not None:
+        raise _UsageError("--slices is for a temporal network, and this is not one.")
+    return network
 
 
-def _info(network: bnet.BayesianNetwork, _: argparse.Namespace) -> Iterator[str]:
+def _info(network: Any, _: argparse.Namespace) -> Iterator[str]:
     size = f"{counted(len(network), 'variable')}, {counted(len(network.dag.edges), 'edge')}"
+    if is_temporal := hasattr(network, "unroll"):
+        size += f", over {counted(network.slices, 'slice') if network.slices else 'time'}"
     yield f"{network.name}: {size}" if network.name else size
     titles = network.titles
-    for variable in network:
-        node = network[variable]
-        title = f" {titles[variable]!r}" if variable in titles else ""
-        states = _listed(node.states) if hasattr(node, "states") else type(node).__name__
-        yield f"  {variable}{title} ({states})" + f" <- {_listed(node.parents)}" * bool(
-            node.parents
-        )
+    for role in ("constant", "first", "step", "last") if is_temporal else ("nodes",):
+        if is_temporal and getattr(network, role):
+            yield f"{role}:"
+        for node in getattr(network, role):
+            title = f" {titles[node.variable]!r}" if node.variable in titles else ""
+            parents = f" <- {_listed(node.parents)}" if node.parents else ""
+            yield f"  {node.variable}{title} ({_values(node)}){parents}"
+
+
+def _values(node: Any) -> str:
+    if not hasattr(node, "states"):
+        return type(node).__name__
+    return ("Decision: " if node.stored_kind == "decision" else "") + _listed(node.states)
 
 
 def _query(network: bnet.BayesianNetwork, options: argparse.Namespace) -> Iterator[str]:
-    if hasattr(network, "unroll"):
-        network = network.unroll()
     if not isinstance(network, bnet.BayesianNetwork):
         raise _UsageError("This network has decisions or utilities. Use 'bnet solve'.")
     evidence = _evidence(network, options.given, options.evidence)
@@ -173,19 +227,47 @@ def _dsep(network: bnet.BayesianNetwork, options: argparse.Namespace) -> Iterato
     yield str(network.dag.explain(x, y, given=given))
 
 
-def _draw(network: bnet.BayesianNetwork, options: argparse.Namespace) -> Iterable[str]:
-    bnet.draw(network, evidence=_evidence(network, options.given) or None).save(options.output)
+def _draw(network: Any, options: argparse.Namespace) -> Iterable[str]:
+    def variables(texts: list[str] | None) -> Any:
+        return texts and [_variable(network, text) for text in texts]
+
+    def chosen(texts: list[str] | None) -> Any:
+        return texts is not None and (variables(texts) or True)
+
+    if wrong := [text for text in options.colour if "=" not in text]:
+        raise _UsageError(f"--colour takes NAME=COLOUR, not {wrong[0]!r}.")
+    pairs = (text.rsplit("=", 1) for text in options.colour)
+    style = bnet.Style(
+        title=options.title,
+        legend=not options.no_legend,
+        width=options.width,
+        colours={_variable(network, name): colour for name, colour in pairs},
+    )
+    picture = bnet.draw(
+        network,
+        _evidence(network, options.given) or None,
+        interventions=_evidence(network, options.do) or None,
+        beliefs=chosen(options.beliefs),
+        prior=options.prior,
+        tables=chosen(options.tables),
+        highlight=variables(options.highlight),
+        blanket=options.blanket and _variable(network, options.blanket),
+        around=variables(options.around),
+        steps=options.steps,
+        layout=options.layout,
+        style=style,
+    )
+    picture.save(options.output)
     return ()
 
 
-def _convert(network: bnet.BayesianNetwork, options: argparse.Namespace) -> Iterable[str]:
+def _convert(network: Any, options: argparse.Namespace) -> Iterable[str]:
     try:
         bnet.save(
             network, options.output, options.to, rename=options.rename, numbered=options.numbered
         )
     except bnet.FormatError as error:
-        message = str(error).replace("Pass format=", "Pass --to").replace("rename=True", "--rename")
-        raise bnet.FormatError(message.replace("numbered=True", "--numbered")) from None
+        raise bnet.FormatError(str(error).replace("Pass format=", "Pass --to")) from None
     return ()
 
 
@@ -202,16 +284,15 @@ def _finding(network: bnet.BayesianNetwork, text: str) -> tuple[Any, Any]:
     """The variable and the value in NAME=STATE. Either may hold "=", as in ``age=>=65``."""
     splits = [(text[:at], text[at + 1 :]) for at, letter in enumerate(text) if letter == "="]
     if not splits:
-        raise _UsageError(f"--given takes NAME=STATE, not {text!r}. Put variables before it.")
+        raise _UsageError(f"Expected NAME=STATE, not {text!r}. Put other names before the option.")
     name, value = next((split for split in splits if split[0] in network), splits[0])
     node = network[_variable(network, name)]
     if hasattr(node, "states"):
         finding = node.finding(value)
         if finding is None:
             raise _UsageError(f"{name!r} takes a state, not {value!r}.")
-        return node.variable, spelled(finding.number) if isinstance(
-            finding, Measurement
-        ) else finding
+        is_number = isinstance(finding, Measurement)
+        return node.variable, spelled(finding.number) if is_number else finding
     try:
         parsed = json.loads(value) if value.startswith("{") else float(value)
     except (ValueError, RecursionError):
@@ -257,12 +338,14 @@ def _listed(items: Iterable[object]) -> str:
     return ", ".join(map(str, items))
 
 
-def _complaint(error: Exception) -> str:
-    """An error on one line, naming the command's options in place of the library's."""
+def _complain(error: Exception | str) -> None:
+    """Print an error or a warning on one line, with the command's options for the library's."""
+    message = " ".join(str(error).splitlines())
     if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}."
-    message = " ".join(str(error).splitlines()).replace('encoding="cp1252"', "--encoding cp1252")
-    return re.sub(r"(?<=[Pp]ass )(encoding|format|order)=", r"--\1", message)
+        message = f"{error.filename}: {error.strerror}."
+    for advice, option in _ADVICE.items():
+        message = message.replace(advice, option)
+    print(_printable(f"bnet: {message}", sys.stderr), file=sys.stderr)
 
 
 def _printable(text: str, stream: Any) -> str:

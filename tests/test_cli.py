@@ -170,6 +170,56 @@ def test_a_binned_variable_takes_a_number_or_a_range_and_shows_its_mean(run):
     assert "mean 50," in run("query age.json age -g age=40..")
 
 
+def test_draw_takes_the_options_of_a_figure(run, tmp_path):
+    run(
+        "draw asia a.dot -g xray=yes --do Smoke=no --beliefs lung tub --prior --tables either "
+        "--around either --steps 2 --highlight tub --blanket lung --layout right --title Asia "
+        "--colour asia=red --no-legend"
+    )
+    expected = bnet.draw(
+        bnet.example("asia"),
+        {"xray": "yes"},
+        interventions={"smoke": "no"},
+        beliefs=["lung", "tub"],
+        prior=True,
+        tables=["either"],
+        around="either",
+        steps=2,
+        highlight="tub",
+        blanket="lung",
+        layout="right",
+        style=bnet.Style(title="Asia", colours={"asia": "red"}, legend=False),
+    )
+    assert (tmp_path / "a.dot").read_text("utf-8") == expected.source
+    run("draw asia a.dot --beliefs")
+    assert "5.5%" in (tmp_path / "a.dot").read_text("utf-8")
+
+
+def test_a_temporal_network_is_unrolled_where_slices_matter(run, capsys, tmp_path):
+    states, before = ["yes", "no"], bnet.Previous("rain")
+    rain = CPT("rain", states, [[0.7, 0.3], [0.3, 0.7]], [before])
+    model = bnet.TemporalNetwork(first=[CPT("rain", states, [0.5, 0.5])], step=[rain])
+    bnet.save(model, "rain.json")
+    assert run("info rain.json").splitlines() == [
+        "1 variable, 1 edge, over time",
+        "first:",
+        "  rain (yes, no)",
+        "step:",
+        "  rain (yes, no) <- rain[t-1]",
+    ]
+    assert "yes  0.58 " in run("query rain.json rain_2 --slices 3 -g rain_0=yes")
+    assert "d-separated" in run("dsep rain.json rain_0 rain_2 --slices 3 -g rain_1")
+    run("draw rain.json a.dot")
+    run("draw rain.json a.dot --slices 3 -g rain_0=yes")
+    assert "58.0%" in (tmp_path / "a.dot").read_text("utf-8")
+    run("convert rain.json a.bif --slices 3")
+    assert bnet.load("a.bif") == model.unroll(3)
+    for command in "query", "convert a.bif", "draw a.dot -g rain=yes", "draw a.dot --tables":
+        name, *rest = command.split()
+        assert main([name, "rain.json", *rest]) == 1
+        assert "--slices" in capsys.readouterr().err
+
+
 def test_solve(run, capsys):
     assert run("solve oil_wildcatter").startswith("The expected utility is 22.5.\n\ntest ")
     run("convert oil_wildcatter oil.net")
@@ -181,6 +231,7 @@ def test_solve(run, capsys):
             {"situation": {"seismic": "unknown"}, "best": "yes", "expected_utilities": worths}
         ]
     }
+    assert "drill (Decision: yes, no) <- test, seismic" in run("info oil.net")
     assert "profit (Utility) <- drill, oil" in run("info oil.net")
     assert main(["query", "oil.net"]) == main(["solve", "asia"]) == 2
     assert "Use 'bnet solve'" in capsys.readouterr().err

@@ -1,4 +1,4 @@
-"""What a network's nodes show inside: belief bars, or their tables."""
+"""Nodes that show their beliefs: as bars, a histogram, a density or counts of words."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -24,11 +24,9 @@ from bnet.model.multinomial import MultinomialCPD
 from bnet.model.network import BayesianNetwork
 from bnet.model.results.distribution import Distribution
 from bnet.model.results.mixture import Mixture
-from bnet.printing import TextTable
 
 _BAR = 64  # points
 _CURVE_HEIGHT, _CURVE_COLUMNS = 24, 40
-_MOST_TABLE_ROWS = 12
 _HEADING_LENGTH = 18  # letters on a line
 _FIXED = {OBSERVED: style.SLATE, SET: style.ORANGE}  # the colours of their bars
 
@@ -79,19 +77,8 @@ def add_beliefs(
 
     scenarios.mark(diagram, cases, net.titles)
     if with_prior:
-        diagram.key.append((style.sample([(14, style.BLUE)]), "posterior"))
-        diagram.key.append((style.sample([(14, style.ORANGE)], 3), "(prior)"))
-
-
-def add_tables(diagram: Diagram, net: Any, names: Sequence[Name], most_states: int) -> None:
-    """Put some nodes' tables, as they print, in their boxes."""
-    for name in names:
-        box = diagram.boxes[name]
-        if net[name].stored_kind == "decision":
-            continue
-        grid = _grid(name, net[name]._text_table(), most_states)
-        box.body = table([[cell(box.body)], [cell(height=5)], [cell(grid)]]) if box.body else grid
-        box.small_body = ""
+        diagram.key.append((style.sample(style.BLUE), "posterior"))
+        diagram.key.append((style.sample(style.ORANGE, 3), "(prior)"))
 
 
 def _posteriors(net: BayesianNetwork, names: list[Name], evidence: Findings) -> Mapping[Name, Any]:
@@ -269,34 +256,3 @@ def _words(node: MultinomialCPD, counts: Mapping[Any, float] | None, most: int) 
         [left(word, cellpadding=1), right(text(number(count)), cellpadding=1, width=30)]
         for word, count in lines
     )
-
-
-def _grid(variable: Name, printed: TextTable, most_states: int) -> str:
-    """The first rows and columns of a printed table."""
-    labels = sum(not isinstance(value, float) for value in printed.rows[0])
-    width = labels + most_states
-
-    def line(values: Sequence[object], colour: str, fill: str) -> list[str]:
-        # Set to the left, probabilities line up on their points.
-        words = [number(each, 4) if isinstance(each, float) else each for each in values[:width]]
-        cells = [left(text(each, colour=colour), bgcolor=fill, cellpadding=1) for each in words]
-        gaps = [
-            cell(width=2 if at == 0 else 14 if at == labels else 8, bgcolor=fill)
-            for at in range(len(cells))
-        ]
-        return [*chain.from_iterable(zip(gaps, cells, strict=True)), cell(width=2, bgcolor=fill)]
-
-    own = [
-        str(title).removeprefix(f"{variable}=").removeprefix(f"{variable}: ")
-        for title in printed.header[labels:width]
-    ]
-    rows = [line([*printed.header[:labels], *own], style.MUTED, style.PAPER)]
-    for count, row in enumerate(printed.rows[:_MOST_TABLE_ROWS]):
-        rows.append(line(row, style.INK, style.PAPER if count % 2 else style.TINT))
-    hidden = {
-        "row": printed.total - _MOST_TABLE_ROWS,
-        "column": len(printed.header) - width,
-    }
-    if more := [counted(n, f"more {kind}") for kind, n in hidden.items() if n > 0]:
-        rows.append([cell(note(" and ".join(more)), colspan=len(rows[0]), cellpadding=1)])
-    return table(rows)

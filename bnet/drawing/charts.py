@@ -37,7 +37,7 @@ def chart(result: Chartable, most: int, chosen: figure.Style) -> Picture:
         drawn = _information(result, most)
     else:
         drawn = _tornado(result, most)
-    key = [(style.sample([(12, colour)]), meaning) for colour, meaning in drawn.key]
+    key = [(style.sample(colour, width=12), meaning) for colour, meaning in drawn.key]
     words = Diagram({}, [], list(result._sentences()), key)
     figure.apply_to_words(chosen, words)
     graph = blank_graph(chosen.width)

@@ -23,6 +23,8 @@ _LEAST_WIDTH = 32  # points
 _TIGHT_LINE = 12  # letters
 _ROOMY_SCALE = 0.75  # Names are then 9 points high.
 _LEAST_SIZE, _LEGEND_WIDTH = 4.5, 440  # points
+NODE = {"shape": "box", "margin": "0.12,0.06", "height": "0.36"}
+EDGE = {"color": style.LINE, "arrowsize": "0.7", "penwidth": "1.1"}
 _FRAME = {"style": "rounded", "color": style.LINE, "penwidth": "0.8", "label": ""}
 _MARGINS = {"box": "0.14,0.08", "ellipse": "0.06,0.03", "diamond": "0.02,0.02"}
 
@@ -59,6 +61,10 @@ class Box:
     def width(self) -> int:
         """About how wide it is, in points."""
         return max(20 + round(style.name_width(self.name)), 150 * bool(self.body))
+
+    def height(self) -> int:
+        """About how high it is without notes or a body, in points."""
+        return 14 + style.NAME_SIZE * len(style.lines_of(str(self.name)))
 
     def attributes(self, least_width: int, is_tight: bool = False) -> dict[str, str]:
         """Its attributes in DOT."""
@@ -153,8 +159,8 @@ class Diagram:
         ids = {name: f"n{number}" for number, name in enumerate(self.boxes)}
         graph = self.page(zoom)
         graph.graph_attr.update(arranged.attributes, outputorder="edgesfirst")
-        graph.node_attr.update(shape="box", margin="0.12,0.06", height="0.36")
-        graph.edge_attr.update(color=style.LINE, arrowsize="0.7", penwidth="1.1")
+        graph.node_attr.update(NODE)
+        graph.edge_attr.update(EDGE)
         if arranged.is_tight:
             graph.edge_attr.update(arrowsize="0.6", penwidth="0.8")
             graph.node_attr.update(margin="0.05,0.03", height="0.26")

@@ -11,6 +11,7 @@ from bnet.drawing.figure import Style
 from bnet.drawing.picture import Picture
 from bnet.drawing.scenarios import read as read_scenarios
 from bnet.drawing.subjects import is_over_time, subject_of
+from bnet.drawing.tables import add_tables
 from bnet.errors import ModelError, checked_count
 from bnet.graph.dag import PDAG
 from bnet.graph.structure import Names
@@ -90,13 +91,15 @@ def draw(
     is_asked = prior or any(each is not None for each in (evidence, interventions, scenarios))
     beliefs = is_asked if beliefs is False or beliefs is None else beliefs
     if is_over_time(thing):
-        from bnet.drawing import temporal
+        from bnet.drawing import series, slices
 
         if beliefs or tables or layout or (blanket, around) != (None, None):
             raise ModelError(
                 "Over time, only highlight= and style= apply. Draw model.unroll(slices)."
             )
-        return temporal.picture(thing, highlight, most_states, style)
+        if hasattr(type(thing), "unroll"):
+            return slices.picture(thing, highlight, style)
+        return series.chart(thing, most_states, style)
     taught = working.diagram_of(thing)
     subject = None if taught or isinstance(thing, charts.Chartable) else subject_of(thing)
     if (subject is None or subject.net is None) and (beliefs is not False or tables):
@@ -128,7 +131,7 @@ def draw(
     if beliefs is not False:
         add = decisions.add_solution if isinstance(net, DecisionNetwork) else cards.add_beliefs
         add(diagram, net, structure.chosen(diagram, graph, beliefs), cases, prior, most_states)
-    cards.add_tables(diagram, net, structure.chosen(diagram, graph, tables), most_states)
+    add_tables(diagram, net, structure.chosen(diagram, graph, tables), most_states)
     subject.mark(diagram)
     if blanket is None:
         structure.highlight(diagram, marked)

@@ -88,7 +88,6 @@ class Style:
 
 def apply(chosen: Style, diagram: Diagram) -> None:
     """Restyle a diagram. Nodes and edges that were cropped out of it are passed over."""
-    diagram.title, diagram.width = chosen.title, chosen.width
     groups = _apart(diagram, chosen.groups.values(), "group")
     diagram.groups = {name: own for name, own in zip(chosen.groups, groups, strict=True) if own}
     diagram.tiers = [tier for tier in _apart(diagram, chosen.tiers, "tier") if tier]
@@ -110,6 +109,11 @@ def apply(chosen: Style, diagram: Diagram) -> None:
     for attributes, label in _edges(diagram, chosen.edge_labels):
         attributes.update(style.tag(style.number(label) if isinstance(label, float) else label))
 
+    _set_words(chosen, diagram)
+
+
+def _set_words(chosen: Style, diagram: Diagram) -> None:
+    diagram.title, diagram.width = chosen.title, chosen.width
     if isinstance(chosen.legend, Mapping):
         diagram.key = [(swatch(_look(c)), str(meaning)) for meaning, c in chosen.legend.items()]
     elif chosen.legend is not True:
@@ -117,10 +121,10 @@ def apply(chosen: Style, diagram: Diagram) -> None:
 
 
 def apply_to_words(chosen: Style, words: Diagram) -> None:
-    """Restyle an empty diagram, which holds the words round a picture of another kind."""
+    """Give the title, the legend and the width to a picture that takes no more of a style."""
     if chosen.colours or chosen.groups or chosen.tiers or chosen.edge_widths or chosen.edge_labels:
         raise ModelError("Of a Style, this picture takes only the title, the legend and the width.")
-    apply(chosen, words)
+    _set_words(chosen, words)
 
 
 def _is_amount(value: Any) -> bool:

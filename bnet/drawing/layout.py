@@ -35,7 +35,7 @@ def arrange(
         return Arrangement({"layout": "nop", "overlap": "scale", "sep": "+14", "splines": "true"})
     if layout == "star" and edges:
         return _star(edges, max(widths.values()))
-    layers = _layers(widths, edges)
+    layers = layers_of(widths, edges)
     # Inches more between layers, to keep edges apart where most of them arrive.
     busiest = max(Counter(layers[head] for _, head in edges).values(), default=0)
     crowding = min(busiest / 36, 1) * (1.8 if has_cards else 1)
@@ -64,7 +64,7 @@ def tight(
 
 def _overflow(nodes: Mapping[Name, int], edges: Sequence[Edge]) -> list[Name]:
     """The leaves that the fullest layer could pass to the next, those with fewest parents first."""
-    layers, parents = _layers(nodes, edges), Counter(head for _, head in edges)
+    layers, parents = layers_of(nodes, edges), Counter(head for _, head in edges)
     sizes, tails = Counter(layers.values()), {tail for tail, _ in edges}
     fullest = max(sizes, key=sizes.__getitem__, default=0)
     leaves = [node for node in parents if layers[node] == fullest and node not in tails]
@@ -112,7 +112,7 @@ def _is_too_wide(widths: Mapping[Name, int], layers: Mapping[Name, int]) -> bool
     return max(across.values(), default=0) > max(_PAGE_WIDTH, widest.total())
 
 
-def _layers(nodes: Mapping[Name, int], edges: Sequence[Edge]) -> dict[Name, int]:
+def layers_of(nodes: Collection[Name], edges: Sequence[Edge]) -> dict[Name, int]:
     """About where dot puts each node: below its parents, and just above its nearest child."""
     layer = dict.fromkeys(nodes, 0)
     children: dict[Name, list[Name]] = {node: [] for node in nodes}

@@ -14,7 +14,7 @@ from bnet.model.soft_evidence import SOFT
 SET = Look(style.ORANGE)
 _PARTLY_OBSERVED = OBSERVED._replace(fill="#c3cad3", ink=style.INK)
 _MEANINGS = {OBSERVED: "observed", _PARTLY_OBSERVED: "uncertain finding", SET: "set"}
-_CUT = {"penwidth": "0.6", "style": "dashed"}
+CUT = {"penwidth": "0.6", "style": "dashed"}
 _COLOURS = (style.BLUE, "#8a4f9e", "#2a8c6c", "#b5533c")
 _MOST_NAMED = 12
 
@@ -24,8 +24,8 @@ class Scenario(NamedTuple):
 
     evidence: Findings
     interventions: Findings
-    name: str
-    colour: str
+    name: str = ""
+    colour: str = style.BLUE
 
     @property
     def fixed(self) -> Findings:
@@ -80,7 +80,7 @@ def mark(diagram: Diagram, scenarios: Sequence[Scenario], titles: Mapping[Name, 
         name: value
         for name, value in fixed[0].items()
         if len({each.look(name) for each in scenarios}) == 1
-        and all(_said(each[name]) == _said(value) for each in fixed)
+        and all(said(each[name]) == said(value) for each in fixed)
     }
     for name, box in diagram.boxes.items():
         if not any(name in own for own in fixed):
@@ -93,16 +93,16 @@ def mark(diagram: Diagram, scenarios: Sequence[Scenario], titles: Mapping[Name, 
         if box.body:
             continue
         if name in common:
-            box.notes.append(_said(common[name]))
+            box.notes.append(said(common[name]))
             continue
         for each, own in zip(scenarios, fixed, strict=True):
             if name in own:
                 verb = "set to " * (name in each.interventions)
-                box.notes.append(f"{each.name}: {verb}{_said(own[name]).removeprefix('= ')}")
+                box.notes.append(f"{each.name}: {verb}{said(own[name]).removeprefix('= ')}")
     always_set = set.intersection(*(set(each.interventions) for each in scenarios))
     cut = [attributes for (_, head), attributes in diagram.edges if head in always_set]
     for attributes in cut:
-        attributes.update(_CUT)
+        attributes.update(CUT)
 
     if unseen := common.keys() - diagram.boxes.keys():
         diagram.caption.append(f"Not shown: {_listed(scenarios[0], unseen, titles)}")
@@ -111,20 +111,20 @@ def mark(diagram: Diagram, scenarios: Sequence[Scenario], titles: Mapping[Name, 
             diagram.caption.append(f"{each.name}: {listed}")
     diagram.key += [(swatch(look), meaning) for look, meaning in _MEANINGS.items() if look in used]
     if cut:
-        dashes = [(5, style.LINE), (3, style.PAPER)] * 2 + [(5, style.LINE)]
-        diagram.key.append((style.sample(dashes, 1), "edge cut"))
+        diagram.key.append((style.line(style.LINE, 1, is_dashed=True), "edge cut"))
 
 
 def _listed(scenario: Scenario, names: Collection[Name], titles: Mapping[Name, str]) -> str:
-    def said(findings: Findings) -> list[str]:
-        return [f"{titles.get(n) or n} {_said(v)}" for n, v in findings.items() if n in names]
+    def pairs(findings: Findings) -> list[str]:
+        return [f"{titles.get(n) or n} {said(v)}" for n, v in findings.items() if n in names]
 
-    parts = [*(f"do({each})" for each in said(scenario.interventions)), *said(scenario.evidence)]
+    parts = [*(f"do({each})" for each in pairs(scenario.interventions)), *pairs(scenario.evidence)]
     more = len(parts) - _MOST_NAMED
     return ", ".join(parts[:_MOST_NAMED]) + f" and {counted(more, 'more finding')}" * (more > 0)
 
 
-def _said(finding: Any) -> str:
+def said(finding: Any) -> str:
+    """A finding in words, to follow a variable's name."""
     if isinstance(finding, Mapping):
         return f"= {counted(len(finding), 'word')}"
     finding = getattr(finding, "number", finding)

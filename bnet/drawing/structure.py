@@ -115,7 +115,8 @@ def mark_blanket(
     if node in diagram.boxes and diagram.boxes[node].look == PLAIN:
         diagram.boxes[node].look = FOCUS
     highlight(diagram, [node, *blanket])
-    diagram.key.append((swatch(HIGHLIGHTED), f"Markov blanket of {node}"))
+    title = diagram.boxes[node].name if node in diagram.boxes else node
+    diagram.key.append((swatch(HIGHLIGHTED), f"Markov blanket of {title}"))
     if chosen:
         highlight(diagram, chosen, _RINGED)
         diagram.key.append((swatch(_RINGED), "highlighted"))

@@ -23,7 +23,6 @@ BLUE = "#2b7bba"
 PALE_BLUE = "#cde2f4"
 ORANGE = "#eb9a32"
 PALE_ORANGE = "#fdf1de"
-DASHES = [(5, ORANGE), (3, PAPER)] * 2 + [(5, ORANGE)]  # of a key's sample
 
 FONT = "Arial"
 NAME_SIZE, TEXT_SIZE, NOTE_SIZE = 12, 10, 9
@@ -31,6 +30,7 @@ NAME_SIZE, TEXT_SIZE, NOTE_SIZE = 12, 10, 9
 _LINE_LENGTH = 32
 _MOST_LINES = 6
 _KEY_COLUMNS = 5
+_LEAST_SPELLED = 1e-4  # percent; a smaller risk has an exponent
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 # Graphviz reads \N and its like even in these labels, and takes a lone ] for no text at all.
 _QUIRKS = str.maketrans({"\\": "\\\\", "]": "&#93;"})
@@ -46,7 +46,7 @@ def text(
 ) -> str:
     """Markup that shows `words` letter for letter, on several lines if longer than `width`."""
     shown = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(words))
-    markup = "<br/>".join(escape(line).translate(_QUIRKS) for line in _lines(shown, width)) or " "
+    markup = "<br/>".join(escape(line).translate(_QUIRKS) for line in lines_of(shown, width)) or " "
     markup = f"<b>{markup}</b>" if bold else markup
     return f'<font point-size="{size}" color="{colour}">{markup}</font>'
 
@@ -55,7 +55,7 @@ def name_width(name: object) -> float:
     """About how wide a node's name is, in points."""
     return max(
         sum(12 if _is_wide(letter) else 9 if letter.isupper() else 6.4 for letter in line)
-        for line in _lines(str(name), _LINE_LENGTH)
+        for line in lines_of(str(name))
     )
 
 
@@ -94,9 +94,15 @@ def strip(pieces: Iterable[tuple[int, str]], height: int, **attributes: object) 
     return table([cells], fixedsize="true", width=total, height=height, **attributes)
 
 
-def sample(pieces: Iterable[tuple[int, str]], height: int = 8) -> str:
-    """A strip for a key."""
-    return strip(pieces, height, align="right")
+def sample(colour: str, height: int = 8, width: int = 14) -> str:
+    """A bar, for a key."""
+    return strip([(width, colour)], height, align="right")
+
+
+def line(colour: str, height: int, is_dashed: bool = False) -> str:
+    """A piece of an edge, for a key."""
+    gap = PAPER if is_dashed else colour
+    return strip([(5, colour), (3, gap)] * 2 + [(5, colour)], height, align="right")
 
 
 def key(entries: Iterable[tuple[str, str]]) -> str:
@@ -122,23 +128,25 @@ def paler(colour: str) -> str:
     return "#" + bytes(round(255 - 0.4 * (255 - c)) for c in bytes.fromhex(colour[1:])).hex()
 
 
-def percentage(probability: float, most_decimals: int = 5) -> str:
-    """To a tenth of a percent, or to two digits of a small risk. Only certainty is 0% or 100%."""
+def percentage(probability: float) -> str:
+    """To a tenth of a percent, or to two digits of any small risk. Only certainty is 0% or 100%."""
     if 0.01 <= probability <= 0.99:
         return f"{probability:.1%}"
     if probability in (0, 1):
         return f"{probability:.0%}"
-    risk, least = 100 * min(probability, 1 - probability), 10.0**-most_decimals
-    if risk < least / 2:
-        bound = f"<{least:.{most_decimals}f}%"
-        return bound if probability < 0.5 else f">{100 - least:.{most_decimals}f}%"
-    decimals = min(max(1 - floor(log10(risk)), 1), most_decimals)
-    return re.sub(r"(\.\d+?)0+%", r"\1%", f"{probability:.{decimals}%}")
+    risk = 100 * min(probability, 1 - probability)
+    if risk < _LEAST_SPELLED:
+        tiny = f"{risk:.1e}%".replace("e-0", "e-")
+        return _typeset(tiny) if probability < 0.5 else f">{100 - _LEAST_SPELLED}%"
+    written = f"{100 * probability:.{1 - floor(log10(risk))}f}".rstrip("0")
+    return f"{written}{'0' * written.endswith('.')}%"
 
 
 def number(value: float, digits: int = 3) -> str:
     """A number to a few digits, with a real minus sign."""
-    written = f"{value:,.0f}" if 10**digits <= abs(value) < 1e9 else f"{value + 0.0:.{digits}g}"
+    written = f"{value + 0.0:.{digits}g}"
+    if 10**digits <= abs(value) < 1e9:
+        written = f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.0f}"  # Years have no comma.
     if written == "1" and value < 1:  # A probability of 0.9999 is no certainty.
         written = f"{value:.15g}"
     return _typeset(written)
@@ -153,7 +161,7 @@ def column(values: Sequence[float], scale: float | None = None, sign: str = "") 
     return [_typeset(f"{value:{sign if value else ''}z,.{decimals}f}") for value in values]
 
 
-def _lines(words: str, width: int) -> list[str]:
+def lines_of(words: str, width: int = _LINE_LENGTH) -> list[str]:
     """Lines of about `width` letters, where a Chinese character counts as two."""
     length = len(words) + sum(map(_is_wide, words))
     if length <= width:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from bnet.decisions.network import DecisionNetwork
-from bnet.drawing import adjustment, decisions, paths, strengths, structure, violations
+from bnet.drawing import decisions, paths, strengths, structure, violations
 from bnet.drawing.diagram import Diagram
 from bnet.errors import ModelError
 from bnet.graph.adjustment import AdjustmentCheck
@@ -53,7 +53,7 @@ def subject_of(thing: Any) -> Subject:
     if isinstance(thing, Explanation):
         return _explanation(thing)
     if isinstance(thing, AdjustmentCheck) and (dag := thing.dag) is not None:
-        return Subject(dag, mark=partial(adjustment.mark_adjustment, dag=dag, check=thing))
+        return Subject(dag, mark=partial(paths.mark_adjustment, dag=dag, check=thing))
     if isinstance(thing, EdgeStrength):
         return Subject(thing.dag(), prepare=partial(strengths.show_strengths, strength=thing))
     if (checked := violations.checked_graph(thing)) is not None:

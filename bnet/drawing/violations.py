@@ -42,4 +42,4 @@ def mark_violations(diagram: Diagram, report: Any) -> None:
         given = f" given {listing(worst.given)}" if len(worst.given) else ""
         diagram.caption.insert(1, f"Worst: {worst.x!r} and {worst.y!r} are dependent{given}.")
         meaning = "dependent in the data; thicker where an edge would gain more"
-        diagram.key.append((style.sample(style.DASHES, 2), meaning))
+        diagram.key.append((style.line(style.ORANGE, 2, is_dashed=True), meaning))

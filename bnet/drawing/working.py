@@ -29,7 +29,7 @@ def _moral(moral: Any) -> Diagram:
         arc = arcs.get(frozenset(edge))
         diagram.edges.append((arc, dict(_LINE)) if arc else (edge, dict(_MARRIAGE)))
     if any(look == _MARRIAGE for _, look in diagram.edges):
-        diagram.key.append((style.sample([(21, style.ORANGE)], 2), "joins two parents of a node"))
+        diagram.key.append((style.line(style.ORANGE, 2), "joins two parents of a node"))
     return diagram
 
 

@@ -1,14 +1,15 @@
 """The widget of a network: findings and interventions go in, and beliefs come out."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from contextlib import suppress
+from textwrap import fill
 from types import MappingProxyType
 from typing import Any
 
 from bnet.between import Measurement
 from bnet.bins import Bins
 from bnet.drawing import cards, structure, style
-from bnet.drawing.diagram import OBSERVED, PLAIN, Look
+from bnet.drawing.scenarios import CUT, Scenario, said
 from bnet.errors import ModelError
 from bnet.exploring.widget import Explorer
 from bnet.labels import Name
@@ -20,9 +21,8 @@ from bnet.model.node import Node
 from bnet.model.results.answers import Marginals
 from bnet.model.results.mixture import Mixture
 
-_SET = Look(style.ORANGE)
 _ROW, _CURVE = 15, 30  # heights in points, as in widget.css
-_BESIDE_LABEL, _WIDEST_LABEL = 142, 130  # points
+_BESIDE_LABEL, _WIDEST_LABEL = 160, 130  # points
 _MOST_ROWS = 12  # More of them scroll.
 
 
@@ -34,6 +34,7 @@ class BeliefExplorer(Explorer):
         self._net = net
         diagram = structure.skeleton(net.dag)
         structure.show_titles(diagram, net.titles)
+        self._titles = {name: box.name for name, box in diagram.boxes.items()}
         self._nodes = [net[name] for name in diagram.boxes]
         self._heads = [head for (_, head), _ in diagram.edges]
         forms = [_form(node) for node in self._nodes]
@@ -85,29 +86,26 @@ class BeliefExplorer(Explorer):
         self._update({}, {})
 
     def _describe(self, name: Name) -> str:
-        return str(self._net[name])
+        comment = fill(self._net.comments.get(name, ""), 60, max_lines=6)
+        return f"{self._net[name]}\n\n{comment}".rstrip()
 
     def _update(self, evidence: Findings, interventions: Findings) -> None:
         net = self._net.do(interventions) if interventions else self._net
         marginals = net.marginals(evidence)
-        looks = dict.fromkeys(evidence, OBSERVED) | dict.fromkeys(interventions, _SET)
-        chosen = {**evidence, **interventions}
+        case = Scenario(evidence, interventions)
+        chosen = case.fixed
         beliefs = [_belief(node, marginals, chosen.get(node.variable)) for node in self._nodes]
         self._evidence, self._interventions = dict(evidence), dict(interventions)
         self._marginals = marginals
         self._show(
             looks={
-                number: look._asdict()
+                number: case.look(node.variable)._asdict()
                 for number, node in enumerate(self._nodes)
-                if (look := looks.get(node.variable, PLAIN)) is not PLAIN
+                if node.variable in chosen
             },
-            edges={
-                number: {"penwidth": "0.6", "style": "dashed"}
-                for number, head in enumerate(self._heads)
-                if head in interventions
-            },
+            edges={number: CUT for number, head in enumerate(self._heads) if head in interventions},
             beliefs=beliefs,
-            caption=_caption(evidence, interventions),
+            caption=_caption(case, self._titles),
         )
 
 
@@ -139,7 +137,7 @@ def _belief(node: Node, marginals: Marginals, finding: Any) -> dict[str, Any]:
         shown["curve"] = cards.outline(belief).tolist() if belief.std else []
     else:
         shown["bars"] = belief.table.tolist()
-        shown["texts"] = [style.percentage(share, 1) for share in shown["bars"]]
+        shown["texts"] = list(map(style.percentage, shown["bars"]))
     if isinstance(belief, Mixture) or isinstance(getattr(node, "states", None), Bins):
         shown["number"] = _number(finding)
         with suppress(ModelError):  # An open-ended bin may have no mean.
@@ -156,9 +154,9 @@ def _without(findings: Findings, names: Container[Name]) -> Findings:
     return {name: value for name, value in findings.items() if name not in names}
 
 
-def _caption(evidence: Findings, interventions: Findings) -> str:
+def _caption(case: Scenario, titles: Mapping[Name, object]) -> str:
     lines = []
-    for verb, findings in ("Observed", evidence), ("Set", interventions):
-        pairs = (f"{name} = {getattr(value, 'number', value)}" for name, value in findings.items())
+    for verb, findings in ("Observed", case.evidence), ("Set", case.interventions):
+        pairs = (f"{titles[name]} {said(value)}" for name, value in findings.items())
         lines += [f"{verb}: {', '.join(pairs)}"] if findings else []
     return "\n".join(lines) or "Click a state to choose it, and again to retract it."

@@ -43,6 +43,8 @@ def explore(
         raise ModelError(
             "A decision network has beliefs only under a policy: explore model.solve().network."
         )
+    if hasattr(type(thing), "unroll"):
+        raise ModelError("Findings are in particular slices: explore model.unroll(slices).")
     if not isinstance(thing, DAG):
         raise ModelError(
             "bnet.explore takes a network, a fitted classifier or a DAG, not a "

@@ -67,6 +67,16 @@ function camera(frame, svg) {
   return { zoom, fit, centre, stop: () => sizes.disconnect() };
 }
 
+// A change in percentage points or, where a risk is too small for that to show, as a factor.
+function change(before, now) {
+  const [arrow, sign] = now > before ? "▲×" : "▼÷";
+  const [low, high] = [Math.min(before, now), Math.max(before, now)];
+  if (high - low >= 0.0005) return arrow + (100 * (high - low)).toFixed(1);
+  if (!low || high < 1.5 * low) return "";
+  const factor = Number((high / low).toPrecision(2));
+  return arrow + sign + (factor < 1e4 ? factor : factor.toExponential(0).replace("+", ""));
+}
+
 // Fills the room that Graphviz left in a card, and returns the function that shows a belief.
 function card(group, name, form, choose) {
   const corners = Array.from(group.querySelectorAll("polygon")[1].points);
@@ -80,11 +90,11 @@ function card(group, name, form, choose) {
   const list = add(body, "div", { className: "states" });
   const rows = form.states.map((state, number) => {
     const button = add(list, "button", { title: state, onclick: () => choose({ state: number }) });
-    const [label, bar, text, change] = ["state", "bar", "share", "change"].map((className) =>
+    const [label, bar, text, shift] = ["state", "bar", "share", "change"].map((className) =>
       add(button, "span", { className }),
     );
     label.textContent = state;
-    return { button, bar, text, change };
+    return { button, bar, text, shift };
   });
   const curve = form.hasCurve && add(body, "div", { className: "curve" });
   const moments = form.hasField && add(body, "div", { className: "moments" });
@@ -98,14 +108,14 @@ function card(group, name, form, choose) {
     rows.forEach((row, number) => {
       const now = belief.bars[number];
       const before = row.now ?? now;
-      const points = Math.abs(now - before) < 0.0005 ? 0 : 100 * (now - before);
+      const moved = change(before, now);
       const isPressed = isChosen && now === 1;
-      if (row.now === now && !row.points && row.isPressed === isPressed) return;
-      Object.assign(row, { now, points, isPressed });
+      if (row.now === now && !row.moved && row.isPressed === isPressed) return;
+      Object.assign(row, { now, moved, isPressed });
       row.button.ariaPressed = isPressed;
-      row.bar.style.cssText = `--now: ${100 * now}%; --before: ${100 * before}%; --tick: ${points ? 2 : 0}px`;
+      row.bar.style.cssText = `--now: ${100 * now}%; --before: ${100 * before}%; --tick: ${moved ? 2 : 0}px`;
       row.text.textContent = belief.texts[number];
-      row.change.textContent = points ? (points > 0 ? "▲" : "▼") + Math.abs(points).toFixed(1) : "";
+      row.shift.textContent = moved;
     });
     if (curve) curve.replaceChildren();
     for (const height of belief.curve ?? []) add(curve, "span").style.height = `${100 * height}%`;
@@ -199,11 +209,11 @@ function render({ model, el }) {
     group.onpointerover = (event) => ask(!event.target.closest("foreignObject"));
     group.onpointerleave = () => ask(false);
     group.onkeydown = (event) => ask(event.key === "?");
-    return card(group, names[node], forms[node], choose);
+    return card(group, titles[node], forms[node], choose);
   });
 
   const showView = () => {
-    const view = model.get("view");
+    const view = JSON.parse(model.get("view"));
     nodes.forEach((node, number) => {
       paint(node, view.looks[number] ?? {});
       if (forms) shows[number](view.beliefs[number], number in view.looks);

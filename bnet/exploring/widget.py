@@ -4,6 +4,7 @@ The script knows nodes and edges only by their places in the diagram. It sends w
 which, and shows the view that comes back.
 """
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import anywidget
 import traitlets
 
+from bnet.collector import collector_paused
 from bnet.drawing import structure
 from bnet.drawing.diagram import Diagram, check_size
 from bnet.errors import BnetError
@@ -24,7 +26,8 @@ class Explorer(anywidget.AnyWidget):  # type: ignore[misc]
     _css = Path(__file__).with_name("widget.css").read_text(encoding="utf-8")
 
     scene = traitlets.Dict().tag(sync=True)
-    view = traitlets.Dict().tag(sync=True)
+    # JSON, as text: the notebook would walk through a dict of thousands of numbers several times.
+    view = traitlets.Unicode().tag(sync=True)
     message = traitlets.Unicode().tag(sync=True)  # why the last click changed nothing
     remark = traitlets.Unicode().tag(sync=True)  # about the node under the pointer
 
@@ -50,6 +53,7 @@ class Explorer(anywidget.AnyWidget):  # type: ignore[misc]
         }
         self.on_msg(lambda _widget, action, _buffers: self._receive(action))
 
+    @collector_paused  # In a notebook, a full collection takes longer than the answer.
     def _receive(self, action: dict[str, Any]) -> None:
         try:
             match action:
@@ -64,7 +68,7 @@ class Explorer(anywidget.AnyWidget):  # type: ignore[misc]
 
     def _show(self, **view: Any) -> None:
         with self.hold_sync():
-            self.message, self.view = "", view
+            self.message, self.view = "", json.dumps(view)
 
     def _choose(self, name: Name, action: dict[str, Any]) -> None:
         raise NotImplementedError

@@ -30,8 +30,8 @@ def centimetres(shown, side):
         (0.008, "0.8%"),
         (0.00999, "1.0%"),
         (0.5, "50.0%"),
-        (1e-12, "<0.00001%"),
-        (1 - 1e-12, ">99.99999%"),
+        (1e-12, "1.0e\N{MINUS SIGN}10%"),
+        (1 - 1e-12, ">99.9999%"),
     ],
 )
 def test_a_small_risk_has_two_digits(probability, written):

@@ -33,17 +33,25 @@ def test_evidence_cannot_be_changed_in_place_without_effect():
 @pytest.mark.parametrize("finding", [44, bnet.Between(20, 40), "30 to 60", bnet.NoneOf("0 to 30")])
 def test_every_finding_on_bins_can_be_sent(finding):
     net = bnet.BayesianNetwork([bnet.CPT("age", bnet.Bins([0, 30, 60]), [0.5, 0.5])])
-    [belief] = json.loads(json.dumps(bnet.explore(net, {"age": finding}).view))["beliefs"]
+    [belief] = json.loads(bnet.explore(net, {"age": finding}).view)["beliefs"]
     assert belief["bars"] == pytest.approx(
         [0.5, 0.5] if isinstance(finding, bnet.Between) else [0, 1]
     )
     assert belief["number"] == (44 if finding == 44 else None)
 
 
+def test_a_rare_fault_keeps_its_digits_and_its_title():
+    nodes = [bnet.CPT("f", ["yes", "no"], [3.2e-9, 1 - 3.2e-9]), bnet.CPT("g", ["on"], [1])]
+    widget = bnet.explore(bnet.BayesianNetwork(nodes, titles={"g": "Gauge"}), {"g": "on"})
+    view = json.loads(widget.view)
+    assert view["beliefs"][0]["texts"] == ["3.2e\N{MINUS SIGN}7%", ">99.9999%"]
+    assert (widget.scene["titles"], view["caption"]) == (["f", "Gauge"], "Observed: Gauge = on")
+
+
 def test_a_hidden_common_cause_is_shown_as_a_fork():
     widget = bnet.explore(bnet.DAG("dag { x <-> y }"))
     widget.ends = ["x", "y"]
-    assert "fork, open" in widget.view["notes"]
+    assert "fork, open" in json.loads(widget.view)["notes"]
 
 
 def test_wrong_arguments_are_named():

@@ -3,6 +3,7 @@
 import pytest
 
 import bnet
+from bnet.drawing.style import percentage
 
 expect = pytest.importorskip("playwright.sync_api").expect
 pytest.importorskip("notebook")
@@ -12,7 +13,6 @@ from tests.exploring.browser import CHROMIUM, PATIENCE, notebook_page, python  #
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
 expect.set_options(timeout=250 * PATIENCE)
 
-ALMOST = {"0.0%": "<0.1%", "100.0%": ">99.9%"}
 MARKUP = "<img src=x onerror=alert(1)>"
 CELLS = [
     "import bnet\nasia = bnet.example('asia')\nbeliefs = bnet.explore(asia)\nbeliefs",
@@ -20,6 +20,7 @@ CELLS = [
     f"""bnet.explore(bnet.BayesianNetwork([
         bnet.CPT({MARKUP!r}, ["low", {MARKUP!r}], [0.5, 0.5]),
         bnet.GaussianCPD("height", [0, 2], 1, [{MARKUP!r}]),
+        bnet.CPT("fault", ["yes", "no"], [[2e-6, 1 - 2e-6], [0, 1]], [{MARKUP!r}]),
     ]))""",
 ]
 
@@ -28,8 +29,7 @@ def expect_bars(widget, net, evidence):
     """Every number, and the length of every bar, is that of `marginals`."""
     for name, belief in net.marginals(evidence).items():
         card = widget.get_by_role("group", name=name, exact=True)
-        texts = [f"{p:.0%}" if p in (0, 1) else f"{p:.1%}" for p in belief.table]
-        expect(card.locator(".share")).to_have_text([ALMOST.get(text, text) for text in texts])
+        expect(card.locator(".share")).to_have_text(list(map(percentage, belief.table.tolist())))
         lengths = card.locator(".bar").evaluate_all(
             "bars => bars.map(bar => parseFloat(bar.style.getPropertyValue('--now')) / 100)"
         )
@@ -94,6 +94,7 @@ def use_numbers(page, widget):
     page.keyboard.press("Enter")
     # The odds are e² to 1.
     expect(state(widget, MARKUP, MARKUP).locator(".share")).to_have_text("88.1%")
+    expect(state(widget, "fault", "yes").locator(".change")).to_have_text("▼÷4.2")
     expect(widget.locator("img")).to_have_count(0)
 
 
