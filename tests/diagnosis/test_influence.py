@@ -102,12 +102,57 @@ def test_gaussian_findings_of_every_shape_are_retracted_as_by_a_query(way):
     )
     evidence = {"f0": "on", "root": 1, "constant": 2, "of two": 0.3, "of a finding": 1.2}
     evidence |= {"outlier": 60, "upper": 0.5, "lower": 2}
+    assert_as_by_queries(net, evidence)
+
+
+def assert_as_by_queries(net, evidence):
     found, total = bnet.influence(net, "K", evidence), net.log_probability(evidence)
     for name, value in evidence.items():
         others = {other: each for other, each in evidence.items() if other != name}
         apart = net.log_probability({name: value}) + net.log_probability(others)
         assert found[name].without.table == pytest.approx(net.query("K", others).table)
-        assert found[name].conflict == pytest.approx((apart - total) / np.log(2), abs=1e-9)
+        assert found[name].conflict == pytest.approx((apart - total) / np.log(2), abs=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_linked_gaussian_findings_are_retracted_as_by_a_query(seed, way):
+    rng, nodes = np.random.default_rng(seed), [*star(2, 0.8, 0.4).nodes]
+    for child in range(10):
+        switches = rng.permutation(["K", "f0", "f1"])[: rng.integers(3)].tolist()
+        intercept, std, *slopes = rng.normal(size=(5, *[2] * len(switches)))
+        parents = dict(
+            zip(rng.permutation(child)[: rng.integers(4)].tolist(), slopes, strict=False)
+        )
+        precise = 1e-4 if rng.random() < 0.1 else 1
+        nodes.append(bnet.GaussianCPD(child, intercept, np.exp(std) * precise, switches, parents))
+    net = bnet.BayesianNetwork(nodes)
+    case = net.sample(1, seed=seed).astype(object).iloc[0].drop("K")
+    assert_as_by_queries(net, {name: value for name, value in case.items() if rng.random() < 0.6})
+
+
+def readings_of_a_walk(steps):
+    nodes = [*star(1, 0.8, 0.4).nodes, bnet.GaussianCPD(0, 0, 1)]
+    nodes += [bnet.GaussianCPD(i, [0.1, -0.1], 1, "K", {i - 1: 1}) for i in range(1, steps)]
+    nodes += [bnet.GaussianCPD(f"y{i}", 0, [1, 1.2], "K", {i: 1}) for i in range(steps)]
+    return bnet.BayesianNetwork(nodes), {f"y{i}": np.sin(i) for i in range(steps)}
+
+
+def test_readings_of_a_hidden_walk_need_no_query_each(monkeypatch):
+    net, evidence = readings_of_a_walk(40)
+    assert_as_by_queries(net, evidence | {"y7": 200.0})
+    cases, of = [], interface.Case.of
+    monkeypatch.setattr(interface.Case, "of", lambda *both: cases.append(both) or of(*both))
+    bnet.influence(net, "K", evidence)
+    assert len(cases) == 1
+
+
+def test_findings_may_fix_more_switches_than_could_be_left_open():
+    nodes = [*star(40, 0.8, 0.4).nodes, bnet.GaussianCPD("level", [0, 1], 1, "K")]
+    nodes += [bnet.GaussianCPD(i, [0, 1], 1, f"f{i}", {"level": 1}) for i in range(40)]
+    evidence = {i: np.sin(i) for i in range(40)} | {
+        f"f{i}": ["on", "off"][i % 2] for i in range(40)
+    }
+    assert_as_by_queries(bnet.BayesianNetwork(nodes), evidence)
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,9 @@ from bnet.budget import current_limits
 from bnet.engine import costs
 from bnet.engine.analysis.supposing import supposing, with_likelihoods
 from bnet.engine.engine import Engine
-from bnet.engine.model import GRADIENT, NO_EVIDENCE, TOTAL, Evidence, pack_evidence
+from bnet.engine.model import GRADIENT, NO_EVIDENCE, TOTAL, Evidence, Tables, pack_evidence
+
+LogTables = Sequence[tuple[Sequence[int], Floats]]
 
 _SMALLEST = 1e-200  # A probability below this may have lost digits, or be no true zero.
 
@@ -53,18 +55,22 @@ def log_posterior(
 def retract(
     engine: Engine,
     evidence: Evidence,
-    rest: Evidence,
-    tables: Sequence[tuple[Sequence[int], Floats]],
+    rest: Evidence | None,
+    tables: LogTables,
+    alone: LogTables,
     target: int,
     posterior: Floats,
 ) -> dict[int, Retracted]:
-    """Take back each of `tables`, by position. Any left out are better done by a query.
+    """Take back some findings, by position. Any left out are better done by a query.
 
-    `evidence` is possible, and says the same as `rest` and `tables` together. The tables and the
-    target's `posterior` are in logarithms.
+    `tables` are their likelihoods given the other findings, and `alone` those given none. The
+    `evidence` is possible, and says the same as `rest` and `tables` together. Without a `rest`, the
+    tables are divided out of it. The tables and the target's `posterior` are in logarithms.
     """
-    likelihoods = pack_evidence(engine.model, {}, tables).likelihoods
-    starts = likelihoods.value_start[:-1]
+    likelihoods, peaks = _packed(engine, tables)
+    if rest is None:
+        inverses, _ = _packed(engine, [(scope, -logs) for scope, logs in tables])
+        rest = with_likelihoods(evidence, inverses)
     as_tables = with_likelihoods(rest, likelihoods)
     states = np.flatnonzero(posterior > -inf).tolist()
     if not _is_cheaper(engine, target, as_tables, evidence, len(tables), len(states)):
@@ -74,18 +80,25 @@ def retract(
     for state in states:
         slopes = _log_slopes(engine, supposing(engine.model, as_tables, target, [state]))
         own = slopes[len(rest.likelihoods.values) : len(as_tables.likelihoods.values)]
-        ratios[:, state] = posterior[state] + np.logaddexp.reduceat(own, starts)
+        sums = np.logaddexp.reduceat(own, likelihoods.value_start[:-1])
+        ratios[:, state] = posterior[state] + sums
     totals = np.logaddexp.reduce(ratios, axis=1)
 
     # The derivatives in tables of ones are the priors of their variables.
-    ones = likelihoods._replace(values=np.zeros(len(likelihoods.values)))
+    lone, lone_peaks = _packed(engine, alone)
+    ones = lone._replace(values=np.zeros(len(lone.values)))
     priors = _log_slopes(engine, Evidence(NO_EVIDENCE.findings, ones))
-    alone = np.logaddexp.reduceat(priors + likelihoods.values, starts)
-    # Packing divided each table by its largest entry.
-    peaks = np.maximum.reduceat(np.concatenate([logs for _, logs in tables]), starts)
-    posteriors, conflicts = ratios - totals[:, None], (alone + totals).tolist()
-    found = map(Retracted, posteriors, conflicts, (alone + peaks).tolist())
-    return {at: each for at, each in enumerate(found) if alone[at] > log(_SMALLEST)}
+    chances = np.logaddexp.reduceat(priors + lone.values, lone.value_start[:-1])
+    posteriors, conflicts = ratios - totals[:, None], chances + totals + (lone_peaks - peaks)
+    found = map(Retracted, posteriors, conflicts.tolist(), (chances + lone_peaks).tolist())
+    return {at: each for at, each in enumerate(found) if chances[at] > log(_SMALLEST)}
+
+
+def _packed(engine: Engine, tables: LogTables) -> tuple[Tables, Floats]:
+    """The tables, each divided by its largest entry, and the logarithms of those entries."""
+    packed = pack_evidence(engine.model, {}, tables).likelihoods
+    entries = np.concatenate([logs for _, logs in tables])
+    return packed, np.maximum.reduceat(entries, packed.value_start[:-1])
 
 
 def _log_slopes(engine: Engine, evidence: Evidence) -> Floats:

@@ -24,6 +24,7 @@ from bnet.model.inference.encoding import Encoding, Scope, asked_names
 from bnet.model.inference.evidence import Findings, as_findings, named_twice, sort_findings
 from bnet.model.inference.gaussian import mixtures
 from bnet.model.inference.gaussian.describe import with_gaussian_steps
+from bnet.model.inference.gaussian.left_out import left_out
 from bnet.model.inference.gaussian.plan import GaussianPlan, GaussianSystem
 from bnet.model.inference.gaussian.posterior import GaussianPosterior
 from bnet.model.inference.queries import Inference, LogTable, Posterior
@@ -84,6 +85,12 @@ class HybridInference(Inference):
         for name in findings.keys() & self.leaves:
             tables[name] = self._log_table(self.leaves[name], findings[name])
         return tables
+
+    def linked_tables(
+        self, findings: Findings, names: Iterable[Name]
+    ) -> dict[Name, tuple[LogTable, LogTable]]:
+        found = self.sort(findings)
+        return left_out(self.encoding, self.gaussian_plan(found), _one_row(found.observed), names)
 
     def sort(self, findings: Findings | None) -> Sorted:
         """The findings, checked and sorted by kind."""

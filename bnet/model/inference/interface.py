@@ -7,6 +7,7 @@ is not repeated here.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from math import inf
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -23,10 +24,11 @@ from bnet.engine.analysis.sensitivity import SensitivityFunctions as Sensitivity
 from bnet.engine.analysis.supposing import supposing
 from bnet.engine.model import TIE as TIE
 from bnet.engine.model import Evidence
+from bnet.errors import TooLargeError
 from bnet.labels import Name
 from bnet.model.inference.encoding import Encoding as Encoding
 from bnet.model.inference.evidence import Findings
-from bnet.model.inference.queries import Inference
+from bnet.model.inference.queries import Inference, LogTable
 from bnet.model.inference.rows.expected import ExpectedSums as ExpectedSums
 from bnet.model.results.answers import Assignment
 
@@ -150,18 +152,34 @@ class Case(NamedTuple):
     ) -> dict[Name, Retracted]:
         """A variable's posterior without each of these findings, where that beats a query each.
 
-        None of them may rule out a state of the variable, whose `log_posterior` is given. Findings
-        on linked Gaussian variables are always left out.
+        None of them may rule out a state of the variable, whose `log_posterior` is given.
         """
         if len(names) <= _FEW:
             return {}
-        own = self.inference.own_tables(self.findings)
-        tables = {name: own[name] for name in names if name in own}
-        if len(tables) <= _FEW:
-            return {}
-        rest = self.inference.evidence({n: f for n, f in self.findings.items() if n not in tables})
-        engine, order = self.inference.engine, list(tables)
-        found = retraction.retract(
-            engine, self.evidence, rest, list(tables.values()), variable, log_posterior
-        )
-        return {order[at]: each for at, each in found.items()}
+        inference, findings = self.inference, self.findings
+        own, found = inference.own_tables(findings), {}
+
+        def retract(
+            rest: Evidence | None, tables: Mapping[Name, tuple[LogTable, LogTable]]
+        ) -> None:
+            order, (given_others, alone) = list(tables), zip(*tables.values(), strict=True)
+            each = retraction.retract(
+                inference.engine, self.evidence, rest, given_others, alone, variable, log_posterior
+            )
+            found.update({order[at]: retracted for at, retracted in each.items()})
+
+        # Findings together can tie more discrete parents of Gaussian nodes than any one query does.
+        with suppress(TooLargeError):
+            if (
+                len(tables := {name: (own[name], own[name]) for name in names if name in own})
+                > _FEW
+            ):
+                retract(
+                    inference.evidence({n: findings[n] for n in findings if n not in tables}),
+                    tables,
+                )
+        with suppress(TooLargeError):
+            linked = [name for name in names if name not in own]
+            if len(linked) > _FEW and (tables := inference.linked_tables(findings, linked)):
+                retract(None, tables)
+        return found

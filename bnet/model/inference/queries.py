@@ -63,6 +63,12 @@ class Inference:
             tables.append(([variable], logs))
         return {encoding.names[scope[0]]: (scope, logs) for scope, logs in tables}
 
+    def linked_tables(
+        self, findings: Findings, names: Iterable[Name]
+    ) -> dict[Name, tuple[LogTable, LogTable]]:
+        """For some findings without `own_tables`, the likelihood given the others, and alone."""
+        return {}
+
     def query(self, variables: Name | Iterable[Name], findings: Findings | None) -> Posterior:
         encoding = self.encoding
         evidence = self.evidence(findings)
