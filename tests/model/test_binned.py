@@ -100,6 +100,20 @@ def test_cells_may_be_numbers_labels_ranges_and_gaps(repeats):
         bnet.fit(clinic(), frame.assign(ill="y"))
 
 
+def test_ranges_in_many_rows_and_two_columns_are_weighed_as_the_formula_says(monkeypatch):
+    monkeypatch.setattr("bnet.model.inference.rows.batches._MOST_ROWS", 64)
+    bins, prior, rows = bnet.Bins([0, 1, 2]), [0.3, 0.7], np.array([[0.9, 0.1], [0.4, 0.6]])
+    net = bnet.BayesianNetwork(
+        [bnet.CPT("k", ["a", "b"], prior), *(bnet.CPT(name, bins, rows, "k") for name in "xy")]
+    )
+    shares = {"0.5..1.25": [0.5, 0.25], "1.5..": [0, 0.5], "0.2": [1, 0], None: [1, 1]}
+    cells = np.random.default_rng(0).choice(np.array(list(shares)), (2, 300)).tolist()
+    x, y = (np.array([shares[cell] for cell in column]) @ rows.T for column in cells)
+    joint, frame = prior * x * y, dict(zip("xy", cells, strict=True))
+    assert net.predict_proba(frame, "k").to_numpy() == approx(joint / joint.sum(1, keepdims=True))
+    assert net.log_likelihood(frame).to_numpy() == approx(np.log(joint.sum(axis=1)))
+
+
 def test_a_row_whose_range_is_impossible_is_named():
     net = clinic().replace(CPT("age", AGES, [0, 0.5, 0.5]))
     with pytest.raises(bnet.ImpossibleEvidenceError, match=r"row 1.*Between\(1, 2\)"):

@@ -1,12 +1,14 @@
 """Unstacking and splitting coded rows."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from bnet.arrays import Floats, Ints, code_type
 from bnet.data.coded import CodedRows
+from bnet.labels import Name
 from bnet.stats.counts import rows_by_group, stratify
 
 
@@ -21,6 +23,22 @@ def unstacked(data: CodedRows) -> CodedRows:
         else:
             discrete, codes = (*discrete, *stack.variables), np.vstack([codes, columns])
     return CodedRows(discrete, codes, continuous, values, data.counts)
+
+
+def some_rows(data: CodedRows, some: slice) -> CodedRows:
+    """The rows from `some.start` to `some.stop`."""
+    counts = {name: matrix[some] for name, matrix in data.counts.items()}
+    stacked = {stack: stack.rows_of(block, some) for stack, block in data.stacked.items()}
+    codes, values = data.codes[:, some], data.values[some]
+    part = CodedRows(data.discrete, codes, data.continuous, values, counts, stacked=stacked)
+    held = data.ranges.keys() & range(some.start, some.stop) if data.ranges else ()
+    part.ranges = {row - some.start: data.ranges[row] for row in held}
+    return part
+
+
+def with_ranges(data: CodedRows) -> tuple[Name, ...]:
+    """The variables that have a range in any row."""
+    return tuple(dict.fromkeys(chain.from_iterable(data.ranges.values())))
 
 
 def by_pattern(values: Floats, columns: Ints | None = None) -> list[Ints]:

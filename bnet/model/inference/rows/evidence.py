@@ -1,4 +1,4 @@
-"""Numeric and count columns as tables of logarithms over discrete variables, one for each row.
+"""Numbers, counts and ranges as tables of logarithms over discrete variables, one for each row.
 
 A *leaf* bears on its own parents whatever else is missing: see `leaves`. A Gaussian node is one if
 it has no continuous parent or child. The other Gaussian nodes are *linked*: their groups depend on
@@ -6,7 +6,7 @@ which of them are observed, so their rows are split by that pattern and solved t
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, count
 from math import prod
 from typing import NamedTuple
 
@@ -16,12 +16,12 @@ from bnet.arrays import Floats, Ints
 from bnet.data.coded import CodedRows
 from bnet.engine.batch.words import Selection
 from bnet.imports import library
-from bnet.labels import Name
+from bnet.labels import Name, States
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference.encoding import Encoding, Scope
 from bnet.model.inference.gaussian.plan import GaussianPlan, GaussianSystem
 from bnet.model.inference.gaussian.posterior import GaussianPosterior
-from bnet.model.inference.rows.coded import by_pattern, rows_alike
+from bnet.model.inference.rows.coded import by_pattern, rows_alike, with_ranges
 from bnet.model.inference.rows.leaves import numeric_leaves
 
 _MANY_COMBINATIONS = 256
@@ -34,6 +34,25 @@ class RowTables(NamedTuple):
     """Combinations x rows, by scope. No scope is empty."""
     offsets: Floats
     posterior: GaussianPosterior | None
+
+
+class _RangeCells(NamedTuple):
+    """A binned variable that has a `Between` in some rows, in which its code is a gap."""
+
+    variable: Name
+    bins: States
+
+    def table(self, data: CodedRows, rows: Selection) -> Floats:
+        """The log likelihood of each bin in some rows."""
+        chosen = range(data.rows)[rows] if isinstance(rows, slice) else rows.tolist()
+        cells = [data.ranges.get(row, {}).get(self.variable) for row in chosen]
+        places = dict(zip(dict.fromkeys(cells), count()))
+        weights = np.ones((len(self.bins), len(places)))
+        for between, place in places.items():
+            if between is not None:
+                weights[:, place] = between.weights(self.variable, self.bins)
+        with np.errstate(divide="ignore"):
+            return np.log(weights)[:, [places[cell] for cell in cells]]
 
 
 class Sources:
@@ -54,6 +73,10 @@ class Sources:
         self.leaves = [
             (encoding.scope(each.source.parents), each)
             for each in numeric_leaves(nodes, columns, data.counts)
+        ]
+        self._ranges = [
+            (encoding.scope([name]), _RangeCells(name, nodes[name].domain.states))
+            for name in with_ranges(data)
         ]
         self.system: GaussianSystem | None = None
         if linked or set(wanted) - set(columns):
@@ -83,12 +106,15 @@ class Sources:
 
     def scopes(self, plan: GaussianPlan | None) -> tuple[Scope, ...]:
         """The scopes of the tables of rows with these groups."""
-        scopes = [scope for scope, _ in self.leaves] + (plan.scopes() if plan else [])
+        scopes = [scope for scope, _ in (*self.leaves, *self._ranges)] + (
+            plan.scopes() if plan else []
+        )
         return tuple(sorted(set(scopes) - {()}))
 
     def tables(self, data: CodedRows, rows: Selection, plan: GaussianPlan | None) -> RowTables:
         """The evidence of some rows with these groups. Texts are taken in one order."""
-        values, parts, posterior = data.values[rows], [], None
+        values, posterior = data.values[rows], None
+        parts = [(scope, cells.table(data, rows)) for scope, cells in self._ranges]
         offsets = np.zeros(len(values))
         for scope, leaves in self.leaves:
             table, own_offsets = leaves.table(data, rows)

@@ -17,7 +17,7 @@ from bnet.labels import Name
 from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference.conflict import impossible
-from bnet.model.inference.rows.coded import unstacked
+from bnet.model.inference.rows.coded import some_rows, unstacked
 from bnet.model.inference.rows.partitions import is_partitioned, map_partitions
 from bnet.model.inference.rows.scorer import most_probable
 from bnet.model.node import Node
@@ -83,8 +83,6 @@ def log_likelihood(net: "BayesianNetwork", frame: Any, options: Options) -> Any:
     data = as_dataset(frame)
     rows = _schema(net, options).read(data)
     logs = naming_the_row(net._scorer.log_likelihoods, rows, data)
-    for row in rows.ranges:
-        logs[row] = net.log_probability(_findings(net, rows, row))
     return data.frame.series(logs, "log_likelihood")
 
 
@@ -97,7 +95,7 @@ def naming_the_row(answer: Callable[[CodedRows], Floats], rows: CodedRows, data:
     while end - start > 1:
         middle = (start + end) // 2
         try:
-            answer(_some_rows(rows, slice(start, middle)))
+            answer(some_rows(rows, slice(start, middle)))
             start = middle
         except FarEvidenceError as error:
             end, cause = middle, error
@@ -111,7 +109,7 @@ def impossible_row(net: "BayesianNetwork", rows: CodedRows, row: int) -> Impossi
 
 def _findings(net: "BayesianNetwork", rows: CodedRows, row: int) -> dict[Name, Any]:
     """One row as evidence."""
-    ranges, rows = rows.ranges.get(row, {}), unstacked(_some_rows(rows, slice(row, row + 1)))
+    ranges, rows = rows.ranges.get(row, {}), unstacked(some_rows(rows, slice(row, row + 1)))
     codes = zip(rows.discrete, rows.codes[:, 0].tolist(), strict=True)
     findings: dict[Name, Any] = {name: net.states(name)[code] for name, code in codes if code >= 0}
     values = zip(rows.continuous, rows.values[0].tolist(), strict=True)
@@ -120,13 +118,6 @@ def _findings(net: "BayesianNetwork", rows: CodedRows, row: int) -> dict[Name, A
         counts, words = first_row(matrix), net[name].domain.states
         findings[name] = {words[at]: counts.item(at) for at in np.flatnonzero(counts)}
     return {**findings, **ranges}
-
-
-def _some_rows(data: CodedRows, some: slice) -> CodedRows:
-    counts = {name: matrix[some] for name, matrix in data.counts.items()}
-    stacked = {stack: stack.rows_of(block, some) for stack, block in data.stacked.items()}
-    codes, values = data.codes[:, some], data.values[some]
-    return CodedRows(data.discrete, codes, data.continuous, values, counts, stacked=stacked)
 
 
 def _target(net: "BayesianNetwork", target: Name) -> Node:
@@ -145,12 +136,6 @@ def _answers(
     check_option(options.impossible, ("error", "missing"), "a choice for impossible=")
     rows = _schema(net, options).read(data, (target,))
     found = naming_the_row(lambda some: answer(some, target), rows, data)
-    for row in rows.ranges:
-        try:
-            posterior: Any = net.query(target, _findings(net, rows, row))
-            found[row] = posterior.mean if found.ndim == 1 else posterior.table
-        except ImpossibleEvidenceError:
-            found[row] = np.nan
     gaps = np.isnan(found if found.ndim == 1 else found[:, 0])
     if options.impossible == "error" and (count := np.count_nonzero(gaps)):
         row = int(gaps.argmax())

@@ -16,7 +16,7 @@ from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import beyond_doubles
 from bnet.model.inference.encoding import Encoding
 from bnet.model.inference.rows.batches import Batch, Batcher, Job
-from bnet.model.inference.rows.coded import unstacked
+from bnet.model.inference.rows.coded import unstacked, with_ranges
 from bnet.model.inference.rows.evidence import Sources, log_orderings_by_row
 from bnet.model.inference.rows.star import Star, observed_leaves
 from bnet.model.members import Members
@@ -115,6 +115,8 @@ class Scorer:
 
     def _star(self, data: CodedRows, target: Name) -> Star | None:
         """The way without a plan, if all the evidence is on the target's leaves."""
+        if data.ranges:
+            return None
         key = (data.discrete, data.continuous, *data.counts, *data.stacked, target)
         try:
             return self._stars[key]
@@ -137,7 +139,7 @@ class Scorer:
             return Star(np.log(node.rows[0]), leaves)
 
     def _sources_of(self, data: CodedRows, target: Name | None) -> Sources:
-        key = (data.discrete, data.continuous, tuple(data.counts), target)
+        key = (data.discrete, data.continuous, tuple(data.counts), with_ranges(data), target)
         if (sources := self._sources.get(key)) is None:
             if target in data.discrete or target in data.continuous:
                 raise ModelError(f"The target {target!r} cannot be evidence too.")
