@@ -59,7 +59,8 @@ def left_out(
     if together.operations() + apart.operations() > len(scores) * query:
         return {}
 
-    posterior, densities = GaussianPosterior(together, values), {}
+    posterior = GaussianPosterior(together, values)
+    densities: dict[Name, tuple[LogTable, LogTable]] = {}
     moments = islice(posterior.all_moments(), len(system.nodes), None)
     priors = list(GaussianPosterior(apart, values[:0]).all_moments())
     for (name, score), (scope, means, variances) in zip(scores.items(), moments, strict=True):
