@@ -14,7 +14,7 @@ from bnet.learn.structure.constraints import Constraints
 from bnet.learn.structure.criteria import Criterion
 from bnet.learn.structure.gaps import Gaps
 from bnet.learn.structure.pc import CIResult, CITest, pc
-from bnet.learn.structure.scorer import Parents, Scorer, toggled
+from bnet.learn.structure.scorer import Graph, Parents, Scorer, toggled
 
 _ROWS_PER_PARAMETER = 20
 _LEAST_BITS = 3  # In fair rows that would show less, a dependence cannot be seen to vanish.
@@ -22,7 +22,7 @@ _LEAST_BITS = 3  # In fair rows that would show less, a dependence cannot be see
 
 def graph_by_tests(
     columns: Sequence[Column], constraints: Constraints, test: str, alpha: float
-) -> list[Parents]:
+) -> Graph:
     """The parents of each node."""
     scorer = Scorer(columns, Criterion("mdl", len(columns[0])))
     ci_test: CITest = CITests(columns, test, alpha)

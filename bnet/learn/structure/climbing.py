@@ -8,12 +8,12 @@ wrong way, and extra edges have been added to make up for it. Two things get it 
 - A *trial* is a step of iterated local search. It reverses one edge, lets both its ends choose
   their parents afresh, and is undone if the score ends lower.
 
-"hill_climb" walks only over equal scores, and tries only the edges in triangles or between nodes of
-high degree, where a wrong direction leaves its extra edges. "tabu" then walks downhill too, tries
-every edge, and in the same way tries rebuilding the neighbourhood of each node.
+"greedy" does neither. "hill_climb" walks only over equal scores, and tries only the edges in
+triangles or between nodes of high degree, where a wrong direction leaves its extra edges. "tabu"
+then walks downhill too, tries every edge, and also tries rebuilding the neighbourhood of each node.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from math import inf
@@ -24,7 +24,7 @@ from bnet.arrays import Ints
 from bnet.budget import progress
 from bnet.learn.structure.constraints import Constraints
 from bnet.learn.structure.moves import Candidate
-from bnet.learn.structure.scorer import Parents, Scorer
+from bnet.learn.structure.scorer import Graph, Scorer
 
 _TENURE = 15  # The moves for which a changed edge is left alone
 _HIGH_DEGREE = 4
@@ -34,18 +34,19 @@ _PATIENCE = 30  # The moves that a walk makes without finding a better graph
 class Climb:
     """Searches on the columns of one scorer, which share the families that they have scored."""
 
-    def __init__(self, scorer: Scorer, is_tabu: bool) -> None:
+    def __init__(self, scorer: Scorer, method: str) -> None:
         self._graph = Candidate(scorer)
-        self._is_tabu = is_tabu
+        self._method = method
 
-    def __call__(self, constraints: Constraints, start: Sequence[Parents] | None) -> list[Parents]:
+    def __call__(self, constraints: Constraints, start: Graph | None) -> Graph:
         """The parents of each node in the best graph found. `start` keeps to the constraints."""
         graph = self._graph
         with progress("scoring families", None, " families") as bar:
             graph.begin(constraints, start or constraints.required, bar.update)
             _climb(graph, graph.all_nodes)
-            _improve(graph, is_thorough=False)
-            if self._is_tabu:
+            if self._method != "greedy":
+                _improve(graph, is_thorough=False)
+            if self._method in ("auto", "tabu"):
                 _improve(graph, is_thorough=True)
             graph.prune()
         return list(graph.parents)

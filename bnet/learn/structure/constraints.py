@@ -15,7 +15,7 @@ from bnet.graph import conversion
 from bnet.graph.dag import DAG, PDAG
 from bnet.graph.structure import Edge, Names, checked_edges, nearest
 from bnet.labels import Name, as_names
-from bnet.learn.structure.scorer import Parents
+from bnet.learn.structure.scorer import Graph, Parents
 
 Edges = str | Iterable[Edge] | DAG
 """Arrow chains as text, (parent, child) pairs, or a DAG."""
@@ -83,7 +83,7 @@ class Constraints:
         is_looser = any(self.required) or free.max_parents > self.max_parents
         return free if is_looser or (self.allowed != free.allowed).any() else self
 
-    def directing(self, graph: Sequence[Parents]) -> PDAG:
+    def directing(self, graph: Graph) -> PDAG:
         """A graph's CPDAG, with the open edges directed as the constraints demand."""
         own = as_dag(graph).cpdag()
         directed, undirected = list(own.directed), []
@@ -98,7 +98,7 @@ class Constraints:
             return own
         return PDAG(directed, undirected, own.nodes).completed()
 
-    def imposed_on(self, graph: Sequence[Parents]) -> list[Parents]:
+    def imposed_on(self, graph: Graph) -> Graph:
         """A graph that obeys the constraints: an equivalent one if possible, or else a like one."""
         oriented = Orientation(self)
         edges: Sequence[Any] = as_dag(graph).edges
@@ -132,11 +132,11 @@ class Constraints:
         pairs = checked_edges(described.edges)
         return [(self.node(parent), self.node(child)) for parent, child in pairs]
 
-    def graph(self, edges: Edges) -> list[Parents]:
+    def graph(self, edges: Edges) -> Graph:
         """Edges as the parents of each node. They must form no cycle."""
         pairs = self.numbered(edges)
         DAG([(self.names[parent], self.names[child]) for parent, child in pairs])
-        graph: list[Parents] = [()] * len(self.names)
+        graph: Graph = [()] * len(self.names)
         for parent, child in sorted(set(pairs)):
             graph[child] += (parent,)
         return graph
@@ -190,18 +190,18 @@ class Orientation:
                 return
 
 
-def as_dag(graph: Sequence[Parents]) -> DAG:
+def as_dag(graph: Graph) -> DAG:
     """The DAG over 0, 1, ... in which each node has these parents."""
     edges = [(parent, child) for child, parents in enumerate(graph) for parent in parents]
     return DAG(edges, range(len(graph)))
 
 
-def as_graph(dag: DAG) -> list[Parents]:
+def as_graph(dag: DAG) -> Graph:
     """The parents of each node of a DAG over 0, 1, ..."""
     return [tuple(sorted(cast(Parents, dag.parents(node)))) for node in range(len(dag.nodes))]
 
 
-def as_matrix(graph: Sequence[Parents]) -> NDArray[np.bool_]:
+def as_matrix(graph: Graph) -> NDArray[np.bool_]:
     """For each child, whether each node is its parent."""
     is_parent = np.zeros((len(graph), len(graph)), bool)
     for child, parents in enumerate(graph):

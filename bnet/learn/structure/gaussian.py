@@ -7,7 +7,7 @@ where a column is nearly a linear function of others, so such a family is left t
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import log, pi, prod, sqrt
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from bnet.data.counting import strata
 from bnet.errors import DataError
 from bnet.learn.parameters.gaussians import lacking_share, least_variances, variance_floors
 from bnet.learn.structure.criteria import Fit, blank_fits, record, toggle
+from bnet.stats.least_squares import ROUNDING_OF_VALUES
 from bnet.stats.moments import Moments, moments_of
 
 _MOST_SUMS = 10**7
@@ -105,17 +106,20 @@ class GaussianFamilies:
 
     @cached_property
     def _standardised(self) -> _Standardised:
-        values = np.empty((len(self._columns), len(self._columns[0])))
-        scales = np.zeros(len(values))
-        for node, column in enumerate(self._columns):
-            if column.is_discrete:
-                values[node] = np.where(column.observed(), column.values, np.nan)
-            else:
-                own = self._marginal(node)
-                scales[node] = sqrt(own.spreads()[0])
-                values[node] = (column.values - own.means[0, 0]) / (scales[node] or np.inf)
-                values[node] -= np.nanmean(values[node])
         sizes = np.array([len(column.states) for column in self._columns], np.int64)
+        values = np.array([column.values for column in self._columns], np.float64)
+        values[(sizes > 0)[:, None] & (values < 0)] = np.nan
+        numbers = values[sizes == 0]
+        mean = partial(np.nanmean if self._has_gaps else np.mean, axis=1, keepdims=True)
+        with np.errstate(over="ignore", invalid="ignore"):
+            numbers -= (means := mean(numbers))
+            numbers -= mean(numbers)  # The rounding of the first pass
+            stds = np.sqrt(mean(numbers**2))
+        for node in np.flatnonzero(sizes == 0)[~np.isfinite(stds[:, 0])]:
+            self._marginal(node)  # Refuses what would overflow.
+        stds *= stds > ROUNDING_OF_VALUES * abs(means)
+        scales = np.zeros(len(values))
+        values[sizes == 0], scales[sizes == 0] = numbers / np.where(stds, stds, np.inf), stds[:, 0]
         return _Standardised(values, sizes, scales, values @ values.T)
 
 

@@ -14,7 +14,7 @@ from bnet.learn.fitted import LearnedDAG
 from bnet.learn.structure.constraints import Constraints, Edges
 from bnet.learn.structure.criteria import Criterion
 from bnet.learn.structure.reading import Reading
-from bnet.learn.structure.scorer import Parents, Scorer, check_columns
+from bnet.learn.structure.scorer import Graph, Scorer, check_columns
 from bnet.learn.structure.searching import best_graph
 from bnet.learn.structure.tails import long_tailed, on_better_scale
 
@@ -147,7 +147,7 @@ class Learner:
                 'Every edge raises the log-likelihood. Use score="mdl", or set max_parents.'
             )
 
-    def graph(self, columns: Sequence[Column]) -> list[Parents]:
+    def graph(self, columns: Sequence[Column]) -> Graph:
         """The parents of each node, learned from the `columns` or from a resample of them."""
         option, constraints = self._options.get, self.constraints
         if self._method == "pc":
@@ -162,7 +162,7 @@ class Learner:
         )
         return on_better_scale(search, scorer, self._tailed) if self._tailed else search(scorer)
 
-    def named(self, graph: Sequence[Parents]) -> LearnedDAG:
+    def named(self, graph: Graph) -> LearnedDAG:
         """A graph as a DAG over the columns' names, in the frame's order."""
         names = self.constraints.names
         return self._reading.dag((names[p], names[c]) for c, own in enumerate(graph) for p in own)
@@ -183,7 +183,7 @@ def _check_options(method: str, options: Mapping[str, object]) -> None:
 
 def _by_tests(
     columns: Sequence[Column], constraints: Constraints, test: str, alpha: float
-) -> list[Parents]:
+) -> Graph:
     for name in "networkx", "scipy.special":
         library(name)
     from bnet.learn.structure.by_tests import graph_by_tests
@@ -193,7 +193,7 @@ def _by_tests(
 
 def _as_tree(
     scorer: Scorer, constraints: Constraints, target: Name | None, root: Name | None
-) -> list[Parents]:
+) -> Graph:
     library("networkx")
     from bnet.learn.structure.trees import best_tree
 

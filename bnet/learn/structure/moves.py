@@ -5,7 +5,7 @@ family would gain is worked out when the family is first met, and kept. Only a m
 best so far is tested for a cycle.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, partial
 from math import inf
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ from bnet._jit import Kernel
 from bnet.arrays import Floats, Ints
 from bnet.caching import BoundedCache
 from bnet.learn.structure.constraints import Constraints, as_matrix
-from bnet.learn.structure.scorer import Parents, Scorer, toggled
+from bnet.learn.structure.scorer import Graph, Parents, Scorer, toggled
 from bnet.threads import stop_if_abandoned
 
 _MOST_KEPT_GAINS = 10**7
@@ -64,7 +64,7 @@ class Candidate:
         size = len(scorer.columns)
         self.nodes, self.all_nodes = range(size), np.arange(size, dtype=np.int64)
         self.tolerance = scorer.tolerance
-        self.parents: list[Parents] = [()] * size
+        self.parents: Graph = [()] * size
         self._edges = 0
         self._price = cache(partial(scorer.criterion.edge_price, nodes=size))
         self._scores = [0.0] * size
@@ -83,9 +83,7 @@ class Candidate:
             is_seen=np.zeros(size, bool),
         )
 
-    def begin(
-        self, constraints: Constraints, start: Sequence[Parents], tick: Callable[[], object]
-    ) -> None:
+    def begin(self, constraints: Constraints, start: Graph, tick: Callable[[], object]) -> None:
         """Start from a graph. Constraints may only tighten. `tick` is called for new families."""
         self._constraints, self._tick = constraints, tick
         if any(constraints.required) or self._time:  # Kept gains know nothing of later constraints.
@@ -146,7 +144,7 @@ class Candidate:
         """Take away all the parents that a node may lose."""
         self.set_parents(child, self._constraints.required[child])
 
-    def restore(self, parents: list[Parents]) -> None:
+    def restore(self, parents: Graph) -> None:
         """Go back to an earlier copy of `parents`."""
         for node, own in enumerate(parents):
             if own != self.parents[node]:

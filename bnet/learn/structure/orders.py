@@ -8,7 +8,6 @@ and get cheaper down to their price. It repeats that for as long as it gains.
 Categorical families have no cheap update as regressions do, so they are left to tabu search.
 """
 
-from collections.abc import Sequence
 from math import inf
 
 import numpy as np
@@ -17,7 +16,7 @@ from bnet.arrays import Floats, Ints
 from bnet.budget import progress
 from bnet.learn.structure.constraints import Constraints, as_dag, as_matrix
 from bnet.learn.structure.reinsertion import MOVE_NODES, TOLERANCE, Ordered, Problem
-from bnet.learn.structure.scorer import ROWS_PER_SLOPE, Parents, Scorer
+from bnet.learn.structure.scorer import ROWS_PER_SLOPE, Graph, Scorer
 from bnet.stats.stepwise import RIDGE, blank_regression
 from bnet.threads import stop_if_abandoned
 
@@ -27,9 +26,7 @@ _PATIENCE = 2  # The rounds without a gain, in which nodes drift between equally
 _TURNS_PER_CALL = 5e6
 
 
-def search_orders(
-    scorer: Scorer, constraints: Constraints, start: Sequence[Parents] | None
-) -> list[Parents]:
+def search_orders(scorer: Scorer, constraints: Constraints, start: Graph | None) -> Graph:
     """The parents of each node in the best graph found. `start` keeps to the constraints."""
     search = _Search(scorer, constraints, start)
     if start:
@@ -49,9 +46,7 @@ def search_orders(
 class _Search:
     """An order with its graph, and the `best` graph so far, as a matrix of children by parents."""
 
-    def __init__(
-        self, scorer: Scorer, constraints: Constraints, start: Sequence[Parents] | None
-    ) -> None:
+    def __init__(self, scorer: Scorer, constraints: Constraints, start: Graph | None) -> None:
         self._criterion, self._random = scorer.criterion, np.random.default_rng(0)
         self._size = size = len(scorer.columns)
         correlations, rows = scorer.correlations() + RIDGE * np.eye(size), scorer.criterion.rows

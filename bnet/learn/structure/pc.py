@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from bnet.budget import progress
 from bnet.graph.dag import PDAG
 from bnet.learn.structure.constraints import Constraints, Orientation
-from bnet.learn.structure.scorer import Parents, toggled
+from bnet.learn.structure.scorer import Graph, Parents, toggled
 
 Pair = tuple[int, int]
 
@@ -45,7 +45,7 @@ class _Skeleton(NamedTuple):
         return [(x, y) for x, others in enumerate(self.neighbours) for y in sorted(others) if x < y]
 
 
-def pc(ci_test: CITest, constraints: Constraints) -> list[Parents]:
+def pc(ci_test: CITest, constraints: Constraints) -> Graph:
     """The parents of each node in a DAG of the class that the tests point to."""
     skeleton = _skeleton(ci_test, constraints)
     allowed, nodes = constraints.allowed, range(len(constraints.names))

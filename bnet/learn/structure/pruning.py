@@ -1,9 +1,8 @@
-"""The removal of edges that a search keeps only because of gaps.
+"""The removal of edges that only filled gaps support.
 
-With gaps, equivalent DAGs do not tie, as their families are judged on different rows. A graph can
-then win by pointing its edges the cheaper way and paying for that with a further edge, which no
-single move removes. The backward phase of Chickering's greedy equivalence search does: it finds
-each edge that is needless in some equivalent DAG. Each is judged with and without on the same rows.
+Draws repeat whatever chance dependence the real rows have, and so magnify it. The backward phase of
+Chickering's greedy equivalence search finds each edge that is needless in some equivalent DAG. Each
+is judged with and without on the same rows: those in which its family is complete.
 """
 
 from collections.abc import Iterator
@@ -13,13 +12,14 @@ from typing import Any
 
 from bnet.graph.dag import PDAG
 from bnet.learn.structure.constraints import Constraints, as_dag, as_graph
-from bnet.learn.structure.scorer import Parents, Scorer
+from bnet.learn.structure.scorer import Graph, Parents, Scorer, toggled
 
 _MOST_TURNED = 3  # Bounds the subsets of a large clique that are tried.
 
 
-def pruned(scorer: Scorer, constraints: Constraints, graph: list[Parents]) -> list[Parents]:
+def pruned(scorer: Scorer, constraints: Constraints, graph: Graph) -> Graph:
     """The graph without its needless edges, which go in the order of their gains."""
+    graph = [_supported(scorer, *family, constraints) for family in enumerate(graph)]
     while True:
         price = scorer.criterion.edge_price(sum(map(len, graph)) - 1, len(graph))
         whole = as_dag(graph).cpdag()
@@ -34,6 +34,14 @@ def pruned(scorer: Scorer, constraints: Constraints, graph: list[Parents]) -> li
                 break
         else:
             return graph
+
+
+def _supported(scorer: Scorer, child: int, parents: Parents, constraints: Constraints) -> Parents:
+    """The parents, less as many of the least useful as leave the family too few complete rows."""
+    while parents != constraints.required[child] and not scorer.has_rows_for(child, parents):
+        fewer = (toggled(parents, p) for p in parents if p not in constraints.required[child])
+        parents = max(fewer, key=lambda own: scorer.score(child, own))
+    return parents
 
 
 def _removals(scorer: Scorer, whole: PDAG) -> Iterator[tuple[float, int, int, Parents]]:

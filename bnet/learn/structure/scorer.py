@@ -7,9 +7,6 @@ different rows differ by chance by the order of sqrt(rows), which BIC's log(rows
 So a family that loses rows also pays a margin of the order of sqrt(rows log(rows)). This is
 consistent if cells are missing completely at random, and changes nothing if none is missing. Where
 gaps depend on other columns, a family's rows are first weighted as `Gaps` says.
-
-Among many columns some will still beat the margin by luck, so a search ends by checking each edge
-with and without it on the same rows.
 """
 
 from collections.abc import Sequence
@@ -31,6 +28,9 @@ from bnet.learn.structure.gaussian import GaussianFamilies
 Parents = tuple[int, ...]
 """Numbers of columns, in rising order."""
 
+Graph = list[Parents]
+"""The parents of each node."""
+
 ROWS_PER_SLOPE = 5
 _FEW_STATES = 20
 
@@ -38,7 +38,9 @@ _FEW_STATES = 20
 class Scorer:
     """Scores of families among some columns, which are known by their positions."""
 
-    def __init__(self, columns: Sequence[Column], criterion: Criterion) -> None:
+    def __init__(
+        self, columns: Sequence[Column], criterion: Criterion, is_weighted: bool = True
+    ) -> None:
         self.columns = columns
         self.criterion = criterion
         # Scores that are equal in theory differ by less than this in rounding.
@@ -52,7 +54,7 @@ class Scorer:
             )
         self._discrete = DiscreteFamilies(columns, criterion.prior)
         self._gaussian = GaussianFamilies(columns)
-        self.gaps = Gaps(columns)
+        self.gaps = Gaps(columns if is_weighted else ())
         self._sizes = [len(column.states) or 1 for column in columns]
         self._is_gaussian = np.array([not column.is_discrete for column in columns])
         self._most_cells = 10 * criterion.rows + 10_000
@@ -68,8 +70,8 @@ class Scorer:
             self._scores[child, parents] = float(self._scored(child, len(parents), fit))
         return self._scores[child, parents]
 
-    def total(self, graph: Sequence[Parents]) -> float:
-        """The score of a whole graph, given as the parents of each node."""
+    def total(self, graph: Graph) -> float:
+        """The score of a whole graph."""
         cost = self.criterion.edges_cost(sum(map(len, graph)), len(graph))
         return fsum(self.score(*family) for family in enumerate(graph)) - cost
 
@@ -126,7 +128,9 @@ class Scorer:
             sizes[list(parents)], sizes[child] = len(parents) - 1, len(parents)
         scores: Floats = self._scored(child, sizes, fits)
         if self.gaps.causes:
-            self._leave_to_weights(child, parents, scores, fits)
+            is_biased = np.full(len(scores), self.gaps.are_biased((*parents, child)))
+            is_biased[list(self.gaps.causes)] = True
+            fits.value[is_biased & is_wanted] = np.nan  # Only `score` weights the rows.
         for node in np.isnan(fits.value).nonzero()[0].tolist():
             changed = parents if node == child else toggled(parents, node)
             if len(changed) > len(parents) and self._cannot_gain(child, parents, node):
@@ -160,18 +164,6 @@ class Scorer:
 
     def _families(self, child: int) -> DiscreteFamilies | GaussianFamilies:
         return self._discrete if self.columns[child].is_discrete else self._gaussian
-
-    def _leave_to_weights(self, child: int, parents: Parents, scores: Floats, fits: Fit) -> None:
-        """Mark as not yet fitted the changes that need weights, or drop them if they do not gain.
-
-        Each takes a pass over the rows, and an unfair sample seldom hides a dependence.
-        """
-        is_biased = np.full(len(scores), self.gaps.are_biased((*parents, child)))
-        is_biased[list(self.gaps.causes)] = True
-        is_useless = (scores < scores[child]) | (scores == -inf)
-        is_useless[[*parents, child]] = False
-        fits.value[is_biased] = np.where(is_useless[is_biased], -inf, np.nan)
-        scores[is_biased] = -inf
 
     def _has_room(self, cells: float) -> NDArray[np.bool_]:
         """For each column, whether it may join a table of so many cells."""

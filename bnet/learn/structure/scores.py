@@ -17,7 +17,7 @@ from bnet.learn.kinds import as_learned, binned_by_shape
 from bnet.learn.parameters.families import family_of, refuse_selection
 from bnet.learn.structure.constraints import Edges
 from bnet.learn.structure.criteria import Criterion
-from bnet.learn.structure.scorer import Parents, Scorer, check_columns
+from bnet.learn.structure.scorer import Graph, Scorer, check_columns
 from bnet.model.network import BayesianNetwork, refuse_kinds
 from bnet.model.node import Node
 from bnet.model.numeric import LeafNode
@@ -139,7 +139,7 @@ def _prepared(
     columns: Columns,
     unknown: str,
     missing: Missing,
-) -> tuple[Scorer, list[Parents]]:
+) -> tuple[Scorer, Graph]:
     """A scorer on the nodes' columns, and the parents of each node, checked."""
     graph = dag.dag if isinstance(dag, BayesianNetwork) else DAG(dag)
     refuse_selection(graph)

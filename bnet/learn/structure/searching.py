@@ -1,55 +1,81 @@
-"""Search by score under constraints, in such a way that true ones cannot trap it.
+"""Search by score, in such a way that neither true constraints nor gaps can trap it.
 
 The way to a good graph leads through graphs with wrong edges, and constraints block it. So the
 search first runs free of them. If a DAG equivalent to its result obeys them, the search goes on
 from that, and ends at least as well as without them. If none does, it goes on from one that is made
 to obey them, and also starts afresh.
+
+Families that are judged on different rows differ by chance, and a search among them goes round a
+column with many gaps by joining its neighbours. So the gaps are filled by a stochastic form of
+Friedman's structural EM, the filled columns are searched, and the real rows confirm each edge.
 """
 
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from bnet.data.column import Column
 from bnet.learn.structure.climbing import Climb
 from bnet.learn.structure.constraints import Constraints, as_dag
+from bnet.learn.structure.criteria import Criterion
+from bnet.learn.structure.imputation import Imputation
 from bnet.learn.structure.orders import search_orders
 from bnet.learn.structure.pruning import pruned
-from bnet.learn.structure.scorer import Parents, Scorer
+from bnet.learn.structure.scorer import Graph, Scorer
+
+_SWEEPS = 4  # For each graph
+_MOST_ROUNDS = 6  # Of EM, if a column were all gaps. Fewer gaps need fewer.
 
 
-def best_graph(
-    scorer: Scorer, constraints: Constraints, method: str, start: Sequence[Parents] | None
-) -> list[Parents]:
-    """The parents of each node in the best graph found."""
+def best_graph(scorer: Scorer, constraints: Constraints, method: str, start: Graph | None) -> Graph:
+    """The best graph found by "auto", "tabu" or "hill_climb"."""
     for child, parents in enumerate(constraints.required):
         if parents:
             scorer.check(child, parents)
-    has_gaps = any(column.has_gaps for column in scorer.columns)
-    search: Callable[[Constraints, Sequence[Parents] | None], list[Parents]]
-    if method == "auto" and not has_gaps and not any(c.is_discrete for c in scorer.columns):
-        search = partial(search_orders, scorer)
-    else:
-        search = Climb(scorer, is_tabu=method != "hill_climb")
+    if any(column.has_gaps for column in scorer.columns):
+        filled = _filled(scorer.columns, constraints.relaxed(keeps_limit=False))
+        graph = best_graph(Scorer(filled, scorer.criterion), constraints, method, start)
+        return pruned(scorer, constraints, graph)
 
-    def found(rules: Constraints, first: Sequence[Parents] | None = None) -> list[Parents]:
-        graph = search(rules, first)
-        return pruned(scorer, rules, graph) if has_gaps else graph
-
+    search = search_by(scorer, method)
     if start is not None:
-        return found(constraints, _mended(scorer, constraints, start))
+        return search(constraints, _mended(scorer, constraints, start))
     # The likelihood alone would take all the parents that it may have.
     free = constraints.relaxed(keeps_limit=scorer.criterion.method == "log_likelihood")
-    graph = found(free)
+    graph = search(free, None)
     if free is constraints:
         return graph
     start = _mended(scorer, constraints, graph)
     if as_dag(start).is_equivalent(as_dag(graph)):
-        return found(constraints, start)
-    return max(
-        found(constraints, start), found(constraints, constraints.required), key=scorer.total
-    )
+        return search(constraints, start)
+    graphs = search(constraints, start), search(constraints, constraints.required)
+    return max(graphs, key=scorer.total)
 
 
-def _mended(scorer: Scorer, constraints: Constraints, graph: Sequence[Parents]) -> list[Parents]:
+def search_by(scorer: Scorer, method: str) -> Callable[[Constraints, Graph | None], Graph]:
+    """A plain search, which takes constraints and perhaps a first graph that keeps to them."""
+    if method == "auto" and not any(c.is_discrete or c.has_gaps for c in scorer.columns):
+        return partial(search_orders, scorer)
+    return Climb(scorer, method)
+
+
+def _filled(columns: Sequence[Column], free: Constraints) -> list[Column]:
+    """The columns without gaps. Each round of EM learns a graph, and draws the gaps from it."""
+    criterion = Criterion("mdl", len(columns[0]))
+    # The first graph and its tables come from complete rows, as random fillings hide dependences.
+    graph = Climb(Scorer(columns, criterion, is_weighted=False), "greedy")(free, None)
+    imputation = Imputation(columns)
+    for _ in range(_SWEEPS):
+        imputation.sweep(graph, columns)
+    criterion.parameter_price /= 2  # An edge that the draws lacked shows only faintly.
+    most_gaps = max(1 - column.observed().mean() for column in columns)
+    for _ in range(round(_MOST_ROUNDS * most_gaps)):
+        graph = search_by(Scorer(imputation.columns, criterion), "auto")(free, None)
+        for _ in range(_SWEEPS):
+            imputation.sweep(graph, imputation.columns)
+    return imputation.columns
+
+
+def _mended(scorer: Scorer, constraints: Constraints, graph: Graph) -> Graph:
     """A like graph that obeys the constraints, and has no family that the rows cannot support."""
     return [
         parents if scorer.has_rows_for(child, parents) else constraints.required[child]

@@ -13,7 +13,7 @@ from bnet.data.column import Column
 from bnet.data.dataset import Dataset
 from bnet.imports import library
 from bnet.labels import Name
-from bnet.learn.structure.scorer import Parents, Scorer
+from bnet.learn.structure.scorer import Graph, Scorer
 
 _SPARE_EDGES = 1.1  # An edge or two of many should not outweigh a linear law that ranks would blur.
 
@@ -31,8 +31,8 @@ def long_tailed(data: Dataset, names: Iterable[Name]) -> set[Name]:
 
 
 def on_better_scale(
-    search: Callable[[Scorer], list[Parents]], scorer: Scorer, tailed: Container[Name]
-) -> list[Parents]:
+    search: Callable[[Scorer], Graph], scorer: Scorer, tailed: Container[Name]
+) -> Graph:
     """The graph of the ranks, unless that of the numbers gains as much with hardly more edges."""
     columns = [_normal_scores(c) if c.name in tailed else c for c in scorer.columns]
     ranked = Scorer(columns, scorer.criterion)

@@ -14,15 +14,15 @@ from bnet.arrays import Floats
 from bnet.budget import progress
 from bnet.errors import ModelError, listing
 from bnet.learn.structure.constraints import Constraints
-from bnet.learn.structure.scorer import Parents, Scorer, toggled
+from bnet.learn.structure.scorer import Graph, Scorer, toggled
 
 
 def best_tree(
     scorer: Scorer, constraints: Constraints, target: int | None, root: int | None
-) -> list[Parents]:
+) -> Graph:
     """The parents of each node. `target` is the class, and `root` has no parent but that."""
     size = len(scorer.columns)
-    bases: list[Parents] = [()] * size
+    bases: Graph = [()] * size
     gains = np.full((size, size), -inf)  # Child by parent
     is_required = np.zeros((size, size), bool)
     with progress("scoring pairs", size, " columns") as bar:
