@@ -8,7 +8,7 @@ By default a Gaussian column is tested by "conditional_gaussian", which is many 
 "smooth" and assumes only what the network's Gaussian nodes will.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from math import log
 
@@ -23,14 +23,15 @@ from bnet.independence.result import bits_per_row
 from bnet.independence.testing import Tester, checked_level, permutations_to_reach
 from bnet.learn.structure.criteria import Dirichlet
 from bnet.learn.structure.discrete import DiscreteFamilies
-from bnet.learn.structure.pc import CIResult
-from bnet.learn.structure.scorer import Parents
+from bnet.learn.structure.pc import CIResult, CITest
+from bnet.learn.structure.scorer import Parents, Scorer
 
 _OPERATIONS_PER_TEST = 50_000  # Besides one for each row
 # With fewer, a test given many columns would drop a true edge for want of power.
 _ROWS_PER_DOF = 20
 _COST_OF_SMOOTH = 50  # in other tests
 _MOST_KEPT = 2**16
+_LEAST_BITS = 3  # In fair rows that would show less, a dependence cannot be seen to vanish.
 # The null mean of G is below 2 for each degree of freedom, but for a stratum of two unlike rows.
 _G_OF_TWO_ROWS = 4 * log(2)
 
@@ -112,3 +113,23 @@ class CITests:
                 f'on operations. Pass max_parents={size - 1}, use method="tabu", or raise '
                 "bnet.limits(operations=...)."
             )
+
+
+def on_fair_rows(tests: Callable[[Sequence[Column]], CITest], scorer: Scorer) -> CITest:
+    """Tests that look again at each dependence which gaps could have made, on a fair sample."""
+    first, gaps = tests(scorer.columns), scorer.gaps
+
+    def ci_test(x: int, y: int, given: Parents) -> CIResult:
+        result, nodes = first(x, y, given), (x, y, *given)
+        causes = {cause for node in nodes for cause in gaps.causes.get(node, ())} - set(given)
+        if result.is_independent or causes <= {x} or causes <= {y}:
+            return result  # Choosing rows by one end and the given columns joins nothing.
+        rows = gaps.fair_rows(nodes)
+        if result.strength * len(rows) < _LEAST_BITS:
+            return result
+        fair = tests([scorer.columns[node].take(rows) for node in nodes])
+        second = fair(0, 1, tuple(range(2, len(nodes))))
+        has_vanished = second.is_independent and second.strength < result.strength / 4
+        return second if has_vanished else result
+
+    return ci_test

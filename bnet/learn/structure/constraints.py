@@ -22,7 +22,7 @@ Edges = str | Iterable[Edge] | DAG
 
 
 class Constraints:
-    """The edges that may and must be, among columns that are known by their positions.
+    """The edges that may and must be, among some `names`, which are known by their positions.
 
     Attributes
     ----------
@@ -36,7 +36,7 @@ class Constraints:
 
     def __init__(
         self,
-        columns: Sequence[Column],
+        names: Sequence[Name],
         required: Edges = (),
         forbidden: Edges = (),
         tiers: Iterable[Names] = (),
@@ -45,34 +45,27 @@ class Constraints:
     ) -> None:
         if max_parents is not None:
             max_parents = checked_count(max_parents, "max_parents", 0)
-        self.names = [column.name for column in columns]
-        self._spellings = Spellings(self.names)
-        self.max_parents = len(columns) if max_parents is None else max_parents
-
-        is_discrete = np.array([column.is_discrete for column in columns], bool)
-        is_unfit = is_discrete[:, None] & ~is_discrete
+        self.names, size = names, len(names)
+        self._spellings = Spellings(names)
+        self.max_parents = size if max_parents is None else max_parents
         self.required = self.graph(required)
-        needed = [(parent, child) for child, own in enumerate(self.required) for parent in own]
-        ranks = self._ranks(tiers)
-        obstacles = {
-            "it is also forbidden": self._marked(self.numbered(forbidden)),
-            "it leads from a later tier to an earlier one": ranks[:, None] < ranks,
-            "a categorical variable cannot have a Gaussian parent": is_unfit,
-        }
-        self._possible = ~is_unfit & ~np.eye(len(columns), dtype=bool)
-        self.allowed = self._possible & ~np.logical_or.reduce(list(obstacles.values()))
-        if allowed is not None:
-            self.allowed &= self._marked([*self.numbered(allowed), *needed])
+        self.allowed = self._possible = ~np.eye(size, dtype=bool)
 
-        for parent, child in needed:
-            reasons = [reason for reason, blocks in obstacles.items() if blocks[child, parent]]
-            if len(self.required[child]) > self.max_parents:
-                reasons.append(f"max_parents is {max_parents}")
-            if reasons:
-                raise ModelError(
-                    f"The edge {self.names[parent]!r} -> {self.names[child]!r} is required, but "
-                    f"{reasons[0]}."
-                )
+        self._rule_out(self._marked(forbidden), "it is also forbidden")
+        ranks = self._ranks(tiers)
+        self._rule_out(ranks[:, None] < ranks, "it leads from a later tier to an earlier one")
+        if allowed is not None:
+            self.allowed &= self._marked(allowed) | as_matrix(self.required)
+        is_crowded = np.array([len(own) > self.max_parents for own in self.required], bool)
+        self._rule_out(is_crowded[:, None], f"max_parents is {max_parents}")
+
+    def among(self, columns: Sequence[Column]) -> "Constraints":
+        """The constraints, with those that the kinds of the columns add."""
+        is_discrete = np.array([column.is_discrete for column in columns], bool)
+        is_unfit, own = is_discrete[:, None] & ~is_discrete, copy(self)
+        own._possible = self._possible & ~is_unfit
+        own._rule_out(is_unfit, "a categorical variable cannot have a Gaussian parent")
+        return own
 
     def relaxed(self, keeps_limit: bool) -> "Constraints":
         """Only what the kinds of column demand, and a looser limit. Itself, if no looser."""
@@ -121,7 +114,7 @@ class Constraints:
             raise UnknownNameError.among(name, self.names, "one of the columns")
         return found[0]
 
-    def numbered(self, edges: Edges) -> list[tuple[int, int]]:
+    def _numbered(self, edges: Edges) -> list[tuple[int, int]]:
         """Edges as (parent, child) positions. They may form cycles."""
         described = conversion.described(edges)
         if any("latent" in roles for roles in described.roles.values()):
@@ -134,16 +127,24 @@ class Constraints:
 
     def graph(self, edges: Edges) -> Graph:
         """Edges as the parents of each node. They must form no cycle."""
-        pairs = self.numbered(edges)
+        pairs = self._numbered(edges)
         DAG([(self.names[parent], self.names[child]) for parent, child in pairs])
         graph: Graph = [()] * len(self.names)
         for parent, child in sorted(set(pairs)):
             graph[child] += (parent,)
         return graph
 
-    def _marked(self, edges: Iterable[tuple[int, int]]) -> NDArray[np.bool_]:
+    def _rule_out(self, is_barred: NDArray[np.bool_], reason: str) -> None:
+        for child, parent in np.argwhere(is_barred & as_matrix(self.required)).tolist():
+            raise ModelError(
+                f"The edge {self.names[parent]!r} -> {self.names[child]!r} is required, but "
+                f"{reason}."
+            )
+        self.allowed = self.allowed & ~is_barred
+
+    def _marked(self, edges: Edges) -> NDArray[np.bool_]:
         is_edge = np.zeros((len(self.names), len(self.names)), bool)
-        for parent, child in edges:
+        for parent, child in self._numbered(edges):
             is_edge[child, parent] = True
         return is_edge
 
@@ -194,11 +195,6 @@ def as_dag(graph: Graph) -> DAG:
     """The DAG over 0, 1, ... in which each node has these parents."""
     edges = [(parent, child) for child, parents in enumerate(graph) for parent in parents]
     return DAG(edges, range(len(graph)))
-
-
-def as_graph(dag: DAG) -> Graph:
-    """The parents of each node of a DAG over 0, 1, ..."""
-    return [tuple(sorted(cast(Parents, dag.parents(node)))) for node in range(len(dag.nodes))]
 
 
 def as_matrix(graph: Graph) -> NDArray[np.bool_]:

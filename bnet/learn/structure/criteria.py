@@ -66,7 +66,6 @@ class Criterion:
             raise ModelError(f"penalty must be a number from 0 to 1e9, not {penalty!r}.")
         self.method = method
         self.rows = rows
-        self.prior_rows = prior_rows
         self.is_bayesian = method in _BAYESIAN
         self.penalty = float(penalty)
         self.parameter_price = log(rows) / 2 if method in ("mdl", "bic") else float(method == "aic")

@@ -6,17 +6,18 @@ from typing import Any
 
 from bnet.data.column import Column
 from bnet.data.dataset import Kinds, as_dataset
-from bnet.errors import DataError, ModelError, check_option
+from bnet.errors import ModelError, check_option
 from bnet.graph.structure import Names
 from bnet.imports import library
 from bnet.labels import Name
 from bnet.learn.fitted import LearnedDAG
 from bnet.learn.structure.constraints import Constraints, Edges
 from bnet.learn.structure.criteria import Criterion
+from bnet.learn.structure.pruning import trimmed
 from bnet.learn.structure.reading import Reading
-from bnet.learn.structure.scorer import Graph, Scorer, check_columns
+from bnet.learn.structure.scorer import Graph, Scorer
 from bnet.learn.structure.searching import best_graph
-from bnet.learn.structure.tails import long_tailed, on_better_scale
+from bnet.learn.structure.tails import on_better_scale
 
 _TREES = ("chow_liu", "tan")
 _OF_SCORES = ("score", "penalty", "equivalent_sample_size")
@@ -95,14 +96,11 @@ def learn_structure(
     <DAG: rain -> wet; hose -> wet>
     """
     learner = Learner(**locals())
-    return learner.named(learner.graph(learner.columns))
+    return learner.reading.dag(learner.graph(learner.columns))
 
 
 class Learner:
-    """The arguments of `learn_structure`, checked, with the columns read and coded.
-
-    Ties go to the first node, so `columns` are in the order of their names and not the frame's.
-    """
+    """The arguments of `learn_structure`, checked, with the `columns` that it searches."""
 
     def __init__(
         self,
@@ -120,55 +118,41 @@ class Learner:
     ) -> None:
         self._method = method
         self._options = {name: value for name, value in options.items() if value is not None}
-        _check_options(method, self._options)
-        data = as_dataset(frame, kinds)
+        _check_options(method, self._options, max_parents)
+        option, data = self._options.get, as_dataset(frame, kinds)
         if "test" in self._options:
             from bnet.independence.testing import kind_for
 
             data = as_dataset(data, kind_for(self._options["test"]))
-        wishes: dict[str, Any] = {
-            "required": required,
-            "forbidden": forbidden,
-            "allowed": allowed,
-            "tiers": tiers,
-        }
-        wishes["max_parents"] = max_parents
-        self._reading = Reading(data, columns, wishes, by_tests=method == "pc")
-        self.columns, self.constraints = self._reading.columns, self._reading.constraints
-        check_columns(self.columns)
-        score = str(self._options.get("score", "mdl"))
-        is_default = method not in (*_TREES, "pc") and score == "mdl"
-        self._tailed = long_tailed(data, self._reading.dag(()).nodes) if is_default else set()
-        start = self._options.get("start")
-        self._start = None if start is None else self.constraints.graph(start)
-        is_unbounded = score == "log_likelihood" and max_parents is None
-        if is_unbounded and method not in _TREES:
-            raise ModelError(
-                'Every edge raises the log-likelihood. Use score="mdl", or set max_parents.'
-            )
+        self.reading = reading = Reading(
+            data,
+            columns,
+            lambda names: Constraints(names, required, forbidden, tiers, max_parents, allowed),
+            by_tests=method == "pc",
+        )
+        self.columns, self.constraints = reading.columns, reading.constraints
+        self._start = None if option("start") is None else self.constraints.graph(options["start"])
+        is_default = option("score", "mdl") == "mdl" and option("test", "auto") == "auto"
+        if is_default and reading.has_long_tails():
+            self.columns = on_better_scale(self.columns, reading.undecided)
 
     def graph(self, columns: Sequence[Column]) -> Graph:
-        """The parents of each node, learned from the `columns` or from a resample of them."""
-        option, constraints = self._options.get, self.constraints
-        if self._method == "pc":
-            return _by_tests(columns, constraints, option("test", "auto"), option("alpha", 0.01))
-        score = option("score", "log_likelihood" if self._method in _TREES else "mdl")
+        """What the method learns from the `columns`, or from a resample of them."""
+        option, constraints, method = self._options.get, self.constraints, self._method
+        score = option("score", "log_likelihood" if method in _TREES else "mdl")
         prior_rows = option("equivalent_sample_size", 10)
         scorer = Scorer(columns, Criterion(score, len(columns[0]), prior_rows, option("penalty")))
-        if self._method in _TREES:
-            return _as_tree(scorer, constraints, option("target"), option("root"))
-        search = partial(
-            best_graph, constraints=constraints, method=self._method, start=self._start
-        )
-        return on_better_scale(search, scorer, self._tailed) if self._tailed else search(scorer)
+        if method == "pc":
+            return _by_tests(scorer, constraints, option("test", "auto"), option("alpha", 0.01))
+        if method in _TREES:
+            library("networkx")
+            from bnet.learn.structure.trees import best_tree
 
-    def named(self, graph: Graph) -> LearnedDAG:
-        """A graph as a DAG over the columns' names, in the frame's order."""
-        names = self.constraints.names
-        return self._reading.dag((names[p], names[c]) for c, own in enumerate(graph) for p in own)
+            return best_tree(scorer, constraints, option("target"), option("root"))
+        return best_graph(scorer, constraints, method, self._start)
 
 
-def _check_options(method: str, options: Mapping[str, object]) -> None:
+def _check_options(method: str, options: Mapping[str, object], max_parents: int | None) -> None:
     check_option(method, _OPTIONS, "a method of learning a structure")
     for option in options:
         check_option(option, {name for own in _OPTIONS.values() for name in own}, "an option")
@@ -179,30 +163,18 @@ def _check_options(method: str, options: Mapping[str, object]) -> None:
         raise ModelError('The method "tan" needs the column of the class: pass target=.')
     if "equivalent_sample_size" in options and options.get("score") != "bdeu":
         raise ModelError('equivalent_sample_size= is for score="bdeu".')
+    if options.get("score") == "log_likelihood" and max_parents is None and method not in _TREES:
+        raise ModelError(
+            'Every edge raises the log-likelihood. Use score="mdl", or set max_parents.'
+        )
 
 
-def _by_tests(
-    columns: Sequence[Column], constraints: Constraints, test: str, alpha: float
-) -> Graph:
+def _by_tests(scorer: Scorer, constraints: Constraints, test: str, alpha: float) -> Graph:
     for name in "networkx", "scipy.special":
         library(name)
-    from bnet.learn.structure.by_tests import graph_by_tests
+    from bnet.learn.structure.ci_tests import CITests, on_fair_rows
+    from bnet.learn.structure.pc import pc
 
-    return graph_by_tests(columns, constraints, test, alpha)
-
-
-def _as_tree(
-    scorer: Scorer, constraints: Constraints, target: Name | None, root: Name | None
-) -> Graph:
-    library("networkx")
-    from bnet.learn.structure.trees import best_tree
-
-    class_node, root_node = (None if n is None else constraints.node(n) for n in (target, root))
-    if class_node is not None and not scorer.columns[class_node].is_discrete:
-        raise DataError(
-            f"The class {target!r} must be categorical. If its numbers are labels, pass "
-            f'kinds={{{target!r}: "categorical"}}.'
-        )
-    if root_node is not None and root_node == class_node:
-        raise ModelError(f"The root must be one of the features, not the class {target!r}.")
-    return best_tree(scorer, constraints, class_node, root_node)
+    tests = partial(CITests, method=test, alpha=alpha)
+    ci_test = on_fair_rows(tests, scorer) if scorer.gaps.causes else tests(scorer.columns)
+    return trimmed(scorer, constraints, pc(ci_test, constraints))

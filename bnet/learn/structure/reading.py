@@ -1,7 +1,7 @@
 """How a search reads a frame: which columns it leaves out, and which numbers it cuts into bins."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from itertools import compress
 
 import numpy as np
 
@@ -10,23 +10,36 @@ from bnet.data.column import Column
 from bnet.data.dataset import Dataset
 from bnet.errors import DataError
 from bnet.graph.dag import DAG
-from bnet.graph.structure import Edge, Names
-from bnet.labels import Counts, as_names, checked_name
+from bnet.graph.structure import Names
+from bnet.labels import Counts, Name, as_names, checked_name
 from bnet.learn.fitted import LearnedDAG
 from bnet.learn.kinds import binned_as_causes, binned_by_shape, binned_for
-from bnet.learn.structure.constraints import Constraints
+from bnet.learn.structure.constraints import Constraints, as_matrix
+from bnet.learn.structure.scorer import Graph, check_columns
 
 
 class Reading:
-    """The chosen columns of a dataset, under the `constraints` that a user has given.
+    """The chosen columns of a dataset, and the user's constraints on them.
 
-    Ties go to the first node, so `columns` are in the order of their names and not the frame's. One
-    that is left out is there as a constant, so that constraints may name it. A search `by_tests`
-    gets measurements uncut, and their kinds are settled when the graph is known.
+    A search `by_tests` gets measurements uncut, and their kinds are settled once it has a graph.
+
+    Attributes
+    ----------
+    columns
+        In the order of their names and not the frame's, because ties go to the first. One that is
+        left out is there as a constant, so that constraints may name it.
+    constraints
+        Those that `constrain` gives for the names, and no Gaussian cause of a category.
+    undecided
+        The columns that are Gaussian although `kinds` does not say so.
     """
 
     def __init__(
-        self, data: Dataset, columns: Names | None, constraints: Mapping[str, Any], by_tests: bool
+        self,
+        data: Dataset,
+        columns: Names | None,
+        constrain: Callable[[list[Name]], Constraints],
+        by_tests: bool,
     ) -> None:
         if isinstance(columns, Mapping):
             raise DataError(
@@ -35,37 +48,49 @@ class Reading:
         chosen = map(data.position, data.columns if columns is None else as_names(columns))
         positions = {checked_name(data.columns[at]): at for at in chosen}
         names = sorted(positions, key=repr)
-        constants = [Column(name, np.zeros(len(data), np.int8), (0,)) for name in names]
-        constraints = {name: _repeatable(given) for name, given in constraints.items()}
-        wishes = Constraints(constants, **constraints)
-        precedes, is_required = wishes.allowed & ~wishes.allowed.T, np.zeros(len(names), bool)
-        for child, parents in enumerate(wishes.required):
-            for parent in parents:
-                precedes[child, parent] = is_required[child] = is_required[parent] = True
-        needed = {name for name, is_needed in zip(names, is_required, strict=True) if is_needed}
+        wishes = constrain(names)
+        required = as_matrix(wishes.required)
+        needed = set(compress(names, (required | required.T).any(axis=0)))
         self._left_out = [
-            n for n, at in positions.items() if n not in needed and data.is_identifier(at)
+            name for name, at in positions.items() if name not in needed and data.is_identifier(at)
         ]
         self._positions = {n: at for n, at in positions.items() if n not in self._left_out}
-        kept = [number for number, name in enumerate(names) if name in self._positions]
+        self._by_tests = by_tests
 
+        is_kept = np.array([name in self._positions for name in names], bool)
+        precedes = (required | wishes.allowed & ~wishes.allowed.T)[np.ix_(is_kept, is_kept)]
         shaped = data if by_tests else binned_by_shape(data, self._positions)
-        places = [positions[names[number]] for number in kept]
-        self._data = binned_as_causes(shaped, places, precedes[np.ix_(kept, kept)])
-        self._by_tests, cut, uncut = by_tests, list(constants), list(constants)
-        for number, at in zip(kept, places, strict=True):
-            cut[number], uncut[number] = (d.at(at, d.kind_at(at)) for d in (self._data, data))
-        self.columns, self.constraints = uncut if by_tests else cut, Constraints(cut, **constraints)
+        places = [positions[name] for name in compress(names, is_kept)]
+        self._data = binned_as_causes(shaped, places, precedes)
+        cut = [self._column(self._data, name) for name in names]
+        self.columns = [self._column(data, name) for name in names] if by_tests else cut
+        self.constraints = wishes.among(cut)
+        check_columns(self.columns)
+        read = data if by_tests else self._data
+        self.undecided = {name for name, at in self._positions.items() if read.is_undecided(at)}
 
-    def dag(self, edges: Iterable[Edge]) -> LearnedDAG:
-        """The DAG of some edges, in the frame's order, with the kinds of its columns."""
+    def has_long_tails(self) -> bool:
+        """Whether an undecided column has one. Among categories, a search by score bins those."""
         data, positions = self._data, self._positions
+        is_open = self._by_tests or all(data.kind_at(at) == "gaussian" for at in positions.values())
+        return is_open and any(data.sample(positions[n]).is_long_tailed() for n in self.undecided)
+
+    def dag(self, graph: Graph) -> LearnedDAG:
+        """A graph as a DAG over the columns' names, in the frame's order, with their kinds."""
+        data, positions, names = self._data, self._positions, self.constraints.names
         place = {name: number for number, name in enumerate(positions)}
-        kept = [edge for edge in edges if all(name in place for name in edge)]
-        kept.sort(key=lambda edge: (place[edge[1]], place[edge[0]]))
+        edges = [(names[p], names[child]) for child, parents in enumerate(graph) for p in parents]
+        edges = [edge for edge in edges if all(name in place for name in edge)]
+        edges.sort(key=lambda edge: (place[edge[1]], place[edge[0]]))
         if self._by_tests:
-            data = binned_for(DAG(kept, positions), data, positions, {})
-        return LearnedDAG(kept, {n: _kind(data, at) for n, at in positions.items()}, self._left_out)
+            data = binned_for(DAG(edges, positions), data, positions, {})
+        kinds = {name: _kind(data, at) for name, at in positions.items()}
+        return LearnedDAG(edges, kinds, self._left_out)
+
+    def _column(self, data: Dataset, name: Name) -> Column:
+        if (at := self._positions.get(name)) is None:
+            return Column(name, np.zeros(len(data), np.int8), (0,))
+        return data.at(at, data.kind_at(at))
 
 
 def _kind(data: Dataset, position: int) -> str | Bins:
@@ -74,8 +99,3 @@ def _kind(data: Dataset, position: int) -> str | Bins:
         return column.states
     is_count = column.is_discrete and isinstance(data.marked(position, column.states), Counts)
     return "count" if is_count else column.kind
-
-
-def _repeatable(given: Any) -> Any:
-    """An argument that can be read twice, as a generator cannot."""
-    return list(map(_repeatable, given)) if isinstance(given, Iterator | list) else given

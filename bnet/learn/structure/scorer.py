@@ -36,7 +36,10 @@ _FEW_STATES = 20
 
 
 class Scorer:
-    """Scores of families among some columns, which are known by their positions."""
+    """Scores of families among some columns, which are known by their positions.
+
+    A rough search may do without the weights of `Gaps`, which cost a pass over the rows each.
+    """
 
     def __init__(
         self, columns: Sequence[Column], criterion: Criterion, is_weighted: bool = True
@@ -147,18 +150,12 @@ class Scorer:
         return self._gaussian.correlations()
 
     def parent_gain(self, child: int, parents: Parents, parent: int) -> float:
-        """What one of the parents adds to the score, on the rows in which the family is complete.
-
-        Infinite if no search could try the family.
-        """
+        """What a parent adds to the score, on the rows in which the family is complete."""
         if (child, parents, parent) not in self._gains:
-            gain, is_gaussian = inf, self._is_gaussian
-            if is_gaussian[child] or not is_gaussian[list(parents)].any():
-                weights, fit = self.gaps.weights((*parents, child)), self._families(child).fit
-                whole, cut = (fit(child, p, weights) for p in (parents, toggled(parents, parent)))
-                if whole.rows >= 1:
-                    price = Criterion(self.criterion.method, whole.rows).parameter_price
-                    gain = whole.value - cut.value - price * (whole.parameters - cut.parameters)
+            weights, fit = self.gaps.weights((*parents, child)), self._families(child).fit
+            whole, cut = (fit(child, own, weights) for own in (parents, toggled(parents, parent)))
+            price = Criterion(self.criterion.method, max(whole.rows, 1)).parameter_price
+            gain = whole.value - cut.value - price * (whole.parameters - cut.parameters)
             self._gains[child, parents, parent] = gain
         return self._gains[child, parents, parent]
 

@@ -19,7 +19,7 @@ from bnet.learn.structure.constraints import Constraints, as_dag
 from bnet.learn.structure.criteria import Criterion
 from bnet.learn.structure.imputation import Imputation
 from bnet.learn.structure.orders import search_orders
-from bnet.learn.structure.pruning import pruned
+from bnet.learn.structure.pruning import confirmed
 from bnet.learn.structure.scorer import Graph, Scorer
 
 _SWEEPS = 4  # For each graph
@@ -34,7 +34,7 @@ def best_graph(scorer: Scorer, constraints: Constraints, method: str, start: Gra
     if any(column.has_gaps for column in scorer.columns):
         filled = _filled(scorer.columns, constraints.relaxed(keeps_limit=False))
         graph = best_graph(Scorer(filled, scorer.criterion), constraints, method, start)
-        return pruned(scorer, constraints, graph)
+        return confirmed(scorer, constraints, graph)
 
     search = search_by(scorer, method)
     if start is not None:

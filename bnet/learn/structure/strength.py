@@ -171,5 +171,5 @@ def edge_strength(
         found = tails.total(), tails[parent], tails[child], tails[None]
         links.append(Link(names[parent], names[child], *(each / resamples for each in found)))
     links.sort(key=lambda link: (-link.strength, -link.forward))
-    empty = learner.named([()] * len(names))
+    empty = learner.reading.dag([()] * len(names))
     return EdgeStrength(tuple(links), resamples, empty, learner.constraints.max_parents)

@@ -1,57 +1,61 @@
-"""Long tails in a frame of numbers, where two outliers in one row can pass for a dependence.
+"""Long tails, in which two outliers in one row can pass for a dependence.
 
-Normal scores have no outliers, and straighten relations that multiply. But they bend linear ones
-whose noise is skewed. The wrong scale explains less or needs more edges, so a search
-tries both.
+Normal scores of the ranks have no outliers, and straighten relations that multiply. But they bend
+linear ones whose noise is skewed. The wrong scale explains less or needs more edges, so a quick
+search tries both, and each group of related columns takes the one that suits it.
 """
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Container, Sequence
+from typing import Any
 
 import numpy as np
 
 from bnet.data.column import Column
-from bnet.data.dataset import Dataset
+from bnet.graph.structure import nearest
 from bnet.imports import library
 from bnet.labels import Name
+from bnet.learn.structure.constraints import Constraints
+from bnet.learn.structure.criteria import Criterion
 from bnet.learn.structure.scorer import Graph, Scorer
+from bnet.learn.structure.searching import search_by
 
 _SPARE_EDGES = 1.1  # An edge or two of many should not outweigh a linear law that ranks would blur.
 
 
-def long_tailed(data: Dataset, names: Iterable[Name]) -> set[Name]:
-    """The columns whose tails nothing accounts for. Among categories, such ones are binned."""
-    positions = {name: data.position(name) for name in names}
-    if any(data.kind_at(at) != "gaussian" for at in positions.values()):
-        return set()
-    return {
-        name
-        for name, at in positions.items()
-        if data.is_undecided(at) and data.sample(at).is_long_tailed()
-    }
+def on_better_scale(columns: Sequence[Column], undecided: Container[Name]) -> list[Column]:
+    """The columns, with normal scores for the `undecided` ones unless their numbers do as well."""
+    numbers = [column for column in columns if not column.is_discrete]
+    ranks = [_normal_scores(column) if column.name in undecided else column for column in numbers]
+    (raw_graph, raw_gains), (graph, gains) = _searched(numbers), _searched(ranks)
+    ranked = {}
+    for group in _components(graph):
+        edges, raw_edges = (sum(len(own[node]) for node in group) for own in (graph, raw_graph))
+        gain, raw_gain = (sum(own[node] for node in group) for own in (gains, raw_gains))
+        if not edges or raw_edges > _SPARE_EDGES * edges or raw_gain < gain:
+            ranked |= {ranks[node].name: ranks[node] for node in group}
+    return [ranked.get(column.name, column) for column in columns]
 
 
-def on_better_scale(
-    search: Callable[[Scorer], Graph], scorer: Scorer, tailed: Container[Name]
-) -> Graph:
-    """The graph of the ranks, unless that of the numbers gains as much with hardly more edges."""
-    columns = [_normal_scores(c) if c.name in tailed else c for c in scorer.columns]
-    ranked = Scorer(columns, scorer.criterion)
-    of_raw, of_ranks = search(scorer), search(ranked)
-    empty = [()] * len(columns)
-    gain, ranked_gain = (
-        own.total(graph) - own.total(empty) for own, graph in [(scorer, of_raw), (ranked, of_ranks)]
-    )
-    is_as_sparse = sum(map(len, of_raw)) <= _SPARE_EDGES * sum(map(len, of_ranks))
-    return of_raw if is_as_sparse and gain >= ranked_gain else of_ranks
+def _searched(columns: Sequence[Column]) -> tuple[Graph, list[float]]:
+    """A graph, and what each node's parents add to the score."""
+    scorer = Scorer(columns, Criterion("mdl", len(columns[0])), is_weighted=False)
+    search = search_by(scorer, "greedy" if any(c.has_gaps for c in columns) else "auto")
+    graph = search(Constraints([column.name for column in columns]), None)
+    return graph, [scorer.score(at, own) - scorer.score(at, ()) for at, own in enumerate(graph)]
+
+
+def _components(graph: Graph) -> set[frozenset[Any]]:
+    neighbours: dict[Any, list[int]] = {child: list(own) for child, own in enumerate(graph)}
+    for child, parents in enumerate(graph):
+        for parent in parents:
+            neighbours[parent].append(child)
+    return {frozenset([node, *nearest(neighbours, [node])]) for node in neighbours}
 
 
 def _normal_scores(column: Column) -> Column:
-    """A column with the normal quantile of each value's mid-rank. Gaps and bins stay."""
-    if column.is_discrete:
-        return column
-    library("scipy.special")
-    from bnet.stats.ranks import Ranks
-
+    """A column with the normal quantile of each value's mid-rank. Gaps stay."""
     scores, rows = np.array(column.values), column.observed()
-    scores[rows] = Ranks.of(scores[rows]).scores
+    _, places, counts = np.unique(scores[rows], return_inverse=True, return_counts=True)
+    shares = (counts.cumsum() - counts / 2) / counts.sum()
+    scores[rows] = library("scipy.special").ndtri(shares)[places]
     return Column(column.name, scores)

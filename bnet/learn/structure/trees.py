@@ -12,15 +12,24 @@ import numpy as np
 
 from bnet.arrays import Floats
 from bnet.budget import progress
-from bnet.errors import ModelError, listing
+from bnet.errors import DataError, ModelError, listing
+from bnet.labels import Name
 from bnet.learn.structure.constraints import Constraints
 from bnet.learn.structure.scorer import Graph, Scorer, toggled
 
 
 def best_tree(
-    scorer: Scorer, constraints: Constraints, target: int | None, root: int | None
+    scorer: Scorer, constraints: Constraints, class_name: Name | None, root_name: Name | None
 ) -> Graph:
-    """The parents of each node. `target` is the class, and `root` has no parent but that."""
+    """The class, if any, is a parent of every other node. The root has no parent but that."""
+    target, root = (None if n is None else constraints.node(n) for n in (class_name, root_name))
+    if target is not None and not scorer.columns[target].is_discrete:
+        raise DataError(
+            f"The class {class_name!r} must be categorical. If its numbers are labels, pass "
+            f'kinds={{{class_name!r}: "categorical"}}.'
+        )
+    if root is not None and root == target:
+        raise ModelError(f"The root must be one of the features, not the class {class_name!r}.")
     size = len(scorer.columns)
     bases: Graph = [()] * size
     gains = np.full((size, size), -inf)  # Child by parent

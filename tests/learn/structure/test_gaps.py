@@ -4,7 +4,9 @@ import pytest
 
 import bnet
 from bnet import DAG, learn_structure
+from bnet.data.column import Column
 from bnet.learn.structure.gaps import Gaps
+from bnet.learn.structure.imputation import Imputation
 from tests.learn.structure import frames
 
 COLLIDER = DAG("x -> z <- y")
@@ -66,3 +68,51 @@ def test_weights_restore_the_frame_even_where_gaps_come_together():
 
 def test_chance_gaps_have_no_causes():
     assert not gaps_of(frames.with_gaps(frames.hybrid(), 0.3)).causes
+
+
+@pytest.mark.parametrize("follows_others", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_search_does_not_go_round_half_blank_columns(seed, follows_others):
+    truth = frames.random_dag(seed, 12, 0.25)
+    frame, rng = frames.linear(truth, 4000, seed), np.random.default_rng(seed)
+    for node in range(4):
+        chance = np.where(frame[node + 4] > 0, 0.8, 0.2) if follows_others else 0.5
+        frame[node] = frame[node].mask(rng.random(4000) < chance)
+    assert set(map(frozenset, learn_structure(frame).edges)) <= set(map(frozenset, truth.edges))
+
+
+def test_a_column_that_is_nearly_all_gaps_keeps_its_strong_edge():
+    frame = frames.linear(DAG("a -> rare; other"), 5000, coefficient=1)
+    frame["rare"] = frame["rare"].where(frame.index < 100)
+    assert learn_structure(frame).is_equivalent(DAG("a -> rare; other"))
+
+
+def test_columns_that_never_meet_are_never_in_one_family():
+    frame = frames.linear(DAG("early -> both <- late"), 1000, coefficient=1)
+    is_early = frame.index < 500
+    frame = frame.assign(early=frame["early"].where(is_early), late=frame["late"].mask(is_early))
+    dag = learn_structure(frame)
+    assert np.isfinite(bnet.score(dag, frame))
+    assert dag.markov_blanket("both")
+
+
+def test_draws_follow_the_posterior_of_a_gap():
+    rng = np.random.default_rng(0)
+    coin, is_blank = rng.integers(2, size=20_000, dtype=np.int8), np.arange(20_000) % 4
+    x = 2 * coin + rng.normal(size=20_000)
+    y = x + rng.normal(size=20_000)
+    columns = [
+        Column("coin", np.where(is_blank == 0, -1, coin), (0, 1)),
+        Column("x", np.where(is_blank == 1, np.nan, x)),
+        Column("y", y),
+    ]
+    imputation = Imputation(columns)
+    imputation.sweep([(), (0,), (1,)], columns)
+    coins, xs, _ = (column.values for column in imputation.columns)
+    surprise = (coins - 1 / (1 + np.exp(2 - 2 * x)))[is_blank == 0]
+    assert [surprise.mean(), (surprise * x[is_blank == 0]).mean()] == pytest.approx(
+        [0, 0], abs=0.03
+    )
+    residuals = (xs - (2 * coin + y) / 2)[is_blank == 1]
+    assert [residuals.mean(), residuals.var()] == pytest.approx([0, 0.5], abs=0.04)
+    assert (xs == x)[is_blank != 1].all()

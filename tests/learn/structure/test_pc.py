@@ -6,7 +6,6 @@ import pytest
 
 import bnet
 from bnet import DAG, TooLargeError
-from bnet.data.column import Column
 from bnet.learn.structure.ci_tests import CITests
 from bnet.learn.structure.constraints import Constraints
 from bnet.learn.structure.pc import CIResult, pc
@@ -14,8 +13,7 @@ from tests.learn.structure import frames
 
 
 def found_by(ci_test, size, **constraints):
-    columns = [Column(node, np.zeros(1)) for node in range(size)]
-    parents = pc(ci_test, Constraints(columns, **constraints))
+    parents = pc(ci_test, Constraints(range(size), **constraints))
     return DAG([(p, child) for child, own in enumerate(parents) for p in own], range(size))
 
 

@@ -30,3 +30,29 @@ def test_effects_that_multiply():
 def test_effects_that_add_skewed_noise():
     frame = chain(np.random.default_rng(0).lognormal(size=(3000, 4)))
     assert bnet.learn_structure(frame).is_equivalent(CHAIN)
+
+
+def test_each_group_of_related_columns_takes_its_own_scale():
+    rng = np.random.default_rng(0)
+    added, multiplied = chain(rng.lognormal(size=(3000, 4))), chain(rng.normal(size=(3000, 4)))
+    frame = added.join(np.exp(multiplied).rename(columns=str.upper))
+    for method in "auto", "pc":
+        dag = bnet.learn_structure(frame, method)
+        assert dag.is_equivalent(bnet.DAG("a -> b -> c -> d; A -> B -> C -> D"))
+
+
+@pytest.mark.parametrize("labels", [{}, {"side": ["left", "right"] * 100}])
+def test_pc_holds_its_level(labels):
+    frame = pd.DataFrame(np.random.default_rng(0).lognormal(0, 2, (200, 40))).assign(**labels)
+    # Among some 800 pairs, a test at this level is expected to join 0.08.
+    assert len(bnet.learn_structure(frame, "pc", alpha=1e-4).edges) <= 1
+
+
+def test_trees_take_ranks_unless_a_textbook_score_is_named():
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame(rng.lognormal(0, 2, (200, 40)))
+    assert len(bnet.learn_structure(noise, "chow_liu", score="mdl").edges) <= 1
+    textbook = bnet.learn_structure(noise, "chow_liu", score="bic")
+    assert textbook == bnet.learn_structure(noise, "chow_liu", score="bic", kinds="gaussian")
+    frame = np.exp(2 * chain(rng.normal(size=(500, 4))) * [1, -1, 1, -1])
+    assert bnet.learn_structure(frame, "chow_liu").is_equivalent(CHAIN)
