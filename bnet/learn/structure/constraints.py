@@ -80,9 +80,9 @@ class Constraints:
         """A graph's CPDAG, with the open edges directed as the constraints demand."""
         own = as_dag(graph).cpdag()
         directed, undirected = list(own.directed), []
-        for edge in own.undirected:
+        for edge in cast(Sequence[tuple[int, int]], own.undirected):
             ways = [(a, b) for a, b in (edge, edge[::-1]) if self.allowed[b, a]]
-            ways = [(a, b) for a, b in ways if a in self.required[cast(int, b)]] or ways
+            ways = [(a, b) for a, b in ways if a in self.required[b]] or ways
             if len(ways) == 1:
                 directed += ways
             else:
@@ -195,6 +195,11 @@ def as_dag(graph: Graph) -> DAG:
     """The DAG over 0, 1, ... in which each node has these parents."""
     edges = [(parent, child) for child, parents in enumerate(graph) for parent in parents]
     return DAG(edges, range(len(graph)))
+
+
+def as_graph(dag: DAG) -> Graph:
+    """The parents of each node of a DAG over 0, 1, ..."""
+    return [tuple(sorted(cast(Parents, dag.parents(node)))) for node in range(len(dag.nodes))]
 
 
 def as_matrix(graph: Graph) -> NDArray[np.bool_]:

@@ -133,7 +133,7 @@ class Learner:
         self.columns, self.constraints = reading.columns, reading.constraints
         self._start = None if option("start") is None else self.constraints.graph(options["start"])
         is_default = option("score", "mdl") == "mdl" and option("test", "auto") == "auto"
-        if is_default and reading.has_long_tails():
+        if is_default and reading.has_long_tails:
             self.columns = on_better_scale(self.columns, reading.undecided)
 
     def graph(self, columns: Sequence[Column]) -> Graph:

@@ -32,6 +32,8 @@ class Reading:
         Those that `constrain` gives for the names, and no Gaussian cause of a category.
     undecided
         The columns that are Gaussian although `kinds` does not say so.
+    has_long_tails
+        Whether any of those has a tail that nothing may account for.
     """
 
     def __init__(
@@ -50,7 +52,7 @@ class Reading:
         names = sorted(positions, key=repr)
         wishes = constrain(names)
         required = as_matrix(wishes.required)
-        needed = set(compress(names, (required | required.T).any(axis=0)))
+        needed = set(compress(names, np.array((required | required.T).any(axis=0))))
         self._left_out = [
             name for name, at in positions.items() if name not in needed and data.is_identifier(at)
         ]
@@ -68,12 +70,10 @@ class Reading:
         check_columns(self.columns)
         read = data if by_tests else self._data
         self.undecided = {name for name, at in self._positions.items() if read.is_undecided(at)}
-
-    def has_long_tails(self) -> bool:
-        """Whether an undecided column has one. Among categories, a search by score bins those."""
-        data, positions = self._data, self._positions
-        is_open = self._by_tests or all(data.kind_at(at) == "gaussian" for at in positions.values())
-        return is_open and any(data.sample(positions[n]).is_long_tailed() for n in self.undecided)
+        # Among categories, a search by score has binned the tails that none of them explains.
+        is_open = by_tests or all(data.kind_at(at) == "gaussian" for at in places)
+        tailed = (data.sample(positions[name]).is_long_tailed() for name in self.undecided)
+        self.has_long_tails = is_open and any(tailed)
 
     def dag(self, graph: Graph) -> LearnedDAG:
         """A graph as a DAG over the columns' names, in the frame's order, with their kinds."""

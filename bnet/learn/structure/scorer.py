@@ -156,7 +156,7 @@ class Scorer:
             whole, cut = (fit(child, own, weights) for own in (parents, toggled(parents, parent)))
             price = Criterion(self.criterion.method, max(whole.rows, 1)).parameter_price
             gain = whole.value - cut.value - price * (whole.parameters - cut.parameters)
-            self._gains[child, parents, parent] = gain
+            self._gains[child, parents, parent] = gain if whole.rows >= 1 else inf
         return self._gains[child, parents, parent]
 
     def _families(self, child: int) -> DiscreteFamilies | GaussianFamilies:

@@ -22,8 +22,8 @@ from bnet.learn.structure.orders import search_orders
 from bnet.learn.structure.pruning import confirmed
 from bnet.learn.structure.scorer import Graph, Scorer
 
-_SWEEPS = 4  # For each graph
-_MOST_ROUNDS = 6  # Of EM, if a column were all gaps. Fewer gaps need fewer.
+_SWEEPS = 3  # For each graph
+_MOST_ROUNDS = 8  # Of EM, if a column were all gaps. Fewer gaps need fewer.
 
 
 def best_graph(scorer: Scorer, constraints: Constraints, method: str, start: Graph | None) -> Graph:
@@ -66,7 +66,7 @@ def _filled(columns: Sequence[Column], free: Constraints) -> list[Column]:
     imputation = Imputation(columns)
     for _ in range(_SWEEPS):
         imputation.sweep(graph, columns)
-    criterion.parameter_price /= 2  # An edge that the draws lacked shows only faintly.
+    criterion.parameter_price /= 4  # An edge that the draws lacked shows only faintly.
     most_gaps = max(1 - column.observed().mean() for column in columns)
     for _ in range(round(_MOST_ROUNDS * most_gaps)):
         graph = search_by(Scorer(imputation.columns, criterion), "auto")(free, None)

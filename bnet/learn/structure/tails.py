@@ -27,7 +27,7 @@ def on_better_scale(columns: Sequence[Column], undecided: Container[Name]) -> li
     numbers = [column for column in columns if not column.is_discrete]
     ranks = [_normal_scores(column) if column.name in undecided else column for column in numbers]
     (raw_graph, raw_gains), (graph, gains) = _searched(numbers), _searched(ranks)
-    ranked = {}
+    ranked: dict[Name, Column] = {}
     for group in _components(graph):
         edges, raw_edges = (sum(len(own[node]) for node in group) for own in (graph, raw_graph))
         gain, raw_gain = (sum(own[node] for node in group) for own in (gains, raw_gains))

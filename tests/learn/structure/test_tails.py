@@ -56,3 +56,9 @@ def test_trees_take_ranks_unless_a_textbook_score_is_named():
     assert textbook == bnet.learn_structure(noise, "chow_liu", score="bic", kinds="gaussian")
     frame = np.exp(2 * chain(rng.normal(size=(500, 4))) * [1, -1, 1, -1])
     assert bnet.learn_structure(frame, "chow_liu").is_equivalent(CHAIN)
+
+
+def test_a_column_that_is_binned_for_its_pile_does_not_explain_tails():
+    values = np.random.default_rng(0).lognormal(0, 1.5, (500, 8))
+    frame = pd.DataFrame(np.where(np.arange(8) < 4, np.maximum(values - 1, 0), values))
+    assert not bnet.learn_structure(frame).edges
