@@ -54,8 +54,9 @@ def _components(graph: Graph) -> set[frozenset[Any]]:
 
 def _normal_scores(column: Column) -> Column:
     """A column with the normal quantile of each value's mid-rank. Gaps stay."""
+    library("scipy.special")
+    from bnet.stats.ranks import Ranks
+
     scores, rows = np.array(column.values), column.observed()
-    _, places, counts = np.unique(scores[rows], return_inverse=True, return_counts=True)
-    shares = (counts.cumsum() - counts / 2) / counts.sum()
-    scores[rows] = library("scipy.special").ndtri(shares)[places]
+    scores[rows] = Ranks.of(scores[rows]).scores
     return Column(column.name, scores)
