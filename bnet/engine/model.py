@@ -120,6 +120,11 @@ def riskiest_findings(model: Model, variables: Ints) -> Ints:
     return np.where(following < model.first_state[variables + 1], following, first)
 
 
+def state_count(model: Model, variable: int) -> int:
+    """How many states a variable has."""
+    return int(model.first_state[variable + 1] - model.first_state[variable])
+
+
 def source_scope(model: Model, likelihoods: Tables, source: int) -> Ints:
     """The variables of a source: a CPT, or a likelihood, which are numbered after the CPTs."""
     tables, number = _locate(model, likelihoods, source)

@@ -54,6 +54,17 @@ def mark_above(count: int, places: Ints, values: Floats, least: float) -> None:
         places[entry] = values[unsigned(places[entry])] > least
 
 
+@_or_numpy(
+    lambda count, places, words, mask: np.bitwise_and(
+        np.take(words, places[:count]), mask, places[:count]
+    )
+)
+def take_bits(count: int, places: Ints, words: Ints, mask: int) -> None:
+    """Replace each place by the bits of its word that are in `mask`."""
+    for entry in range(count):
+        places[entry] = words[unsigned(places[entry])] & mask
+
+
 def _unite_at_once(count: int, allowed: Ints, given: Ints, live: int, dead: int) -> tuple[int, int]:
     given, own = np.asarray(given)[:count], allowed[:count] & live
     is_live = (given & dead == 0) & (own != 0)

@@ -73,7 +73,7 @@ class Improver:
         entries = len(draft.model.cpts.values)
         if draft.operations < inf:
             entries = sum(draft.steps.size[: draft.steps.counts[LEAVES]].tolist())
-        if draft.operations < 10 * entries:
+        if draft.operations < 4 * entries:
             return draft.cost
         return self.planner.drop_impossible_states(entries)
 

@@ -2,17 +2,18 @@
 
 This is the generalised arc consistency of constraint solving, in sweeps. It carries findings
 through deterministic tables, so that their variables shrink or become fixed and cut loops as
-findings do. A sweep costs about two passes over the live entries of the tables whose variables
-have changed.
+findings do. A sweep costs about two passes over the live rows of the tables whose variables
+have changed, or over the live entries where a row is not one word: see `supports`.
 """
 
 import numpy as np
 
 from bnet.arrays import Ints
-from bnet.engine.model import Model, Tables, source_scope, source_values
+from bnet.engine.model import Model, Tables, source_scope, source_values, state_count
 from bnet.engine.plan.places import Gather, find_places
 from bnet.engine.plan.prune import SOURCES, PrunedModel
-from bnet.engine.vectors import fold_marks, mark_above
+from bnet.engine.plan.supports import BITS, Supports, supports_of
+from bnet.engine.vectors import fold_marks, mark_above, take_bits
 
 _MOST_SWEEPS = 12  # stopping early loses speed, never correctness
 
@@ -21,6 +22,7 @@ def drop_impossible_states(
     model: Model,
     likelihoods: Tables,
     pruned: PrunedModel,
+    supports: Supports,
     gather: Gather,
     changed_at: Ints,
     checked_at: Ints,
@@ -42,12 +44,25 @@ def drop_impossible_states(
             unchanged = sweep > 0 and _latest(changed_at, scope) <= checked_at[place]
             if unchanged or _is_positive(model, source):
                 continue
-            count = _mark_possible(model, likelihoods, source, pruned, gather)
-            for position in range(len(scope)):
-                variable = scope[len(scope) - 1 - position]
+            has_words = source < len(pruned.role) and state_count(model, source) <= BITS
+            axes = len(scope) - has_words
+            count = find_places(model, scope[:axes], scope[:axes], pruned, gather)
+            if has_words:
+                words = supports_of(model, supports, source)
+                take_bits(count, gather.places, words, _live_word(model, pruned, source))
+            else:
+                zero = 0.0 if source < len(pruned.role) else -np.inf
+                mark_above(count, gather.places, source_values(model, likelihoods, source), zero)
+            # The axes fold away from the outermost in, which leaves the word of the last variable.
+            for position in range(axes - 1, axes - 1 - len(scope), -1):
+                variable = scope[position]
                 length = pruned.size[variable]
-                count //= length
-                if not _keep_supported(model, pruned, variable, gather.places, count):
+                if position >= 0:
+                    count //= length
+                    _keep_marked(model, pruned, variable, gather.places, count)
+                else:
+                    _keep_in_word(model, pruned, variable, gather.places[0])
+                if pruned.size[variable] == 0:
                     return -1
                 if pruned.size[variable] < length:
                     dropped += length - pruned.size[variable]
@@ -74,25 +89,27 @@ def _is_positive(model: Model, source: int) -> bool:
     return True
 
 
-def _mark_possible(
-    model: Model, likelihoods: Tables, source: int, pruned: PrunedModel, gather: Gather
-) -> int:
-    """Leave in `places` a 1 for each positive live entry, the scope's last variable outermost."""
-    scope = source_scope(model, likelihoods, source)
-    values = source_values(model, likelihoods, source)
-    count = find_places(model, scope, scope, pruned, gather)
-    mark_above(count, gather.places, values, 0.0 if source < len(pruned.role) else -np.inf)
-    return count
+def _live_word(model: Model, pruned: PrunedModel, variable: int) -> int:
+    first, word = model.first_state[variable], 0
+    for state in pruned.live[first : first + pruned.size[variable]]:
+        word |= 1 << state
+    return word
 
 
-def _keep_supported(
+def _keep_in_word(model: Model, pruned: PrunedModel, variable: int, word: int) -> None:
+    first, kept = model.first_state[variable], 0
+    for state in pruned.live[first : first + pruned.size[variable]]:
+        pruned.live[first + kept] = state
+        kept += word >> state & 1
+    pruned.size[variable] = kept
+
+
+def _keep_marked(
     model: Model, pruned: PrunedModel, variable: int, marks: Ints, stride: int
-) -> bool:
+) -> None:
     """Keep the states of the outermost variable that have a mark, and fold its axis away."""
     first, kept = model.first_state[variable], 0
     for state in range(pruned.size[variable]):
-        if fold_marks(stride, marks, state * stride):
-            pruned.live[first + kept] = pruned.live[first + state]
-            kept += 1
+        pruned.live[first + kept] = pruned.live[first + state]
+        kept += fold_marks(stride, marks, state * stride)
     pruned.size[variable] = kept
-    return kept > 0

@@ -4,6 +4,7 @@ Small questions take microseconds, so nothing is allocated for them. A planner i
 drafts one plan after another in the same arrays.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,7 @@ from bnet.engine.plan.prune import (
     prune,
 )
 from bnet.engine.plan.steps import ORDERED, Steps, new_steps
+from bnet.engine.plan.supports import Supports, new_supports
 
 # The stage at which planning starts. What the earlier stages left in the draft stands.
 _FROM_PRUNING, _FROM_ORDERING, _FROM_STEPS = range(3)
@@ -119,9 +121,9 @@ class Planner:
         """Enforce arc consistency on tables with about so many entries, and order what is left."""
         draft, pruned = self.draft, self.draft.pruned
         changed_at, checked_at = integers(len(pruned.role)), integers(len(pruned.sources))
-        dropped = _DROP.for_work(entries / 8 + 60 * pruned.counts[SOURCES])(
-            draft.model, draft.evidence.likelihoods, pruned, self._gather, changed_at, checked_at
-        )
+        drop = _DROP.for_work(entries / 8 + 60 * pruned.counts[SOURCES])
+        tables = draft.model, draft.evidence.likelihoods, pruned, self._supports
+        dropped = drop(*tables, self._gather, changed_at, checked_at)
         if dropped < 0:
             draft.operations, draft.entries = IMPOSSIBLE
         elif dropped:
@@ -132,6 +134,10 @@ class Planner:
         """Say that the question will be planned so many times more."""
         if not _PLAN.is_compiled:
             _PLAN.foresee(plans * self._pruned_turns())
+
+    @cached_property
+    def _supports(self) -> Supports:
+        return new_supports(self.draft.model)
 
     def _replan(self, stage: int, trusts: bool = False) -> None:
         draft, turns = self.draft, self._turns

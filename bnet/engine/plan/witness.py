@@ -16,12 +16,12 @@ import numpy as np
 
 from bnet._jit import Kernel
 from bnet.arrays import Ints
-from bnet.engine.model import Model, integers, source_values
+from bnet.engine.model import Model, integers, source_scope, state_count
 from bnet.engine.plan.plan import Plan
 from bnet.engine.plan.prune import DOUBTED, SOURCES
-from bnet.engine.vectors import copy_shifted, pack_bits, unite_live_rows
+from bnet.engine.plan.supports import BITS, Supports, new_supports, supports_of
+from bnet.engine.vectors import copy_shifted, unite_live_rows
 
-_BITS = 62  # Later states are never chosen.
 _MOST_ROWS = 4096  # A table with more, or with more bits, waits until its first parents are fixed.
 _TURNS_PER_TABLE = 150
 
@@ -35,8 +35,7 @@ _OUTSIDE, _CONSISTENT, _QUEUED = range(3)
 class Search(NamedTuple):
     """A model's zeros, and scratch space. Arrays go by variable, unless they say otherwise."""
 
-    row_start: Ints
-    allowed: Ints  # by row of a CPT: the states that it does not rule out. Filled in on first use
+    supports: Supports
     given: Ints  # by row of a CPT: the states of its last parents, the very last in the lowest bits
     holder_start: Ints
     holders: Ints  # the tables that hold each variable
@@ -64,12 +63,11 @@ class Witnesses:
     @cached_property
     def _search(self) -> Search:
         cpts, sizes = self._model.cpts, np.diff(self._model.first_state)
-        variables, rows = len(sizes), np.diff(cpts.value_start) // sizes
+        variables, supports = len(sizes), new_supports(self._model)
         table_of = np.arange(variables).repeat(np.diff(cpts.scope_start))
         return Search(
-            row_start=np.append(0, rows.cumsum()),
-            allowed=integers(rows.sum()),
-            given=integers(rows.sum()),
+            supports=supports,
+            given=integers(len(supports.words)),
             holder_start=np.append(0, np.bincount(cpts.scope).cumsum()),
             holders=table_of[cpts.scope.argsort(kind="stable")],
             live=np.ones(variables, np.int64),
@@ -85,14 +83,15 @@ def _find(model: Model, findings: Ints, tables: Ints, search: Search) -> bool:
     """With the table of a variable that has no finding come those of all its free parents."""
     search.counts[_HEAD] = search.counts[_TAIL] = search.counts[_CHANGES] = 0
     for table in tables:
-        search.live[table], search.state[table] = (1 << min(_size(model, table), _BITS)) - 1, 0
-        if search.allowed[search.row_start[table]] == 0:
-            _pack_rows(model, search, table)
+        search.live[table], search.state[table] = (1 << min(state_count(model, table), BITS)) - 1, 0
+        if search.given[search.supports.row_start[table]] == 0:
+            supports_of(model, search.supports, table)
+            _pack_given(model, search.given[search.supports.row_start[table] :], table)
         _enqueue(search, table)
     for finding in findings:
         variable = model.owner[finding]
         state = search.state[variable] = finding - model.first_state[variable]
-        search.live[variable] = 1 << state if state < _BITS else 0
+        search.live[variable] = 1 << state if state < BITS else 0
 
     is_found = _propagate(model, search)
     for place in range(len(tables) - 1, -1, -1):
@@ -102,20 +101,15 @@ def _find(model: Model, findings: Ints, tables: Ints, search: Search) -> bool:
     return is_found
 
 
-def _pack_rows(model: Model, search: Search, table: int) -> None:
-    """Fill in a table's `allowed`, and as much of its `given` as `_revise` can use."""
-    start, end = search.row_start[table], search.row_start[table + 1]
-    values = source_values(model, model.cpts, table)
-    pack_bits(len(values), search.allowed[start:end], values, min(_size(model, table), _BITS))
-    rows, bits = 1, 0
-    for place in range(
-        model.cpts.scope_start[table + 1] - 2, model.cpts.scope_start[table] - 1, -1
-    ):
-        size = _size(model, model.cpts.scope[place])
-        if rows * size > _MOST_ROWS or bits + size > _BITS:
+def _pack_given(model: Model, given: Ints, table: int) -> None:
+    """Fill in as many of a table's first rows as `_revise` can use."""
+    scope, rows, bits = source_scope(model, model.cpts, table), 1, 0
+    for place in range(len(scope) - 2, -1, -1):
+        size = state_count(model, scope[place])
+        if rows * size > _MOST_ROWS or bits + size > BITS:
             break
         for state in range(size - 1, -1, -1):
-            copy_shifted(rows, search.given[start:end], state * rows, 1 << (bits + state))
+            copy_shifted(rows, given, state * rows, 1 << (bits + state))
         rows, bits = rows * size, bits + size
 
 
@@ -150,28 +144,29 @@ def _revise(model: Model, search: Search, table: int) -> bool:
     """Keep the states of a table's variables that some live entry above zero has."""
     scope = model.cpts.scope
     first, end = model.cpts.scope_start[table], model.cpts.scope_start[table + 1] - 1
-    start = search.row_start[table]
-    given, rows = search.given[start:], search.row_start[table + 1] - start
+    start = search.supports.row_start[table]
+    given, rows = search.given[start:], search.supports.row_start[table + 1] - start
     while first < end and not _has_choice(search, scope[first]):
-        rows //= _size(model, scope[first])
+        rows //= state_count(model, scope[first])
         start += rows * search.state[scope[first]]
         first += 1
 
     dead = bits = 0
     for place in range(first, end):
-        size = _size(model, scope[place])
+        size = state_count(model, scope[place])
         bits += size
-        if rows > _MOST_ROWS or bits > _BITS:
+        if rows > _MOST_ROWS or bits > BITS:
             return True
         dead = dead << size | ((1 << size) - 1 - search.live[scope[place]])
 
-    own, parents = unite_live_rows(rows, search.allowed[start:], given, search.live[table], dead)
+    allowed = search.supports.words[start:]
+    own, parents = unite_live_rows(rows, allowed, given, search.live[table], dead)
     if own == 0:
         return False
     _narrow(search, table, own)
     for place in range(end - 1, first - 1, -1):
         _narrow(search, scope[place], search.live[scope[place]] & parents)
-        parents >>= _size(model, scope[place])
+        parents >>= state_count(model, scope[place])
     return True
 
 
@@ -204,10 +199,6 @@ def _enqueue(search: Search, table: int) -> None:
 
 def _has_choice(search: Search, variable: int) -> bool:
     return bool(search.live[variable] & (search.live[variable] - 1))
-
-
-def _size(model: Model, variable: int) -> int:
-    return int(model.first_state[variable + 1] - model.first_state[variable])
 
 
 _FIND = Kernel(_find, "the search for a possible case", allocates=False, hot=True, flat=True)
