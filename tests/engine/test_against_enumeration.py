@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from bnet import ImpossibleEvidenceError, Likelihood, NoneOf, OneOf
 from bnet.engine import costs, engine
-from bnet.model.inference.evidence import encode
 from tests.networks import joint_table, random_network
 
 seeds = st.integers(0, 2**32)
@@ -128,7 +127,7 @@ def test_next_best_assignments(seed):
 def test_an_entry_times_its_derivative_is_its_familys_posterior(seed):
     case = Case(seed)
     inference = case.net._inference
-    evidence = encode(inference.encoding, case.evidence)
+    evidence = inference.evidence(case.evidence)
     _, gradient = inference.engine.log_gradient(evidence, inference.engine.variables)
     if case.total == 0:
         assert gradient is None
