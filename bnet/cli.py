@@ -7,6 +7,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NoReturn
 
 import bnet
@@ -121,18 +122,19 @@ def _parser() -> argparse.ArgumentParser:
 
 def _add_picture_options(draw: argparse.ArgumentParser) -> None:
     add = draw.add_argument
-    add("--do", nargs="+", default=[], metavar="NAME=STATE", help="what is set by an intervention")
-    add("--beliefs", nargs="*", metavar="NAME", help="show bars, on all nodes or on these")
+    some = partial(add, nargs="+", action="extend", metavar="NAME")
+    some("--do", default=[], metavar="NAME=STATE", help="what is set by an intervention")
+    some("--beliefs", nargs="*", help="show bars, on all nodes or on these")
     add("--prior", action="store_true", help="show each prior beside its posterior")
-    add("--tables", nargs="*", metavar="NAME", help="show tables, in all nodes or in these")
-    add("--highlight", nargs="+", default=[], metavar="NAME", help="make these nodes stand out")
+    some("--tables", nargs="*", help="show tables, in all nodes or in these")
+    some("--highlight", default=[], help="make these nodes stand out")
     add("--blanket", metavar="NAME", help="make this node's Markov blanket stand out")
-    add("--around", nargs="+", metavar="NAME", help="draw only the nodes near these")
+    some("--around", help="draw only the nodes near these")
     add("--steps", type=int, default=1, metavar="N", help="how near, in edges; by default 1")
     add("--layout", choices=["down", "right", "star", "saved"], help="by default, what suits")
     add("--title", default="", help="a heading")
     add("--width", type=float, metavar="CM", help="the most that it may measure across")
-    add("--colour", nargs="+", default=[], metavar="NAME=COLOUR", help="as tub=red or tub=#ffcc00")
+    some("--colour", default=[], metavar="NAME=COLOUR", help="such as tub=red or tub=#ffcc00")
     add("--no-legend", action="store_true", help="leave out the caption and the key")
 
 

@@ -172,9 +172,9 @@ def test_a_binned_variable_takes_a_number_or_a_range_and_shows_its_mean(run):
 
 def test_draw_takes_the_options_of_a_figure(run, tmp_path):
     run(
-        "draw asia a.dot -g xray=yes --do Smoke=no --beliefs lung tub --prior --tables either "
+        "draw asia a.dot -g xray=yes --do Smoke=no --beliefs lung --prior --tables either "
         "--around either --steps 2 --highlight tub --blanket lung --layout right --title Asia "
-        "--colour asia=red --no-legend"
+        "--beliefs tub --colour asia=red --no-legend"
     )
     expected = bnet.draw(
         bnet.example("asia"),

@@ -49,7 +49,10 @@ def read(
 ) -> list[Scenario]:
     """The named scenarios, or else one. Each adds to the evidence and interventions of all."""
     if (interventions or named) and not isinstance(net, BayesianNetwork):
-        raise ModelError("Interventions and scenarios need a BayesianNetwork or a classifier.")
+        raise ModelError(
+            "Interventions and scenarios need a BayesianNetwork or a classifier. In a decision "
+            "network, give a decision as evidence."
+        )
     if named is None:
         named = {"": {}}
     if not isinstance(named, Mapping) or not all(

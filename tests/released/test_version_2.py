@@ -53,13 +53,15 @@ def fitted():
 def decisions():
     return bnet.DecisionNetwork(
         [
-            CPT("frost", YES_NO, [0.25, 0.75]),
+            CPT("clear", YES_NO, [0.5, 0.5]),
+            CPT("frost", YES_NO, [[0.5, 0.5], [0, 1]], ["clear"]),
             Decision("cover", [True, False], ["frost"]),
             Decision("heat", Bins([0, 1, 5]), ["cover"]),
             Utility("crop", [[60, 80], [0, 100]], ["cover", "frost"]),
             Utility("rent", -5),
         ],
         name="orchard",
+        hidden=["clear"],
         titles={"crop": "Value of the crop"},
         comments={"cover": "Decided at dusk."},
         positions={"rent": (1, 2)},
