@@ -4,7 +4,7 @@ The outcome is never a condition, so the formula is linear in its table. That ta
 a mean and its complement, in place of a risk and its complement.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from math import prod
 
 import numpy as np
@@ -12,19 +12,21 @@ import numpy as np
 from bnet.arrays import Floats
 from bnet.budget import check_memory
 from bnet.causal.cases import Cases
-from bnet.data.counting import combinations
+from bnet.causal.overlap import named
+from bnet.data.counting import combinations, count, strata
+from bnet.errors import DataError
 from bnet.graph.formula import Conditional, Formula, Sum, Term, conditionals
 from bnet.labels import Name
 
 
 class PlugIn:
-    """The mean outcome at some states of the exposure. NaN if cases that it needs are lacking.
+    """The mean outcome at some states of the exposure.
 
     Every array has an axis for each variable, of length 1 if it does not depend on that variable.
     """
 
     def __init__(
-        self, formula: Formula, cases: Cases, exposure: Name, outcome: Name, arms: list[int]
+        self, cases: Cases, formula: Formula, exposure: Name, outcome: Name, arms: list[int]
     ) -> None:
         self._formula, self._cases, self._outcome, self._arms = formula, cases, outcome, arms
         self._sizes = {name: len(column.states) for name, column in cases.columns.items()}
@@ -32,20 +34,24 @@ class PlugIn:
         needed = 32 * prod(self._sizes.values())
         check_memory(needed, "The formula for this effect", "Merge some states of its variables")
         self._places: dict[Conditional, np.ndarray] = {}
+        cells, size = strata([*cases.columns.values()], len(cases.weights))
+        self.leverages = cases.weights / np.bincount(cells, cases.weights, size)[cells]
 
     def __call__(self, weights: Floats, outcomes: Floats) -> Floats:
         table = self._value(self._formula, weights, outcomes)
         by_exposure = np.broadcast_to(table.reshape(table.shape[:2]), [*self._sizes.values()][:2])
         return by_exposure[self._arms, 0]
 
-    def lacking(self) -> Iterator[dict[Name, int]]:
-        """Combinations of states that no case has, though the formula conditions on them."""
-        for term in conditionals(self._formula):
-            columns = [self._cases.columns[name] for name in term.given]
-            shape = [len(column.states) for column in columns]
-            places = combinations(columns, len(self._cases.weights))
-            for place in np.flatnonzero(np.bincount(places, minlength=prod(shape)) == 0):
-                yield dict(zip(term.given, map(int, np.unravel_index(place, shape)), strict=True))
+    def check_enough_cases(self) -> None:
+        """Refuse a formula that needs a condition which no case meets."""
+        cases = self._cases
+        if not np.isnan(self(cases.weights, cases.outcomes)).any():
+            return
+        for term in (term for term in conditionals(self._formula) if term.given):
+            if len(empty := np.argwhere(count([cases.columns[name] for name in term.given]) == 0)):
+                states = named(cases, dict(zip(term.given, empty[0], strict=True)))
+                raise DataError(f"The effect needs cases that the frame lacks: none has {states}.")
+        raise DataError("The formula for this effect divides by 0, since some cases never occur.")
 
     def _value(self, term: Term | Formula, weights: Floats, outcomes: Floats) -> Floats:
         if isinstance(term, Conditional):
@@ -69,9 +75,8 @@ class PlugIn:
         shape[1] = 1
 
         def tally(amounts: Floats) -> Floats:
-            return np.asarray(np.bincount(self._places[term], amounts, prod(shape)), float).reshape(
-                shape
-            )
+            sums = np.bincount(self._places[term], amounts, prod(shape))
+            return np.asarray(sums, float).reshape(shape)
 
         counts = tally(weights)
         with np.errstate(invalid="ignore"):

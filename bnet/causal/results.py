@@ -1,10 +1,11 @@
 """An estimated effect."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bnet.errors import counted
 from bnet.graph.structure import braced
+from bnet.imports import library
 from bnet.labels import Name
 from bnet.printing import Tabular, TextTable
 
@@ -41,13 +42,21 @@ class Effect(Tabular):
     cases: float
     dropped: float
 
+    def to_pandas(self) -> Any:
+        """A row for each of treated, control, difference and any ratio: value, low and high."""
+        rows = self._intervals()
+        return library("pandas").DataFrame(list(rows.values()), index=list(rows))
+
+    def _intervals(self) -> dict[str, Interval]:
+        names = "treated", "control", "difference", "ratio"
+        return {name: found for name in names if (found := getattr(self, name))}
+
     def _sentences(self) -> list[str]:
         return [self.question]
 
     def _text_table(self) -> TextTable:
-        names = "treated", "control", "difference", "ratio"
-        found = ((name, getattr(self, name)) for name in names)
-        rows = [[name, *(float(f"{x:.4g}") for x in each)] for name, each in found if each]
+        found = self._intervals().items()
+        rows = [[name, *(float(f"{x:.4g}") for x in each)] for name, each in found]
         return TextTable(["", "estimate", f"{100 * self.level:g}% from", "to"], rows)
 
     def _footnotes(self) -> list[str]:

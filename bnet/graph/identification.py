@@ -96,6 +96,25 @@ def by_adjustment(
     return Identification(x, y, summed(joint, given), frozenset(given))
 
 
+def front_door(dag: "DAG", x: Name, y: Name, variables: set[Name]) -> set[Name]:
+    """The descendants of x among some variables, if they are a front door given the others.
+
+    They must carry all of the effect, and no back door may be open into them or out of them.
+    """
+    mediators = variables & dag.descendants(x)
+    covariates = variables - mediators - {x}
+    into, out_of = (
+        Structure([edge for edge in dag.edges if edge[0] not in cut], dag.nodes)
+        for cut in ({x}, mediators)
+    )
+    is_door = (
+        y not in nearest(out_of.children, [x])
+        and is_separated(into, x, mediators, covariates)
+        and is_separated(out_of, mediators, y, {x, *covariates})
+    )
+    return mediators if is_door else set()
+
+
 def check_identified(dag: "DAG", hidden: Collection[Name], x: Sequence[Name]) -> None:
     """Refuse to set x, unless its effect on all the other observed nodes is identified."""
     graph = Structure(dag.edges, dag.nodes)

@@ -55,6 +55,18 @@ def test_a_confounder_that_settles_the_exposure_is_refused(frame, is_dose):
         effect(CONFOUNDED, dated, "x", "y")
 
 
+def test_a_dose_that_a_measurement_settles_is_refused(frame):
+    with pytest.raises(DataError, match="No cases with the same 'z' differ in 'x'"):
+        effect(CONFOUNDED, frame.assign(x=2 * frame.z + 1), "x", "y")
+
+
+def test_too_few_cases_are_refused(frame):
+    with pytest.raises(DataError, match="needs 5 cases with x=1, and the frame has 2"):
+        effect("x -> y", frame.assign(x=[1, 1] + [0] * 398), "x", "y")
+    with pytest.raises(DataError, match="too few cases"):
+        effect(CONFOUNDED, frame, "x", "y", weights=[1e6] + [0.5] * 399)
+
+
 def test_only_a_needed_column_costs_many_rows(frame):
     frame["w"] = frame.z.where(frame.y > 1) ** 2
     found = effect(f"{CONFOUNDED}; w -> y", frame, "x", "y")
@@ -68,9 +80,49 @@ def test_exposure_and_response_the_wrong_way_round(frame):
         effect(CONFOUNDED, frame, "y", "x")
 
 
-def test_shares_are_no_weights(frame):
-    with pytest.raises(DataError, match="must count cases"):
-        effect(CONFOUNDED, frame, "x", "y", weights=np.full(400, 1 / 400))
+@pytest.mark.parametrize(
+    ("weights", "weights_are", "message"),
+    [
+        (np.full(400, 1 / 400), None, 'weights_are="counts".*weights_are="survey"'),
+        (np.arange(400) + 900, None, 'weights_are="counts".*weights_are="survey"'),
+        (np.arange(400) + 0.5, "counts", "whole numbers"),
+    ],
+)
+def test_weights_of_unclear_meaning_are_refused(frame, weights, weights_are, message):
+    with pytest.raises(DataError, match=message):
+        effect(CONFOUNDED, frame, "x", "y", weights=weights, weights_are=weights_are)
+
+
+def test_survey_weights_give_the_standard_error_of_a_weighted_mean(frame):
+    weights = np.random.default_rng(0).uniform(500, 5000, 400)
+    found = effect("x -> y", frame, "x", "y", weights=weights, resamples=2000)
+    y, own = frame.y[frame.x == 1], weights[frame.x == 1]
+    mean = np.average(y, weights=own)
+    error = np.linalg.norm(own * (y - mean)) / own.sum()
+    expected = mean, mean - 1.96 * error, mean + 1.96 * error
+    assert found.treated == pytest.approx(expected, abs=0.2 * error)
+    assert found.cases == 400
+
+
+def test_the_scale_of_survey_weights_does_not_matter(frame):
+    weights, risk = np.arange(400) % 7 + 1, Between(low=1)
+    small, large = (
+        effect(CONFOUNDED, frame, "x", "y", outcome=risk, weights=each, weights_are="survey")
+        for each in (weights / 1000, weights * 1000)
+    )
+    assert small.difference == pytest.approx(large.difference)
+
+
+def test_bins_leave_no_confounding_behind(frame):
+    binned = effect(CONFOUNDED, frame, "x", "y", kinds={"z": Bins([-9, 0, 9])})
+    assert binned == effect(CONFOUNDED, frame, "x", "y")
+
+
+def test_an_effect_as_a_frame(frame):
+    found = effect(CONFOUNDED, frame.assign(y=frame.y + 9), "x", "y")
+    table = found.to_pandas()
+    assert list(table.index) == ["treated", "control", "difference", "ratio"]
+    assert table.loc["difference"].to_dict() == found.difference._asdict()
 
 
 def test_a_confounder_that_changes_the_slope_of_a_dose():

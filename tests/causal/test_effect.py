@@ -14,6 +14,7 @@ from tests.graph.reference import random_dag
 from tests.networks import joint_table
 
 FRONT_DOOR = "smoke -> tar -> cancer; smoke <-> cancer"
+COUNTED = {"weights": "cases", "weights_are": "counts"}
 
 
 def table(names, counts):
@@ -24,12 +25,12 @@ def table(names, counts):
 def test_simpsons_paradox():
     """Table 1.1 of Pearl, Glymour and Jewell's primer. It rounds on the way to its figures."""
     frame = table(["male", "drug", "well"], [81, 6, 234, 36, 192, 71, 55, 25])
-    found = bnet.effect("drug <- male -> well <- drug", frame, "drug", "well", weights="cases")
+    found = bnet.effect("drug <- male -> well <- drug", frame, "drug", "well", **COUNTED)
     assert found.treated.value == pytest.approx((81 / 87 * 357 + 192 / 263 * 343) / 700)
     assert found.control.value == pytest.approx((234 / 270 * 357 + 55 / 80 * 343) / 700)
     assert (found.treated.value, found.control.value) == pytest.approx((0.832, 0.7818), abs=0.003)
     assert found.adjusted == ("male",)
-    crude = bnet.effect("drug -> male -> well <- drug", frame, "drug", "well", weights="cases")
+    crude = bnet.effect("drug -> male -> well <- drug", frame, "drug", "well", **COUNTED)
     assert crude.difference.value == pytest.approx((273 - 289) / 350)
 
     rows = frame.loc[frame.index.repeat(frame["cases"])].sample(frac=1, random_state=0)
@@ -39,14 +40,32 @@ def test_simpsons_paradox():
 def test_the_front_door():
     """The primer's table 3.1."""
     frame = table(["smoke", "tar", "cancer"], [57, 323, 2, 18, 19, 1, 342, 38])
-    found = bnet.effect(FRONT_DOOR, frame, "smoke", "cancer", outcome=1, weights="cases")
+    found = bnet.effect(FRONT_DOOR, frame, "smoke", "cancer", outcome=1, **COUNTED)
     assert (found.treated.value, found.control.value) == pytest.approx((0.5475, 0.5025))
     assert found.adjusted is None
     assert found.difference.low < 0.045 < found.difference.high
 
     frame.loc[[2, 3], "cases"] = 0
     with pytest.raises(DataError, match="none has smoke=1, tar=0"):
-        bnet.effect(FRONT_DOOR, frame, "smoke", "cancer", weights="cases")
+        bnet.effect(FRONT_DOOR, frame, "smoke", "cancer", **COUNTED)
+
+
+@pytest.mark.parametrize("kinds", [None, {"m": "binned"}])
+@pytest.mark.parametrize("is_dose", [False, True])
+def test_a_front_door_through_a_measurement(is_dose, kinds):
+    hidden, w, *noise = np.random.default_rng(0).normal(size=(5, 8000))
+    x = hidden + w + noise[0] if is_dose else 1 * (hidden + w + noise[0] > 0)
+    m = 1.5 * x + w + noise[1]
+    frame = {"w": w, "x": x, "m": m, "y": 2 * m + 2 * hidden - w + noise[2]}
+    dag = "x -> m -> y; x <-> y; w -> {x m y}"
+    found = bnet.effect(dag, frame, "x", "y", kinds=kinds, resamples=20)
+    assert found.difference.value == pytest.approx(3, abs=0.12)
+
+
+def test_other_formulas_refuse_measurements_even_in_bins():
+    frame = dict(zip("wzxy", np.random.default_rng(0).normal(size=(4, 200)), strict=True))
+    with pytest.raises(DataError, match="neither an adjustment nor a front door"):
+        bnet.effect(NAPKIN, frame, "x", "y", kinds="binned")
 
 
 def network_on(dag, seed):
@@ -62,7 +81,7 @@ def population(net, hidden):
     seen = [at for at, name in enumerate(net.variables) if name not in hidden]
     joint = np.einsum(joint_table(net), range(len(net)), seen)
     frame = pd.DataFrame(list(np.ndindex(joint.shape)), columns=[net.variables[at] for at in seen])
-    return frame.assign(cases=1e9 * joint.ravel())
+    return frame.assign(cases=(1e14 * joint.ravel()).round())
 
 
 def confounded(seed):
@@ -113,7 +132,7 @@ def test_identified_formulas_equal_do(seed):
             continue
         assert bool(dag.identify(x, y)) != has_hedge(dag, x, y)
         if dag.identify(x, y):
-            found = bnet.effect(dag, frame, x, y, weights="cases", resamples=20)
+            found = bnet.effect(dag, frame, x, y, **COUNTED, resamples=20)
             expected = [net.do({x: value}).query(y)[1] for value in (1, 0)]
             assert [found.treated.value, found.control.value] == pytest.approx(expected)
 
@@ -149,6 +168,37 @@ def test_intervals_cover_the_truth(design):
     assert 39 <= covered <= 55
 
 
+def test_intervals_for_a_dose_cover_the_truth_in_small_samples():
+    """Twenty terms for 100 cases, where intervals at the level 0.8 should err on the wide side."""
+    random, covered = np.random.default_rng(0), 0
+    for _ in range(100):
+        a, b, c, own, noise = random.normal(size=(5, 100))
+        frame = {"a": a, "b": b, "c": c, "x": a + own, "y": a + own + b + noise}
+        dag = "{a b c} -> {x y}; x -> y"
+        found = bnet.effect(dag, frame, "x", "y", level=0.8, resamples=40, seed=random)
+        covered += found.difference.low <= 1 <= found.difference.high
+    assert 78 <= covered <= 96
+
+
+def test_confounders_that_act_as_a_pair():
+    a, b, *noise = np.random.default_rng(0).normal(size=(4, 3000))
+    x = a * b + noise[0]
+    frame = {"a": a, "b": b, "x": x, "y": x + 2 * a * b + noise[1]}
+    found = bnet.effect("{a b} -> {x y}; x -> y", frame, "x", "y", resamples=20)
+    assert found.difference.value == pytest.approx(1, abs=0.15)
+
+
+def test_many_rows_with_a_rare_exposure_get_the_interval_of_two_means():
+    random = np.random.default_rng(0)
+    x = random.random(60_000) < 0.01
+    y = random.exponential(1 + x)
+    found = bnet.effect("x -> y", {"x": 1 * x, "y": y}, "x", "y")
+    for arm, own in (found.treated, y[x]), (found.control, y[~x]):
+        mean, error = own.mean(), own.std() / len(own) ** 0.5
+        expected = mean, mean - 1.96 * error, mean + 1.96 * error
+        assert arm == pytest.approx(expected, abs=0.25 * error)
+
+
 def test_two_doses_of_a_measurement():
     random = np.random.default_rng(0)
     z = random.normal(size=20_000)
@@ -178,7 +228,7 @@ def test_no_events_leave_an_interval_like_jeffreyss():
     from scipy.stats import beta
 
     frame = table(["x", "y"], [0, 50, 10, 40])
-    found = bnet.effect("x -> y", frame, "x", "y", weights="cases", resamples=5000)
+    found = bnet.effect("x -> y", frame, "x", "y", **COUNTED, resamples=5000)
     assert found.treated.value == 0
     assert found.treated.high == pytest.approx(beta.ppf(0.975, 0.5, 50.5), rel=0.1)
 
