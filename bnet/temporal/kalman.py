@@ -37,39 +37,63 @@ def gaussian_groups(template: Template, among: Collection[Name]) -> list[list[Ti
     return list(groups.values())
 
 
-class Kalman:
-    """The filter of one group, given some readings.
+class _Windows:
+    """Where the gaps of some variables lie among the engine's unknowns.
 
-    A variable with gaps is in the engine's window, once for each lag up to its furthest child.
-    A tracker runs only the last slice, from the root `before` it, and any variable may have gaps.
+    A gap is an unknown from its own slice to that of its variable's furthest child. Only the
+    `slices` that have any go to the engine. With `is_full`, every value has a place, gap or not.
     """
 
+    def __init__(self, readings: Readings, variables: list[Name], is_full: bool) -> None:
+        template, time = readings.template, readings.time
+        patchy = [v for v in variables if is_full or np.isnan(readings.cells(v)).any()]
+        steps = [name for name in patchy if template.role[name] == "step"]
+        staying = [each for each in template.carried if each.variable in patchy]
+        slots = [*(Lagged(name, template.reach[name]) for name in steps), *staying]
+        slot_of = {each: at for at, each in enumerate(slots)}
+        check_memory(len(time) * len(slots), "The gaps of a Kalman filter", _WAY_OUT)
+        is_unknown = np.ones((len(slots), len(time)), bool)
+        for each in () if is_full else slots:
+            is_unknown[slot_of[each]] = np.isnan(readings.cells(*each)) & (time >= each.lag)
+        self.slices = np.flatnonzero(is_unknown.any(axis=0))
+        is_unknown = is_unknown[:, self.slices]
+
+        self.width = int(is_unknown.sum(axis=0).max(initial=0))
+        entries = (self.width + 1) * (len(variables) + 3 * self.width) + 3 * len(slots)
+        what = f"A Kalman filter over {len(self.slices):,} slices"
+        check_memory(8 * entries * len(self.slices), what, _WAY_OUT)
+        places = np.where(is_unknown, self.width - is_unknown[::-1].cumsum(axis=0)[::-1], -1)
+        self._places = dict(zip(slots, places, strict=True))
+        self.moves = np.full((len(self.slices), self.width), -1)
+        goes_on = np.append(time[1:] != 0, False)[self.slices]
+        for name, lag in staying:
+            now, then = (
+                self.places(Lagged(name, lag)),
+                self.places(Lagged(name, lag + (name in steps))),
+            )
+            at = np.flatnonzero((now >= 0) & goes_on)
+            self.moves[at, now[at]] = then[at + 1]
+
+    def places(self, member: Lagged) -> Ints:
+        """Its place in the window of each of `slices`, or -1."""
+        return self._places[member] if member in self._places else np.full(len(self.slices), -1)
+
+
+class Kalman:
+    """The filter of one group. A tracker runs only the last slice, from the root `before` it."""
+
     def __init__(self, readings: Readings, group: list[Tied], before: Floats | None = None) -> None:
-        template, self._time, self._group, self._before = (
-            readings.template,
-            readings.time,
-            group,
-            before,
-        )
+        self._time, self._group, self._before = readings.time, group, before
         self.variables = list(dict.fromkeys(each.node.variable for each in group))
         self.numbers = {name: readings.cells(name) for name in self.variables}
         self._readings, self._is_denied = readings._replace(numbers=self.numbers), False
         for tied in group:
             if (node := tied.node).is_constant:  # Without noise, it is as good as observed.
                 value, column = node.intercepts.item(), self.numbers[node.variable]
-                is_set = tied.serves(self._time) | (template.role[node.variable] == "constant")
+                is_held = readings.template.role[node.variable] == "constant"
+                is_set = tied.serves(self._time) | is_held
                 self._is_denied |= (abs(column[is_set] - value) > 0).any()
                 self.numbers[node.variable] = np.where(is_set, value, column)
-
-        patchy = [
-            v for v in self.variables if before is not None or np.isnan(self.numbers[v]).any()
-        ]
-        steps = [name for name in patchy if template.role[name] == "step"]
-        staying = [each for each in template.carried if each.variable in patchy]
-        window = [*(Lagged(name, template.reach[name]) for name in steps), *staying]
-        self._place = {each: at for at, each in enumerate(window)}
-        moves = [self._place[Lagged(name, lag + (name in steps))] for name, lag in staying]
-        self._moves = np.array(moves, np.int64)
 
     def is_linear(self) -> bool:
         """Whether all discrete parents are observed, and no finding denies a noiseless node."""
@@ -81,93 +105,98 @@ class Kalman:
 
     def root(self) -> Floats:
         """What the last slice leaves, which is `before` the next."""
-        return np.array(self._triangles.roots[-1])
+        return np.array(self._forwards[0].roots[-1])
 
     def log_likelihoods(self) -> Floats:
         """Of each slice's readings, given those before it."""
-        logs = self._triangles.log_integrals()
-        for tied in self._group:
-            rows, parameters = self._parameters(tied)
-            if not tied.node.is_constant:
-                is_seen = ~np.isnan(self.numbers[tied.node.variable][rows])
-                logs[rows] -= np.log(parameters[:, 1]) + is_seen * log(2 * pi) / 2
-        return self._checked(logs)
+        return self._checked(self._forwards[1])
 
     def beliefs(self, name: Name, smooths: bool) -> Floats:
         """Slices x (mean, standard deviation), given the slices so far or all of them."""
-        values, stds = self.numbers[name], np.zeros(len(self._time))
-        if (at := self._place.get(Lagged(name))) is not None:
-            means, covariances = self._triangles.moments(smooths)
-            values = np.nan_to_num(values) + means[:, at]
-            stds = np.sqrt(np.maximum(covariances[:, at, at], 0))
-        return self._checked(np.column_stack([values, stds]))
+        means, covariances = self._forwards[0].moments(smooths)
+        variances = np.maximum(covariances.diagonal(axis1=1, axis2=2), 0)
+        is_gap = np.isnan(self.numbers[name])
+        stds = np.sqrt(np.where(is_gap, self._filled(Lagged(name), variances), 0))
+        return self._checked(np.column_stack([self._filled(Lagged(name), means), stds]))
 
     def drawn(self, random: "np.random.Generator") -> dict[Name, Floats]:
         """Each variable by slice, with its gaps drawn from the posterior."""
-        window = self._triangles.drawn(random)
-        return {name: self._filled(Lagged(name), window) for name in self.variables}
+        unknowns = self._forwards[0].drawn(random)
+        return {name: self._filled(Lagged(name), unknowns) for name in self.variables}
 
     def expected(self) -> Iterator[tuple[Tied, Moments]]:
         """The expected moments of each node's continuous parents and variable."""
-        means, covariances = self._triangles.moments(smooths=True)
+        (means, covariances), windows = self._forwards[0].moments(smooths=True), self._windows
         for tied in self._group:
-            members, (rows, groups) = self._members(tied), self._combinations(tied)
+            members, groups = self._members(tied), self._combinations(tied)
             count = len(tied.node.parameters)
-            moments = moments_of([self._filled(v, means)[rows] for v in members], groups, count)
-            unknown = [at for at, each in enumerate(members) if each in self._place]
-            places = [self._place[members[at]] for at in unknown]
+            moments = moments_of([self._filled(each, means) for each in members], groups, count)
+            places, groups = (
+                np.column_stack([*map(windows.places, members)]),
+                groups[windows.slices],
+            )
             spread = np.zeros(moments.roots.shape)
-            for one, row in zip(unknown, places, strict=True):
-                for other, column in zip(unknown, places, strict=True):
-                    own = covariances[rows, row, column]
-                    spread[:, one, other] = np.bincount(groups, own, count)
+            for one, own in enumerate(places.T):
+                at = np.flatnonzero((own >= 0) & (groups >= 0))
+                shared = covariances[at[:, None], own[at, None], places[at]] * (places[at] >= 0)
+                np.add.at(spread[:, one], groups[at], shared)
             roots = _roots(self._checked(spread))
             yield tied, moments + Moments(np.zeros(count), moments.means, roots)
 
     @cached_property
-    def _triangles(self) -> engine.Triangles:
-        slices, width = len(self._time), len(self._place) + 1
-        what = f"A Kalman filter over {slices:,} slices"
-        check_memory(8 * slices * width * (len(self.variables) + 3 * width), what, _WAY_OUT)
-        equations = np.zeros((slices, len(self.variables), width))
-        with np.errstate(over="ignore", invalid="ignore"):
-            for tied in self._group:
-                if not tied.node.is_constant:
-                    self._write(tied, equations[:, self.variables.index(tied.node.variable)])
-        return engine.triangles(equations, self._moves, self._time == 0, self._before)
+    def _windows(self) -> _Windows:
+        return _Windows(self._readings, self.variables, is_full=self._before is not None)
 
-    def _write(self, tied: Tied, equations: Floats) -> None:
-        """(variable - coefficients * parents) / std = intercept / std, with values put in."""
-        rows, parameters = self._parameters(tied)
-        right, stds, *slopes = parameters.T
-        for member, weight in zip(self._members(tied), [*np.negative(slopes), 1], strict=True):
-            values = self._readings.cells(*member)[rows]
-            right = right - weight * np.nan_to_num(values)
-            if member in self._place:
-                equations[rows, self._place[member]] = np.isnan(values) * weight / stds
-        equations[rows, -1] = right / stds
+    @cached_property
+    def _forwards(self) -> tuple[engine.Triangles, Floats]:
+        """The engine's forward pass, and the log likelihoods."""
+        windows, count = self._windows, len(self.variables)
+        equations = np.zeros((len(windows.slices), count, windows.width + 1))
+        rights, logs = np.zeros((count, len(self._time))), np.zeros(len(self._time))
+        with np.errstate(over="ignore", invalid="ignore"):
+            for tied in (each for each in self._group if not each.node.is_constant):
+                line = self.variables.index(tied.node.variable)
+                logs += self._write(tied, equations[:, line], rights[line])
+            equations[:, :, -1], rights[:, windows.slices] = rights.T[windows.slices], 0
+            triangles = engine.triangles(equations, windows.moves, self._before)
+            logs[windows.slices] += triangles.log_integrals()
+            return triangles, logs - (rights**2).sum(axis=0) / 2
+
+    def _write(self, tied: Tied, lefts: Floats, rights: Floats) -> Floats:
+        """Enter (variable - coefficients * parents) / std = intercept / std, with values put in.
+
+        It gives the logarithm of the density's constant factor in each slice.
+        """
+        groups, slices = self._combinations(tied), self._windows.slices
+        right, stds, *slopes = tied.node.parameters.T.take(groups, axis=1)
+        is_served, weights = groups >= 0, [*np.negative(slopes), np.ones(len(groups))]
+        for member, weight in zip(self._members(tied), weights, strict=True):
+            is_gap = np.isnan(values := self._readings.cells(*member))
+            right -= weight * np.where(is_gap, 0, values)
+            at = np.flatnonzero((is_gap & is_served)[slices])
+            lefts[at, self._windows.places(member)[at]] = (weight / stds)[slices[at]]
+        np.divide(right, stds, out=rights, where=is_served)
+        is_seen = ~np.isnan(self.numbers[tied.node.variable])
+        return np.asarray(-(np.log(stds) + is_seen * log(2 * pi) / 2) * is_served)
 
     def _members(self, tied: Tied) -> list[Lagged]:
         parents = map(self._readings.template.parents.__getitem__, tied.node.continuous_parents)
         return [*parents, Lagged(tied.node.variable)]
 
-    def _combinations(self, tied: Tied) -> tuple[Ints, Ints]:
-        """The slices that a node serves, and the combination of its discrete parents in each."""
-        rows = np.flatnonzero(tied.serves(self._time))
-        groups = np.zeros(len(rows), np.int64)
+    def _combinations(self, tied: Tied) -> Ints:
+        """That of a node's discrete parents in each slice that it serves, and -1 in the others."""
+        groups = np.zeros(len(self._time), np.int64)
         for parent, states in tied.node.parent_states.items():
-            groups = groups * len(states) + self._readings.of_parent(parent)[rows]
-        return rows, groups
+            groups = groups * len(states) + self._readings.of_parent(parent)
+        return np.where(tied.serves(self._time), groups, -1)
 
-    def _parameters(self, tied: Tied) -> tuple[Ints, Floats]:
-        rows, groups = self._combinations(tied)
-        return rows, tied.node.parameters.take(groups, axis=0)
-
-    def _filled(self, member: Lagged, window: Floats) -> Floats:
-        values = self._readings.cells(*member)
-        if member not in self._place:
-            return values
-        return np.where(np.isnan(values), window[:, self._place[member]], values)
+    def _filled(self, member: Lagged, unknowns: Floats) -> Floats:
+        """Its numbers, with the gaps taken from the windows."""
+        values, slices = np.array(self._readings.cells(*member)), self._windows.slices
+        places = self._windows.places(member)
+        at = np.flatnonzero((places >= 0) & np.isnan(values[slices]))
+        values[slices[at]] = unknowns[at, places[at]]
+        return values
 
     def _checked(self, found: Floats) -> Floats:
         if not np.isfinite(found).all():

@@ -180,3 +180,14 @@ def test_a_switching_model_is_filtered_in_stretches(seed, monkeypatch):
     np.testing.assert_allclose(model.filter(frame, "flow", **reading), flows, atol=1e-12)
     with pytest.raises(bnet.TooLargeError, match="Use smooth"):
         model.filter({"flow": [None] * 9 + [1]}, "a", columns="flow")
+
+
+def test_a_long_lag_costs_only_its_gaps():
+    yearly = GaussianCPD("x", 0, 1, [], {Previous("x", 365): 0.5})
+    model = TemporalNetwork(first=[GaussianCPD("x", 0, 1)], step=[yearly])
+    frame = model.sample(3650, seed=0)
+    frame.loc[3286, "x"] = np.nan
+    with bnet.limits(memory=2e7):
+        found = model.forecast(frame, "x", 2)
+    expected = [[frame["x"][3285] / 2, 1], [frame["x"][2921] / 4, 1.25**0.5]]
+    np.testing.assert_allclose(found, expected)

@@ -5,14 +5,13 @@ a linear equation in those, with noise of variance 1. Givens rotations make a sl
 triangular. The first unknowns then leave the window, and the equations of the others pass on to
 the next slice. A slice costs the cube of the window's width.
 
-An unknown that is in no equation counts as 0, which lets a caller put in an observed value.
+A window need not be full: an unknown that is in no equation counts as 0.
 """
 
 from math import hypot
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnet._jit import Kernel
 from bnet.arrays import Floats, Ints
@@ -24,24 +23,23 @@ class Triangles(NamedTuple):
     """The equations of each slice's window, given the slices so far."""
 
     roots: Floats  # slices x unknowns x (unknowns and the right side)
-    moves: Ints  # for each of the last unknowns, which stay, its place in the next window
-    is_first: NDArray[np.bool_]  # by slice: whether a sequence starts there
+    moves: Ints  # each one's place in the next window. Those that leave come first, and have -1.
     squares: Floats  # by slice: the sum of the squared residuals
 
     def log_integrals(self) -> Floats:
         """Each slice's share of ln of the integral of exp(-squares / 2), without powers of 2 pi."""
         pivots = self.roots.diagonal(axis1=1, axis2=2)
         logs = np.log(pivots, out=np.zeros(pivots.shape), where=pivots > 0)
-        handed_on = logs[:, logs.shape[1] - len(self.moves) :].sum(axis=1)
-        handed = np.where(self.is_first, 0, np.roll(handed_on, 1))
-        return np.asarray(handed - logs.sum(axis=1) - self.squares / 2)
+        shares = -logs.sum(axis=1) - self.squares / 2
+        shares[1:] += (logs * (self.moves >= 0)).sum(axis=1)[:-1]
+        return np.asarray(shares)
 
     def moments(self, smooths: bool) -> tuple[Floats, Floats]:
         """Each window's means and covariances, given the slices so far or its whole sequence."""
         slices, width, _ = self.roots.shape
         means, covariances = np.zeros((slices, width)), np.zeros((slices, width, width))
-        is_last = np.roll(self.is_first, -1) | (not smooths)
-        _in_stretches(_SOLVE, (1 + width) ** 3, range(slices), self, is_last, means, covariances)
+        own = self if smooths else self._replace(moves=np.full_like(self.moves, -1))
+        _in_stretches(_SOLVE, (1 + width) ** 3, range(slices), own, means, covariances)
         return means, covariances
 
     def drawn(self, random: "np.random.Generator") -> Floats:
@@ -51,16 +49,14 @@ class Triangles(NamedTuple):
         return self._replace(roots=roots).moments(smooths=True)[0]
 
 
-def triangles(
-    equations: Floats, moves: Ints, is_first: NDArray[np.bool_], before: Floats | None
-) -> Triangles:
+def triangles(equations: Floats, moves: Ints, before: Floats | None) -> Triangles:
     """The forward pass over slices x equations x (unknowns and the right side).
 
     Given the root `before` the last slice, it runs that slice alone.
     """
     slices, count, columns = equations.shape
-    found = Triangles(np.zeros((slices, columns - 1, columns)), moves, is_first, np.zeros(slices))
-    turns, start = (count + len(moves)) * columns**2, 0
+    found = Triangles(np.zeros((slices, columns - 1, columns)), moves, np.zeros(slices))
+    turns, start = (count + columns) * columns**2, 0
     if before is not None:
         found.roots[-2], start = before, slices - 1
     _in_stretches(_TRIANGULATE, turns, range(start, slices), found, equations, np.empty(columns))
@@ -77,16 +73,16 @@ def _in_stretches(kernel: Kernel[..., None], turns: int, slices: range, *argumen
 
 
 def _triangulate(found: Triangles, equations: Floats, row: Floats, first: int, end: int) -> None:
-    roots, width = found.roots, len(row) - 1
-    leaving = width - len(found.moves)
+    roots, moves, width = found.roots, found.moves, len(row) - 1
     for at in range(first, end):
-        for kept in range(width if found.is_first[at] else leaving, width):
-            for column in range(width):
-                row[column] = 0.0
-            for column in range(kept, width):
-                row[found.moves[column - leaving]] = roots[at - 1, kept, column]
-            row[width] = roots[at - 1, kept, width]
-            _rotate_into(roots[at], row)
+        for kept in range(width if at else 0):
+            if moves[at - 1, kept] >= 0:
+                for column in range(width):
+                    row[column] = 0.0
+                for column in range(kept, width):
+                    row[moves[at - 1, column]] = roots[at - 1, kept, column]
+                row[width] = roots[at - 1, kept, width]
+                _rotate_into(roots[at], row)
         for equation in range(equations.shape[1]):
             for column in range(width + 1):
                 row[column] = equations[at, equation, column]
@@ -106,28 +102,19 @@ def _rotate_into(root: Floats, row: Floats) -> None:
                 row[column] = cosine * lower - sine * upper
 
 
-def _solve(
-    found: Triangles,
-    is_last: NDArray[np.bool_],
-    means: Floats,
-    covariances: Floats,
-    first: int,
-    end: int,
-) -> None:
+def _solve(found: Triangles, means: Floats, covariances: Floats, first: int, end: int) -> None:
     """Back substitution, from the last slice. What stays in a window is solved in the next."""
-    moves, width = found.moves, means.shape[1]
-    for turn in range(first, end):
-        at = len(means) - 1 - turn
-        root, mean, covariance = found.roots[at], means[at], covariances[at]
-        unsolved = width if is_last[at] else width - len(moves)
-        for one in range(unsolved, width):
-            moved = moves[one - unsolved]
-            mean[one] = means[at + 1, moved]
-            for other in range(unsolved, width):
-                covariance[one, other] = covariances[at + 1, moved, moves[other - unsolved]]
-        for one in range(unsolved - 1, -1, -1):
-            if root[one, one] != 0:
-                _substitute(root[one], one, mean, covariance)
+    slices, width = means.shape
+    for at in range(slices - 1 - first, slices - 1 - end, -1):
+        moves, mean, covariance = found.moves[at], means[at], covariances[at]
+        for one in range(width - 1, -1, -1):
+            if moves[one] >= 0:
+                mean[one] = means[at + 1, moves[one]]
+                for other in range(one, width):
+                    shared = covariances[at + 1, moves[one], moves[other]]
+                    covariance[one, other] = covariance[other, one] = shared
+            elif found.roots[at, one, one] != 0:
+                _substitute(found.roots[at, one], one, mean, covariance)
 
 
 def _substitute(equation: Floats, one: int, mean: Floats, covariance: Floats) -> None:
