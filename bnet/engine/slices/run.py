@@ -159,14 +159,19 @@ def _share(program: Program, work: Work, step: int, row: int, combine: int) -> N
     left, right = _place(program, work, 2 * step, row), _place(program, work, 2 * step + 1, row)
     first, end = unsigned(program.first_term[at]), unsigned(program.first_term[unsigned(step + 1)])
     if run == 1 and combine == SUM:
+        # Beliefs need no counts of the model's own tables.
+        counts_left = program.home[2 * step] >= MESSAGE or not work.states
+        counts_right = program.home[2 * step + 1] >= MESSAGE or not work.states
         for entry in range(runs):
             term, whole = first + entry, memory[out + entry]
             weight = weights[out + entry] / whole if whole else 0.0
             while term < end:
                 one, two = left + program.left_at[term], right + program.right_at[term]
                 share = memory[one] * memory[two] * weight
-                weights[one] += share
-                weights[two] += share
+                if counts_left:
+                    weights[one] += share
+                if counts_right:
+                    weights[two] += share
                 term += runs
         return
     if combine == SUM:
