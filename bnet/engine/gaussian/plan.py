@@ -74,7 +74,7 @@ _ARRAYS = _OFFSETS_FROM + len(Offsets._fields)
 def plan_groups(equations: Equations, roles: Ints, states: Ints, widest: int) -> GroupPlan:
     """Plan for these `roles`, which get changed, and `states`: NONE where a variable is free."""
     turns = 20 * (len(roles) + len(equations.parents))
-    kernel, room = _FIND_PLAN.for_work(turns), 2 * turns + len(equations.discrete_parents) + 2**12
+    kernel, room = _FIND_PLAN.for_work(turns), turns + len(equations.discrete_parents) + 2**12
     while True:  # A second time only for wide cliques, which cost far more to solve than to plan.
         buffer = _Buffer(np.empty(room, np.int64), np.zeros(_ARRAYS + 1, np.int64))
         numbers = run_stoppable(kernel, equations, roles, states, widest, buffer)
