@@ -119,5 +119,6 @@ def _use_sparse_counts() -> None:
     family, first = Family(["text"], "multinomial", [("word",)], {}), np.zeros(1, np.int64)
     for index, count in product([np.int32, np.int64], [np.int64, np.float64, np.uint8]):
         counts = csr_array((np.ones(1, count), np.zeros(1, index), np.arange(2, dtype=index)))
-        WordCounts.of_columns(family, {"text": counts}, None)
+        for matrix in counts, counts.toarray():
+            WordCounts.of_columns(family, {"text": matrix}, None)
         WordSums(np.ones((1, 1))).of_counts(counts, first)

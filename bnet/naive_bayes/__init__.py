@@ -1,8 +1,9 @@
-"""Naive Bayes: a star-shaped network behind scikit-learn's interface.
+"""The classifiers: networks behind scikit-learn's interface.
 
-- `classifier` and `forms` are the estimators, which hand their arguments over as `settings`.
-- `table`, `features` and `classes` take X and y as scikit-learn's users pass them.
-- `tally` adds up each batch's statistics, with the estimators of `bnet.fit`.
-- `star` makes the network of a tally, and puts X, read as `evidence`, to that network's scorer.
-- `contributions` takes one answer apart.
+- `classifier`, `forms` and `network_classifier` are the estimators, and `base` is what they share.
+- `settings`, `table`, `features` and `classes` take the arguments, X and y as users pass them.
+- `model` is a fitted classifier, which puts X to its network's scorer.
+- For naive Bayes, `tally` and `categories` add up each batch with the estimators of `bnet.fit`,
+  `star` makes the network of those sums, and `contributions` takes one answer apart.
+- For `NetworkClassifier`, `selection` and `blending` judge networks on the held-out `folds`.
 """

@@ -1,9 +1,5 @@
 """What the classifiers share: scikit-learn's protocol in front of a network's posteriors."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from functools import partial
-from math import isnan
 from typing import Any, Self
 
 import numpy as np
@@ -12,60 +8,21 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from bnet.arrays import Floats
-from bnet.data.coded import CodedRows
 from bnet.data.dataset import Dataset
 from bnet.data.spelling import as_label
 from bnet.diagnosis.decision import LossTable
-from bnet.errors import DataError, FormatError, ImpossibleEvidenceError
+from bnet.errors import DataError, FormatError
 from bnet.labels import Name
-from bnet.model.inference.interface import log_joints, posteriors
-from bnet.model.inference.rows.frames import impossible_row, naming_the_row
+from bnet.model.inference.interface import log_joints
 from bnet.model.inference.rows.scorer import most_probable
 from bnet.model.network import BayesianNetwork
-from bnet.naive_bayes.classes import Classes
+from bnet.naive_bayes.classes import Classes, Labelled, labels_of
 from bnet.naive_bayes.features import Features
+from bnet.naive_bayes.model import Model
 from bnet.naive_bayes.settings import Settings
 from bnet.naive_bayes.table import as_table
 
 _PICKLE_VERSION = 1
-
-
-class Model(ABC):
-    """A fitted classifier: a network over the class and some features, and how it reads X."""
-
-    network: BayesianNetwork
-    features: Features
-    classes: Classes
-    settings: Settings
-
-    @abstractmethod
-    def read(self, table: Dataset, counts: Callable[..., Any] = Dataset.counts) -> CodedRows:
-        """The evidence in a table. A category that was never seen is a gap."""
-
-    @abstractmethod
-    def stored(self) -> dict[str, Any]:
-        """What a pickle needs besides the `settings`."""
-
-    def posteriors(self, table: Dataset, *, log: bool = False) -> Floats:
-        """Rows x classes. An impossible row is an error."""
-        net, target = self.network, self.features.target
-        answer = partial(posteriors, net, target=target, log=log)
-        try:
-            found = naming_the_row(answer, self.read(table, Dataset.numbers), table)
-        except DataError:  # The scorer met a count that is a gap, or a bad one that `read` names.
-            found = naming_the_row(answer, self.read(table), table)
-        # An impossible row has NaN, and argmax stops at the first.
-        if len(found) and isnan(found.item(row := int(found[:, 0].argmax()), 0)):
-            raise ImpossibleEvidenceError(
-                f"No class can produce {table.frame.row_name(row)}. "
-                f"{impossible_row(net, self.read(table), row)} With alpha above 0, no "
-                "table of a feature has zeros."
-            )
-        return found
-
-    def log_joints(self, table: Dataset) -> Floats:
-        """ln P(class, row) as rows x classes, with each text taken in one order."""
-        return log_joints(self.network, self.read(table), self.features.target)
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -88,7 +45,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_joint_log_proba(self, X: Any) -> Floats:
         """ln P(class, row). As in scikit-learn, a text's words are taken in one order."""
-        return self._model.log_joints(as_table(X))
+        return log_joints(self.network_, self._model.read(as_table(X)), self.target_)
 
     @property
     def network_(self) -> BayesianNetwork:
@@ -121,8 +78,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         own = {name: getattr(self, name) for name in Settings._fields if name in vars(self)}
         return Settings(**own, doubts_few_rows=True)
 
-    def _restored(self, stored: dict[str, Any], settings: Settings) -> Model:
-        raise NotImplementedError
+    def _restored(
+        self, features: Features, classes: Classes, settings: Settings, stored: dict[str, Any]
+    ) -> Model:
+        return Model(stored["network"], features, classes, settings, type(self).__name__)
 
     def _adopt(self, model: Model) -> Self:
         losses, names = None, model.features.names
@@ -148,6 +107,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             state["_fitted"] = {
                 "version": _PICKLE_VERSION,
                 "settings": model.settings._asdict(),
+                "features": model.features._asdict(),
+                "classes": model.classes._asdict(),
                 **model.stored(),
             }
         return state
@@ -159,12 +120,28 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 raise FormatError(
                     "This classifier was pickled by a later bnet. Upgrade to open it."
                 )
-            self._adopt(self._restored(stored, Settings(**stored["settings"])))
+            features, classes = Features(**stored["features"]), Classes(**stored["classes"])
+            self._adopt(self._restored(features, classes, Settings(**stored["settings"]), stored))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def training_rows(
+    X: Any, y: Any, weights: Any, listed: Any = None, known: Classes | None = None
+) -> tuple[Dataset, Labelled]:
+    """The rows that have weight, and their classes: among those `listed`, `known` or in y."""
+    table = as_table(X)
+    rows = len(table)
+    if weights is not None:
+        weights = np.full(rows, weights) if np.isscalar(weights) else np.asarray(weights)
+        table = table.weighted(weights)
+    labels = labels_of(y, rows, table.kept, listed, known)
+    if not len(table) and known is None:
+        raise DataError("There is nothing to learn from: no rows, or every weight is zero.")
+    return table, labels
 
 
 def _as_array(actions: tuple[Any, ...], classes: Classes) -> NDArray[Any]:

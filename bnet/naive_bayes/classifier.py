@@ -8,15 +8,14 @@ import numpy as np
 from bnet.arrays import Floats
 from bnet.data.schema import Missing
 from bnet.diagnosis.decision import Loss
-from bnet.errors import DataError
-from bnet.naive_bayes.base import Classifier
-from bnet.naive_bayes.classes import labels_of
+from bnet.naive_bayes.base import Classifier, training_rows
+from bnet.naive_bayes.classes import Classes
 from bnet.naive_bayes.contributions import Contributions, contributions
-from bnet.naive_bayes.features import continued, features_of
+from bnet.naive_bayes.features import Features, continued, features_of
 from bnet.naive_bayes.settings import Settings
 from bnet.naive_bayes.star import Star
-from bnet.naive_bayes.table import as_table, one_row
-from bnet.naive_bayes.tally import Tally, tallied
+from bnet.naive_bayes.table import one_row
+from bnet.naive_bayes.tally import Tally
 
 
 class NaiveBayes(Classifier):
@@ -156,16 +155,9 @@ class NaiveBayes(Classifier):
         self, before: Tally | None, X: Any, y: Any, weights: Any, classes: Any, names: Any
     ) -> Self:
         """Add a batch to the tally, which stays as it was if the batch is refused."""
-        table, settings = as_table(X), self._settings()
-        rows = len(table)
-        if weights is not None:
-            table = table.weighted(
-                np.full(rows, weights) if np.isscalar(weights) else np.asarray(weights)
-            )
-        labels = labels_of(y, rows, table.kept, classes, before.classes if before else None)
+        settings, owner = self._settings(), type(self).__name__
+        table, labels = training_rows(X, y, weights, classes, before.classes if before else None)
         if not len(table):
-            if before is None:
-                raise DataError("There is nothing to learn from: no rows, or every weight is zero.")
             return self
         if before is None:
             # Whoever passes kinds= vouches for the rows of the columns that it names.
@@ -174,19 +166,21 @@ class NaiveBayes(Classifier):
             features = features_of(table, settings, names, getattr(y, "name", None), labels.codes)
             places: Sequence[int] = range(len(features.names))
         else:
-            places = before.features.places(table, type(self).__name__)
+            places = before.features.places(table, owner)
             features = continued(before.features, before.states(), table, places, settings)
         settings = settings.checked(features.names)
         earlier = Tally(features, labels.classes, before.statistics if before else {})
-        tally = tallied(earlier, table, places, labels, settings)
-        return self._adopt(Star(tally, settings, type(self).__name__))
+        return self._adopt(Star(earlier.plus(table, places, labels, settings), settings, owner))
 
     @property
     def _star(self) -> Star:
         return cast(Star, self._model)
 
-    def _restored(self, stored: dict[str, Any], settings: Settings) -> Star:
-        return Star(Tally.restored(stored), settings, type(self).__name__)
+    def _restored(
+        self, features: Features, classes: Classes, settings: Settings, stored: dict[str, Any]
+    ) -> Star:
+        tally = Tally.restored(features, classes, stored["statistics"])
+        return Star(tally, settings, type(self).__name__)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,13 +1,14 @@
 """The features: their names, their kinds, and where a table has them."""
 
 from bisect import bisect_left
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from bnet.arrays import Codes, Floats
 from bnet.bins import Bins
+from bnet.data.column import Column
 from bnet.data.dataset import Dataset
 from bnet.data.pairing import paired_by_name
 from bnet.data.spelling import as_label
@@ -60,6 +61,28 @@ class Features(NamedTuple):
             )
         return range(len(self.names))
 
+    def declared_in(self, table: Dataset, places: Sequence[int], settings: Settings) -> Dataset:
+        """A table that knows the bins, and what `kinds` says of the other categorical features."""
+        common, declared = settings.declared_kinds(self.names)
+        given = {at: declared.get(at, common) for at in self.of_kind["categorical"]}
+        return table.with_kinds({places[at]: k for at, k in {**given, **self.bins}.items() if k})
+
+    def column(self, table: Dataset, position: int, place: int) -> Column:
+        """A categorical feature's column, from a table that it was `declared_in`."""
+        return table.at(place, "binned" if position in self.bins else "categorical")
+
+    def with_bins(self, table: Dataset, positions: Collection[int]) -> "Features":
+        """These features, with some cut into bins that know the statistics of their numbers."""
+        bins = dict(self.bins)
+        for at in positions:
+            own, numbers = table.bins_at(at), table.frame.numbers(at)
+            is_measured = numbers is None or not np.isnan(own.means).all()
+            bins[at] = own if is_measured else own.measured(cast(Floats, numbers), table.weights)
+        categorical = sorted({*self.of_kind["categorical"], *bins})
+        gaussian = [at for at in self.of_kind["gaussian"] if at not in bins]
+        of_kind = self.of_kind | {"categorical": categorical, "gaussian": gaussian}
+        return self._replace(of_kind=of_kind, bins=bins)
+
 
 def features_of(
     table: Dataset, settings: Settings, names: Any, target: object, classes: Codes
@@ -77,13 +100,14 @@ def features_of(
     has_name = isinstance(target, str | int) and not isinstance(target, bool) and target != ""
     target = _unused(as_label(target) if has_name else "class", names)
     text = _unused("counts", () if isinstance(names, range) else names, target)
-    of_kind, bins, left_out = _of_kind(table, settings, names, classes)
+    of_kind, binned, left_out = _of_kind(table, settings, names, classes)
     if texts := _holding(table, of_kind["multinomial"], Mapping):
         of_kind["multinomial"] = sorted(set(of_kind["multinomial"]) - set(texts))
     flags = of_kind["bernoulli"]
     booleans = _holding(table, flags, bool | np.bool_)
     among = {bisect_left(flags, at) for at in booleans} if booleans != flags else range(len(flags))
-    return Features(names, target, text, of_kind, list(texts), among, bins, left_out)
+    features = Features(names, target, text, of_kind, list(texts), among, left_out=left_out)
+    return features.with_bins(table.with_kinds(binned), binned) if binned else features
 
 
 def continued(
@@ -138,29 +162,17 @@ def picked(items: Sequence[Any], positions: Sequence[int]) -> Sequence[Any]:
 
 def _of_kind(
     table: Dataset, settings: Settings, names: Sequence[Name], classes: Codes
-) -> tuple[dict[str, Sequence[int]], dict[int, Bins], list[int]]:
-    """The `Features`' `of_kind`, `bins` and `left_out`."""
+) -> tuple[dict[str, Sequence[int]], dict[int, str | Bins], list[int]]:
+    """The positions of each kind but the binned, the kinds of those, and the columns left out."""
     common, declared = settings.declared_kinds(names)
     common = common or ("multinomial" if table.frame.is_sparse else None)
     if common in KINDS and not declared:
         return {kind: range(len(names) if kind == common else 0) for kind in KINDS}, {}, []
     kinds = [declared.get(at) or common or _found(table, at, classes) for at in range(len(names))]
-    cut = table.with_kinds(
-        {at: k for at, k in enumerate(kinds) if k == "binned" or type(k) is Bins}
-    )
-    bins = {
-        at: measured_bins(cut, at) for at in range(len(names)) if cut.given_kind(at) == "binned"
-    }
-    stacks = ["categorical" if at in bins or k == "count" else k for at, k in enumerate(kinds)]
-    of_kind = {kind: [at for at, own in enumerate(stacks) if own == kind] for kind in KINDS}
-    return {**of_kind}, bins, [at for at, kind in enumerate(kinds) if kind is None]
-
-
-def measured_bins(table: Dataset, position: int) -> Bins:
-    """The bins of a binned column, with the statistics of its numbers unless they had some."""
-    bins, numbers = table.bins_at(position), table.frame.numbers(position)
-    is_measured = numbers is None or not np.isnan(bins.means).all()
-    return bins if is_measured else bins.measured(cast(Floats, numbers), table.weights)
+    kinds = ["categorical" if kind == "count" else kind for kind in kinds]
+    of_kind = {kind: [at for at, own in enumerate(kinds) if own == kind] for kind in KINDS}
+    binned = {at: kind for at, kind in enumerate(kinds) if kind and kind not in KINDS}
+    return {**of_kind}, binned, [at for at, kind in enumerate(kinds) if kind is None]
 
 
 def _found(table: Dataset, position: int, classes: Codes) -> str | None:

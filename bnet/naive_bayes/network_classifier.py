@@ -1,23 +1,21 @@
 """`NetworkClassifier`: the network that predicts the class best, as a scikit-learn estimator."""
 
-from collections.abc import Callable
 from typing import Any, Self
 
-from bnet.data.coded import CodedRows
+import numpy as np
+
 from bnet.data.column import Column
 from bnet.data.dataset import Dataset
-from bnet.data.kinds import as_counts
-from bnet.data.schema import Missing, Schema
+from bnet.data.schema import Missing
 from bnet.diagnosis.decision import Loss
 from bnet.errors import DataError, check_option
-from bnet.labels import Name
-from bnet.model.network import BayesianNetwork
-from bnet.naive_bayes.base import Classifier, Model
-from bnet.naive_bayes.classes import Classes, labels_of
-from bnet.naive_bayes.features import Features, features_of, measured_bins
+from bnet.naive_bayes.base import Classifier, training_rows
+from bnet.naive_bayes.classes import Classes
+from bnet.naive_bayes.features import Features, features_of
+from bnet.naive_bayes.folds import Cases
+from bnet.naive_bayes.model import Model
 from bnet.naive_bayes.selection import STRUCTURES, candidates
 from bnet.naive_bayes.settings import Settings
-from bnet.naive_bayes.table import as_table
 
 
 class NetworkClassifier(Classifier):
@@ -69,30 +67,32 @@ class NetworkClassifier(Classifier):
         self.loss = loss
         self.missing = missing
 
-    def fit(self, X: Any, y: Any, *, feature_names: Any = None) -> Self:
-        """Learn from rows and their classes. `feature_names` names the columns of an array."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, feature_names: Any = None) -> Self:
+        """Learn from rows and their classes. A row of weight 2 counts as two rows.
+
+        Weights whose mean is below 1 are taken as shares, and scaled to a mean of 1.
+        `feature_names` names the columns of an array.
+        """
         if self.structure is not None:
             check_option(self.structure, STRUCTURES, "a structure")
-        table, settings = _dense(as_table(X)), self._settings()
-        classes, codes = labels_of(y, len(table), None, None, None)
-        if not len(table):
-            raise DataError("There is nothing to learn from: no rows.")
-        features = features_of(table, settings, feature_names, getattr(y, "name", None), codes)
-        settings, target = settings.checked(features.names), features.target
-        if features.texts or features.of_kind["bernoulli"] or features.of_kind["multinomial"]:
-            raise DataError("For Bernoulli and multinomial features, use NaiveBayes.")
-        common, declared = settings.declared_kinds(features.names)
-        numbers = [at for at in features.of_kind["gaussian"] if not common and at not in declared]
-        readings = [features, _all_binned(features, table, numbers)] if numbers else [features]
         structures = STRUCTURES if self.structure is None else [self.structure]
-        own = {target: Column(target, codes, classes.states)}
+        table, labels = training_rows(X, y, sample_weight)
+        if table.frame.is_sparse:
+            raise DataError("This classifier takes no sparse data. Use NaiveBayes, or X.toarray().")
+        if table.weights is not None and table.weights.mean() < 1:
+            table = table.weighted(table.weights / table.weights.mean())
+        used, codes = np.unique(labels.codes, return_inverse=True)
+        classes, settings = Classes(labels.classes.values[used]), self._settings()
+        features = features_of(table, settings, feature_names, getattr(y, "name", None), codes)
+        settings = settings.checked(features.names)
+        target = Column(features.target, codes.astype(labels.codes.dtype), classes.states)
         tried = [
-            (candidate, each)
-            for each in readings
-            for candidate in candidates(own | _columns(each, table, settings), target, structures)
+            (candidate, reading)
+            for reading in _readings(features, table, settings)
+            for candidate in candidates(_cases(reading, table, target, settings), structures)
         ]
         best, features = min(tried, key=lambda pair: pair[0].loss)
-        self._adopt(_Chosen(best.fit(), features, classes, settings))
+        self._adopt(Model(best.fit(), features, classes, settings, type(self).__name__))
         self.structure_ = best.structure
         self.log_losses_ = {
             name: min(each.loss for each, _ in tried if each.structure == name)
@@ -100,65 +100,25 @@ class NetworkClassifier(Classifier):
         }
         return self
 
-    def _restored(self, stored: dict[str, Any], settings: Settings) -> Model:
-        features, classes = Features(**stored["features"]), Classes(**stored["classes"])
-        return _Chosen(stored["network"], features, classes, settings)
 
-
-class _Chosen(Model):
-    def __init__(
-        self, network: BayesianNetwork, features: Features, classes: Classes, settings: Settings
-    ) -> None:
-        self.network, self.features = network, features
-        self.classes, self.settings = classes, settings
-        self._last_schema: tuple[object, Any] = None, None
-
-    def read(self, table: Dataset, counts: Callable[..., Any] = Dataset.counts) -> CodedRows:
-        columns, schema = self._last_schema
-        if columns != _dense(table).frame.names:
-            net, places = self.network, self.features.places(table, "NetworkClassifier")
-            pairs = zip(self.features.names, places, strict=True)
-            positions = {name: at for name, at in pairs if at >= 0 and name in net}
-            domains = {node.variable: node.domain for node in net.nodes}
-            missing = self.settings.missing
-            schema = Schema(domains, positions=positions, unknown="missing", missing=missing)
-            self._last_schema = table.frame.names, schema
-        rows: CodedRows = schema.read(table)
-        return rows
-
-    def stored(self) -> dict[str, Any]:
-        features, classes = self.features._asdict(), self.classes._asdict()
-        return {"network": self.network, "features": features, "classes": classes}
-
-
-def _dense(table: Dataset) -> Dataset:
-    if table.frame.is_sparse:
-        raise DataError("NetworkClassifier takes no sparse data. Use NaiveBayes, or X.toarray().")
-    return table
-
-
-def _all_binned(features: Features, table: Dataset, numbers: list[int]) -> Features:
-    cut, kinds = table.with_kinds(dict.fromkeys(numbers, "binned")), features.of_kind
-    bins = {**features.bins, **{at: measured_bins(cut, at) for at in numbers}}
-    categorical = sorted([*kinds["categorical"], *numbers])
-    gaussian = [at for at in kinds["gaussian"] if at not in bins]
-    return features._replace(
-        of_kind=kinds | {"categorical": categorical, "gaussian": gaussian}, bins=bins
-    )
-
-
-def _columns(features: Features, table: Dataset, settings: Settings) -> dict[Name, Column]:
-    """The features that have any value, coded."""
+def _readings(features: Features, table: Dataset, settings: Settings) -> list[Features]:
+    """The features as they are, and with bins for all numbers of which `kinds` says nothing."""
+    if features.texts or features.of_kind["bernoulli"] or features.of_kind["multinomial"]:
+        raise DataError("For Bernoulli and multinomial features, use NaiveBayes.")
     common, declared = settings.declared_kinds(features.names)
-    cut, gaussian, columns = table.with_kinds(features.bins), set(features.of_kind["gaussian"]), {}
+    numbers = [at for at in features.of_kind["gaussian"] if not common and at not in declared]
+    return [features, features.with_bins(table, numbers)] if numbers else [features]
+
+
+def _cases(features: Features, table: Dataset, target: Column, settings: Settings) -> Cases:
+    """The class and the features that have any value, coded."""
+    table = features.declared_in(table, range(len(features.names)), settings)
+    gaussian, columns = set(features.of_kind["gaussian"]), {target.name: target}
     for at in sorted([*features.of_kind["categorical"], *gaussian]):
-        name, given = features.names[at], declared.get(at) or common
-        own = cut.at(
-            at, "binned" if at in features.bins else "gaussian" if at in gaussian else "categorical"
-        )
-        states = own.states
-        if own.kind == "categorical" and given != "categorical":
-            states = as_counts(states, True) if given else table.marked(at, states)
+        name = features.names[at]
+        own = table.at(at, "gaussian") if at in gaussian else features.column(table, at, at)
         if own.observed().any():
+            states = table.marked(at, own.states) if own.kind == "categorical" else own.states
             columns[name] = Column(name, own.values, states)
-    return columns
+    weights = np.ones(len(table)) if table.weights is None else table.weights
+    return Cases(columns, target.name, weights)

@@ -35,8 +35,6 @@ class Settings(NamedTuple):
     loss: Any = None
     missing: Missing = None
     doubts_few_rows: bool = False
-    leans: bool = False
-    """Whether tables get the default prior of `fit`, as ``alpha=None`` asks."""
 
     def checked(self, names: Sequence[Name]) -> "Settings":
         """The same, with any `min_categories` as one number for each feature."""
@@ -47,16 +45,18 @@ class Settings(NamedTuple):
         least, width = self.min_categories, len(names)
         if least is not None:
             least = np.full(width, _amounts("min_categories", least, (width,), _MOST_CATEGORIES))
-        alpha = _amounts("alpha", 1 if self.alpha is None else self.alpha, (width,))
-        if ((alpha > 0) & (alpha < 1e-300)).any():  # The odds of a flag would overflow.
-            raise ModelError(f"alpha must be 0 or at least 1e-300, not {self.alpha!r}.")
         return self._replace(
-            alpha=alpha if self.force_alpha else np.maximum(alpha, _LEAST_ALPHA),
-            leans=self.leans or self.alpha is None,
+            alpha=None if self.alpha is None else self._checked_alpha(width),
             class_alpha=float(_amounts("class_alpha", self.class_alpha, ())),
             var_smoothing=float(_amounts("var_smoothing", self.var_smoothing, ())),
             min_categories=least,
         )
+
+    def _checked_alpha(self, width: int) -> Floats:
+        alpha = _amounts("alpha", self.alpha, (width,))
+        if ((alpha > 0) & (alpha < 1e-300)).any():  # The odds of a flag would overflow.
+            raise ModelError(f"alpha must be 0 or at least 1e-300, not {self.alpha!r}.")
+        return alpha if self.force_alpha else np.maximum(alpha, _LEAST_ALPHA)
 
     def declared_kinds(self, names: Sequence[Name]) -> tuple[Any, dict[int, Any]]:
         """The kind or bins of all features, if given, and those of some by their positions."""
@@ -104,6 +104,8 @@ def _kind(kind: object) -> str | Bins:
 
 
 def _amounts(name: str, given: Any, shape: tuple[int, ...], most: float = MOST_WEIGHT) -> Floats:
+    if type(given) is float and 0 <= given <= most:
+        return np.array(given)
     numbers = np.asarray(given)
     if numbers.dtype.kind not in "iuf":
         raise ModelError(f"{name} must be a number{' or a list of them' * len(shape)}: {given!r}.")

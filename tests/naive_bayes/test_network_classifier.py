@@ -85,3 +85,43 @@ def test_untidy_columns():
         bnet.NetworkClassifier(kinds={"days": "bernoulli"}).fit(X, y)
     with pytest.raises(bnet.UnknownNameError, match="'tan'"):
         bnet.NetworkClassifier(structure="tam").fit(X, y)
+
+
+@pytest.mark.parametrize("structure", ["star", "tan", "searched"])
+def test_whole_weights_repeat_rows(structure):
+    X, y = patients(300)
+    weights = np.random.default_rng(1).integers(4, size=300)
+    rows = X.index.repeat(weights)
+    weighted = bnet.NetworkClassifier(structure=structure).fit(X, y, weights)
+    repeated = bnet.NetworkClassifier(structure=structure).fit(X.loc[rows], y[rows])
+    assert weighted.log_losses_ == pytest.approx(repeated.log_losses_)
+    assert weighted.predict_proba(X) == pytest.approx(repeated.predict_proba(X))
+
+
+@pytest.mark.parametrize("scale", [1, 1e-4])
+@pytest.mark.parametrize("structure", ["star", "tan", "searched"])
+def test_weights_undo_a_biased_sample(structure, scale):
+    (X, y), (new, truth) = patients(3000), patients(3000, seed=1)
+    kept = (y == "well") | (X.index % 5 == 0)
+    weights = scale * np.where(y[kept] == "ill", 2.5, 0.5)
+    clf = bnet.NetworkClassifier(structure=structure).fit(X[kept], y[kept], weights)
+    assert clf.predict_proba(new)[:, 0].mean() == pytest.approx(0.4, abs=0.03)
+    loss = log_loss(truth, clf.predict_proba(new))
+    assert clf.log_losses_[structure] == pytest.approx(loss, rel=0.15)
+
+
+def test_a_heavy_row_is_not_judged_by_itself():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(8, size=(2300, 10)), rng.random(2300) < 0.5
+    clf = bnet.NetworkClassifier().fit(X[:300], y[:300], rng.uniform(4, 6, 300))
+    assert log_loss(y[300:], clf.predict_proba(X[300:])) < 1.1 * np.log(2)
+
+
+def test_a_row_of_weight_zero_is_absent_with_its_class():
+    X, y = patients(100)
+    stray = pd.concat([X, X[:1].assign(fever=np.inf)])
+    clf = bnet.NetworkClassifier().fit(stray, [*y, "other"], [1] * 100 + [0])
+    assert clf.classes_.tolist() == ["ill", "well"]
+    assert clf.predict_proba(X) == pytest.approx(
+        bnet.NetworkClassifier().fit(X, y).predict_proba(X)
+    )

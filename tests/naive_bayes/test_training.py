@@ -309,3 +309,19 @@ def test_a_categorical_feature_without_values_has_empty_attributes():
     empty = bnet.CategoricalNB().fit({"none": [None] * 3}, [0, 1, 1])
     np.testing.assert_allclose(empty.predict_proba({"none": ["x"]}), [[1 / 3, 2 / 3]])
     assert empty.feature_log_prob_[0].shape == (2, 0)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint64, np.int64])
+@pytest.mark.parametrize("least", [None, 6])
+def test_an_array_of_codes_gives_the_model_that_its_cells_do_as_objects(dtype, least, monkeypatch):
+    monkeypatch.setattr("bnet.naive_bayes.categories._BLOCK_CELLS", 1)
+    rng = np.random.default_rng(0)
+    codes, y = (rng.integers(3, size=(400, 3)) * [1, 2, 0]).astype(dtype), rng.integers(3, size=400)
+    codes[300:, 0] += 3
+    weights = rng.integers(3, size=400) / 2
+    models = [bnet.CategoricalNB(min_categories=least) for _ in range(2)]
+    for clf, cells in zip(models, (codes, codes.astype(object)), strict=True):
+        for rows in slice(300), slice(300, None):
+            clf.partial_fit(cells[rows], y[rows], sample_weight=weights[rows])
+    assert models[0].categories_[1] == (tuple(range(6)) if least else (0, 2, 4))
+    assert models[0].network_ == models[1].network_

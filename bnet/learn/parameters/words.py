@@ -5,11 +5,12 @@ from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
-from bnet._jit import Kernel, unsigned
+from bnet._jit import Kernel, compiled_as, unsigned
 from bnet.arrays import Codes, Floats, Ints
 from bnet.data.counting import combinations
 from bnet.data.matrices import cells_of
 from bnet.errors import DataError
+from bnet.imports import library
 from bnet.learn.parameters.families import Family
 from bnet.learn.parameters.statistics import Cells, Smoothing
 from bnet.learn.parameters.tables import StateCounts
@@ -21,6 +22,7 @@ from bnet.model.stack import BernoulliStack, Stack
 from bnet.stats.counts import tally
 
 _BLOCK_CELLS = 2**17
+_CELLS_PER_TURN = 200  # that SciPy adds in one turn of a plain Python loop
 _ROUNDING = 1e-12
 
 
@@ -95,13 +97,17 @@ def _row_sums(family: Family, matrix: Any, groups: Codes, weights: Floats | None
     shares = np.where(groups >= 0, 1.0 if weights is None else weights, 0.0)
     places = np.maximum(groups, 0, dtype=np.int64)
     entries = cells_of(matrix)
-    if not entries.min(initial=0) >= 0:
+    if entries.dtype.kind != "u" and not entries.min(initial=0) >= 0:
         if (entries < 0).any():
             raise DataError(f"The counts of {family.variable!r} must not be negative.")
         entries = np.where(np.isnan(entries), 0.0, entries)
     table = np.zeros((family.combinations, matrix.shape[1]))
     if isinstance(matrix, np.ndarray):
-        _add_dense_rows(entries, places, shares, table)
+        add_block = _ADD_DENSE_ROWS.for_work(entries.size / _CELLS_PER_TURN)
+        dtype = entries.dtype if entries.dtype in (np.uint8, np.int64) else np.float64
+        step = max(_BLOCK_CELLS // entries.shape[1], 16 * len(table))  # A copy stays in the cache.
+        for rows in (slice(start, start + step) for start in range(0, len(entries), step)):
+            add_block(np.ascontiguousarray(entries[rows], dtype), places[rows], shares[rows], table)
     else:
         add_rows = _ADD_ROWS.for_work(len(entries))
         add_rows(matrix.indptr, matrix.indices, entries, places, shares, table)
@@ -111,15 +117,17 @@ def _row_sums(family: Family, matrix: Any, groups: Codes, weights: Floats | None
 
 
 def _add_dense_rows(entries: Floats, groups: Ints, weights: Floats, table: Floats) -> None:
-    """A product with the matrix of each row's weight in its group. Blocks are cast in the cache."""
-    from scipy.sparse import csc_array
+    for row in range(len(groups)):
+        sums, cells, weight = table[groups[row]], entries[row], weights[row]
+        for word in range(len(cells)):
+            sums[word] += weight * cells[word]
 
-    step = max(_BLOCK_CELLS // entries.shape[1], 16 * len(table))
-    for start in range(0, len(entries), step):
-        rows = slice(start, start + step)
-        block = np.ascontiguousarray(entries[rows], np.float64)
-        members = (weights[rows], groups[rows], np.arange(len(block) + 1))
-        table += csc_array(members, (len(table), len(block))) @ block
+
+@compiled_as(_add_dense_rows)
+def _add_product(entries: Floats, groups: Ints, weights: Floats, table: Floats) -> None:
+    """The product with the matrix of each row's weight in its group."""
+    members = (weights, groups, np.arange(len(groups) + 1))
+    table += library("scipy.sparse").csc_array(members, (len(table), len(groups))) @ entries
 
 
 def _add_rows(
@@ -131,4 +139,5 @@ def _add_rows(
             sums[unsigned(words[at])] += weight * entries[at]
 
 
+_ADD_DENSE_ROWS = Kernel(_add_product, "the counting of words", allocates=False)
 _ADD_ROWS = Kernel(_add_rows, "the counting of words", allocates=False)
