@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -41,10 +41,7 @@ def candidates(cases: Cases, structures: Collection[str]) -> Iterator[Candidate]
     logs_in_row = len(columns) * len(cases.classes.states) * (2 * len(WEIGHTS) + 1)
     folds = cases.folds(min(max(int(_MOST_LOGS / logs_in_row), _FEWEST_HELD), _MOST_HELD))
     held = sum(float(fold.held.weights.sum()) for fold in folds)
-    data = Dataset(
-        {name: _as_series(column) for name, column in cases.unweighted().items()},
-        {name: "categorical" if each.is_discrete else "gaussian" for name, each in columns.items()},
-    )
+    data = _for_search(cases)
     if blended := [each for each in structures if each != "searched"]:
         tree = learn_structure(data, "tan", target=target) if "tan" in blended else DAG((), columns)
         features = [name for name in columns if name != target]
@@ -58,10 +55,23 @@ def candidates(cases: Cases, structures: Collection[str]) -> Iterator[Candidate]
         yield Candidate("searched", loss / held, partial(_fitted, dag, cases, _ITERATIONS))
 
 
-def _as_series(column: Column) -> object:
-    if column.is_discrete:
-        return pd.Categorical.from_codes(column.values, pd.RangeIndex(len(column.states)))
-    return column.values
+def _for_search(cases: Cases) -> Dataset:
+    """The rows as a search takes them, which is without weights."""
+    columns = cases.unweighted()
+    numbers = {name: "gaussian" for name, column in columns.items() if not column.is_discrete}
+    series = {
+        name: own.values if name in numbers else _as_categorical(own)
+        for name, own in columns.items()
+    }
+    # So few different rows can be fitted perfectly, and their copies would seem to confirm that.
+    is_first = ~pd.DataFrame(dict(enumerate(series.values()))).duplicated().to_numpy()
+    if is_first.sum() <= len(numbers):
+        series = {name: values[is_first] for name, values in series.items()}
+    return Dataset(series, dict.fromkeys(columns, "categorical") | numbers)
+
+
+def _as_categorical(column: Column) -> Any:
+    return pd.Categorical.from_codes(column.values, pd.RangeIndex(len(column.states)))
 
 
 def _fitted(dag: DAG, cases: Cases, iterations: int) -> BayesianNetwork:
