@@ -45,7 +45,7 @@ def chart(frame: Any, most_states: int, chosen: figure.Style) -> Picture:
     figure.apply_to_words(chosen, words := Diagram({}, []))
     graph = words.page()
     graph.node("chart", f"<{table(lines, bgcolor=style.PAPER, cellpadding=3)}>", shape="plain")
-    return Picture(graph, f"a belief over {counted(rows, 'slice')}")
+    return Picture(graph, f"a belief over {counted(rows, 'row')}")
 
 
 def _bar(probability: float, width: int) -> str:

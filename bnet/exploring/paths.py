@@ -64,9 +64,6 @@ class PathExplorer(Explorer):
     def _clear(self) -> None:
         self._update((), ())
 
-    def _describe(self, name: Name) -> str:
-        return ""
-
     def _update(self, ends: tuple[Name, ...], given: tuple[Name, ...]) -> None:
         diagram = structure.skeleton(self._dag, self._dag.nodes)
         for box in diagram.boxes.values():

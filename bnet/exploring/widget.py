@@ -77,4 +77,4 @@ class Explorer(anywidget.AnyWidget):  # type: ignore[misc]
         raise NotImplementedError
 
     def _describe(self, name: Name) -> str:
-        raise NotImplementedError
+        return ""

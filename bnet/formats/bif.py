@@ -11,7 +11,7 @@ from bnet.arrays import Floats
 from bnet.errors import UnknownNameError
 from bnet.formats import writing
 from bnet.formats.draft import SECOND_NETWORK, Draft, Network
-from bnet.formats.scanner import SLASH_COMMENT, Scanner, pattern, without_comments
+from bnet.formats.scanner import CLOSE, SLASH_COMMENT, Scanner, pattern, without_comments
 from bnet.model.network import BayesianNetwork
 from bnet.model.row_order import describe_row
 
@@ -27,7 +27,6 @@ _PROPERTY = pattern(
 )
 _ROW = pattern(rf'(table|default|\((?:[^;)"]++|{_STRING}|\)(?=[^;)]*+\)))*+\))([^;{{}}]*+);')
 _BODY = pattern(rf'((?:[^{{}}"]++|{_STRING})*+)\}}')
-_CLOSE = pattern(r"\}\s*+;?")
 _BAR = re.compile(rf'((?:[^|"]++|{_STRING})*+)\|')
 _WORD = re.compile(rf'{_STRING}|[^\s,"]++')
 # pgmpy quotes nothing, so a name may hold spaces, or be an interval such as (0, 5].
@@ -64,7 +63,7 @@ def read(text: str) -> Network:
     while in_network or not scanner.at_end():
         if in_network and scanner.take(_PROPERTY):
             continue
-        if in_network and scanner.take(_CLOSE):
+        if in_network and scanner.take(CLOSE):
             in_network = False
             continue
         at = scanner.at
@@ -109,7 +108,7 @@ def _read_variable(scanner: Scanner, at: int, variable: str) -> None:
         raise scanner.draft.error(declared.start(), message)
     scanner.draft.declare(at, variable, states)
     _read_properties(scanner, variable)
-    scanner.need(_CLOSE, f"a property of {variable!r} or '}}'")
+    scanner.need(CLOSE, f"a property of {variable!r} or '}}'")
 
 
 def _read_properties(scanner: Scanner, variable: str) -> None:
@@ -174,7 +173,7 @@ def _any_rows(
     indexes = {name: {state: i for i, state in enumerate(draft.states[name])} for name in parents}
     rows, given, has_default = np.empty(shape), np.zeros(count, bool), False
     scanner.at = block.body_at
-    while not scanner.take(_CLOSE):
+    while not scanner.take(CLOSE):
         if scanner.take(_PROPERTY):
             continue
         at = scanner.at

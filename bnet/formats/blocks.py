@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bnet.errors import FormatError
 from bnet.formats.draft import MOST_DEPTH, Draft
-from bnet.formats.scanner import Scanner, pattern, without_comments
+from bnet.formats.scanner import CLOSE, Scanner, pattern, without_comments
 
 STRING = r'"(?:[^"\\]++|\\.)*+"'
 _ATTRIBUTE = pattern(rf'([^\s=;{{}}"]++)\s*+=((?:[^=;{{}}"]++|{STRING})*+);')
@@ -14,7 +14,6 @@ _ATTRIBUTE = pattern(rf'([^\s=;{{}}"]++)\s*+=((?:[^=;{{}}"]++|{STRING})*+);')
 _FORMULA = pattern(rf'(model_data)\s*+=((?:[^;{{}}"]++|{STRING})*+);')
 _HEADING = pattern(r'([^;{}"]*+)\{')
 _KIND = re.compile(r"(\w*+)(.*)", re.DOTALL)
-_CLOSE = pattern(r"\}\s*+;?")
 _ITEM = re.compile(rf'{STRING}|[^\s,()"]++', re.DOTALL)
 _ITEM_OR_COMMA = re.compile(f"{_ITEM.pattern}|,", re.DOTALL)
 _ESCAPE = re.compile(r'\\(\n\s*+|["\\nt])')
@@ -78,7 +77,7 @@ def parse(text: str, comment: str, has_bytes: bool = False) -> tuple[list[Block]
             if name in _ONCE and name in block.values:
                 raise scanner.draft.error(at, f"{block.name!r} has its {name} twice.")
             block.values[name] = Value(at, value)
-        elif len(nest) > 1 and scanner.take(_CLOSE):
+        elif len(nest) > 1 and scanner.take(CLOSE):
             nest.pop()
         else:
             inside = f"'name = value;' or '}}' in {block.name or block.kind!r}"

@@ -6,7 +6,7 @@ import numpy as np
 
 from bnet.formats.blocks import STRING, unquoted
 from bnet.formats.draft import Draft, Network
-from bnet.formats.scanner import SLASH_COMMENT, Scanner, pattern, without_comments
+from bnet.formats.scanner import CLOSE, SLASH_COMMENT, Scanner, pattern, without_comments
 from bnet.model.row_order import describe_row
 
 _START = pattern(rf"belief\s++network\s*+({STRING})?")
@@ -18,7 +18,6 @@ _TYPE = pattern(
 _ATTRIBUTE = pattern(rf'(?!type\b)(\w++)\s*+[:=]((?:[^:=;{{}}"]++|{STRING})*+);')
 _TABLE = pattern(r"probability\s*+\(([^{}|]*+)(?:\|([^{}|]*+))?(?<=[)\s])\{")
 _ROW = pattern(r"(?:(default|\([^()]*+\))\s*+[:=])?([^;{}():]*+);")
-_CLOSE = pattern(r"\}\s*+;?")
 
 
 def read(text: str) -> Network:
@@ -38,7 +37,7 @@ def read(text: str) -> Network:
 
 def _read_node(scanner: Scanner, at: int, variable: str) -> None:
     draft = scanner.draft
-    while not scanner.take(_CLOSE):
+    while not scanner.take(CLOSE):
         if found := scanner.take(_ATTRIBUTE):
             if found[1] == "name":
                 draft.describe(variable, unquoted(found[2].strip() or '""'))
@@ -59,7 +58,7 @@ def _read_table(scanner: Scanner, at: int, variable: str, *parents: str) -> None
     draft = scanner.draft
     count, width = draft.reserve(at, variable, parents)
     rows, given, default = np.empty((count, width)), np.zeros(count, bool), None
-    while not scanner.take(_CLOSE):
+    while not scanner.take(CLOSE):
         found = scanner.need(_ROW, f"a row of {variable!r} that ends with ';'")
         place, key = found.start(), found[1] or "()"
         numbers = draft.numbers(place, variable, found[2].replace(",", " ").split(), width)

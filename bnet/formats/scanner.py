@@ -1,4 +1,4 @@
-"""A cursor over the text of a brace format: BIF, Hugin NET or Netica DNE.
+"""A cursor over the text of a brace format: BIF, DSC, Hugin NET or Netica DNE.
 
 It takes a whole statement or list with one regular expression, not a token at a time. Patterns
 use possessive repeats and never search ahead, so that reading is linear in the file's size.
@@ -26,6 +26,7 @@ def without_comments(text: str, string: str, comment: str) -> str:
     return re.sub(f"{string}|{comment}", blanked, text, flags=re.DOTALL)
 
 
+CLOSE = pattern(r"\}\s*+;?")
 SLASH_COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
 
 
