@@ -4,6 +4,7 @@ The table under <nodes> serves slice 0. One of order k is over the ordinary pare
 and then those of orders 1 to k, though its element lists only the last of these.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from math import prod
 from typing import Any
@@ -93,8 +94,11 @@ def laid_out(
     anchors -= lasting
     marks = dict.fromkeys(anchors, "anchor") | {node.variable: "terminal" for node in model.last}
     nodes, entries = list(model.constant), []
+    tied = defaultdict(list)
+    for each in template.tied:
+        tied[each.node.variable].append(each)
     for name in (node.variable for node in model.step):
-        own = [each for each in template.tied if each.node.variable == name]
+        own = tied[name]
         parents = {p: template.parents[p] for each in own for p in each.node.parents}
         if own[1:] and own[1].start == 1 and all(lag != 1 for _, lag in parents.values()):
             parents[Previous(name)] = Lagged(name, 1)
