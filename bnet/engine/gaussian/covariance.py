@@ -7,8 +7,7 @@ import numpy as np
 from bnet._jit import Kernel
 from bnet.arrays import Floats, Ints
 from bnet.engine.gaussian.groups import clique_span, hidden_span
-from bnet.engine.gaussian.plan import GroupPlan
-from bnet.engine.gaussian.solve import factor_span
+from bnet.engine.gaussian.plan import GroupPlan, factor_span
 from bnet.engine.gaussian.stoppable import run_stoppable
 
 # A variance this many times smaller than its terms has lost too many digits to be built upon.

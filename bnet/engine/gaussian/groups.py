@@ -1,9 +1,8 @@
 """Split the Gaussian nodes of a question into groups, and order each group for elimination.
 
-Every node is an equation, x = intercept + coefficients . parents + noise. An unobserved node
-that is not wanted and has nothing observed or wanted below it is barren, and is dropped. The
-other equations fall into groups, linked through the hidden nodes that they share. Given the
-discrete parents of its members, a group is jointly Gaussian.
+An unobserved node that is not wanted and has nothing observed or wanted below it is barren, and is
+dropped. The other nodes' equations fall into groups, linked through the hidden nodes that they
+share. Given the discrete parents of its members, a group is jointly Gaussian.
 
 The order is by minimum degree, on the quotient graph of sparse matrix factorisation. It costs the
 cliques' total size, which is linear in the nodes of a chain or a tree.
@@ -15,24 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet._jit.sorting import sort_descending
-from bnet.arrays import Floats, Ints
+from bnet.arrays import Ints
+from bnet.engine.gaussian.equations import Equations
 
 BARREN, HIDDEN, WANTED, OBSERVED, CONSTANT = range(5)
 NONE = -1
-
-
-class Equations(NamedTuple):
-    """Gaussian nodes. Node i's share of a list `xs` is ``xs[x_start[i] : x_start[i + 1]]``."""
-
-    parent_start: Ints
-    parents: Ints
-    discrete_start: Ints
-    discrete_parents: Ints
-    parameter_start: Ints
-    parameters: Floats
-    """For each combination of a node's discrete parents: intercept, std, coefficients."""
-    state_counts: Ints
-    """Of every discrete variable."""
 
 
 class Tree(NamedTuple):
@@ -104,10 +90,6 @@ def clique_width(tree: Tree, node: int) -> int:
     return int(tree.end[element] - tree.start[element])
 
 
-def family_width(equations: Equations, node: int) -> int:
-    return int(equations.parent_start[node + 1] - equations.parent_start[node] + 1)
-
-
 def mark_ancestors(equations: Equations, roles: Ints) -> None:
     """Give the role HIDDEN to each BARREN ancestor of a node that has another role."""
     waiting = [node for node in range(len(roles)) if roles[node] != BARREN]
@@ -120,7 +102,7 @@ def mark_ancestors(equations: Equations, roles: Ints) -> None:
                 waiting.append(parent)
 
 
-def is_hidden(role: int) -> bool:
+def _is_hidden(role: int) -> bool:
     return HIDDEN <= role <= WANTED
 
 
@@ -136,7 +118,7 @@ def eliminate(equations: Equations, roles: Ints, widest: int, stop: Ints) -> tup
     tree = Tree(start, end, start[:0], taken_by, first_input, next_input)  # `nodes` is set below.
     _add_equations(equations, roles, tree, graph)
 
-    queue = [degrees[node] * size + node for node in range(size) if is_hidden(roles[node])]
+    queue = [degrees[node] * size + node for node in range(size) if _is_hidden(roles[node])]
     order, done, stopped_at = np.empty(len(queue), np.int64), 0, NONE
     heapify(queue)
     while done < len(order) and stopped_at == NONE:
@@ -160,10 +142,10 @@ def _add_equations(equations: Equations, roles: Ints, tree: Tree, graph: _Quotie
     """For each node that is not barren, make an element of the hidden ones in its family."""
     for node in range(len(roles)):
         if roles[node] != BARREN:
-            if is_hidden(roles[node]):
+            if _is_hidden(roles[node]):
                 graph.nodes.append(node)
             for at in range(equations.parent_start[node], equations.parent_start[node + 1]):
-                if is_hidden(roles[equations.parents[at]]):
+                if _is_hidden(roles[equations.parents[at]]):
                     graph.nodes.append(equations.parents[at])
             tree.start[node], tree.end[node] = _close_element(node, graph)
 

@@ -12,26 +12,18 @@ import numpy as np
 
 from bnet._jit import Kernel
 from bnet.arrays import Floats, Ints
+from bnet.engine.gaussian.arithmetic import absorb, exact_sum
+from bnet.engine.gaussian.equations import Equations, family_width, parameter_span, set_states
 from bnet.engine.gaussian.groups import (
     NONE,
-    Equations,
     clique_span,
     clique_width,
-    family_width,
     hidden_span,
     member_span,
     scope_span,
 )
-from bnet.engine.gaussian.plan import GroupPlan
-from bnet.engine.gaussian.solve import (
-    Solution,
-    absorb,
-    exact_sum,
-    factor_span,
-    number_columns,
-    parameter_span,
-    set_states,
-)
+from bnet.engine.gaussian.plan import GroupPlan, factor_span, number_columns
+from bnet.engine.gaussian.solve import Solution
 
 
 class RunningMoments(NamedTuple):

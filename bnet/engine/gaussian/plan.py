@@ -7,15 +7,15 @@ import numpy as np
 
 from bnet._jit import Kernel
 from bnet.arrays import Ints
+from bnet.engine.gaussian.equations import Equations, family_width
 from bnet.engine.gaussian.groups import (
     NONE,
-    Equations,
     Groups,
     Tree,
+    clique_span,
     clique_width,
     collect_groups,
     eliminate,
-    family_width,
     hidden_span,
     mark_ancestors,
     member_span,
@@ -51,6 +51,8 @@ class Costs(NamedTuple):
 
 
 class GroupPlan(NamedTuple):
+    """All that solving needs but the values observed."""
+
     tree: Tree
     groups: Groups
     layout: Offsets
@@ -85,6 +87,20 @@ def plan_groups(equations: Equations, roles: Ints, states: Ints, widest: int) ->
     tree, groups = Tree(*arrays[:_GROUPS_FROM]), Groups(*arrays[_GROUPS_FROM:_OFFSETS_FROM])
     offsets, costs = Offsets(*arrays[_OFFSETS_FROM:]), Costs(*numbers[:3])
     return GroupPlan(tree, groups, offsets, costs, int(numbers[3]))
+
+
+def factor_span(plan: GroupPlan, node: int, slot: int) -> slice:
+    """The place of a node's entries in a solution's factors."""
+    width = clique_width(plan.tree, node)
+    start = plan.layout.factor_start[node] + slot * width
+    return slice(start, start + width)
+
+
+def number_columns(plan: GroupPlan, node: int, columns: Ints) -> None:
+    """Give each node of a node's clique its position there."""
+    clique = plan.tree.nodes[clique_span(plan.tree, node)]
+    for column in range(len(clique)):
+        columns[clique[column]] = column
 
 
 def _find_plan(

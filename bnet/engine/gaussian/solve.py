@@ -8,31 +8,29 @@ the evidence's density. No precision or covariance is formed, so no ratio of sca
 Rows of data with the same nodes observed are further right-hand sides of the same problem.
 """
 
-from math import hypot, log, nan, sqrt
+from math import log, nan
 from typing import NamedTuple
 
 import numpy as np
 
 from bnet._jit import Kernel
 from bnet.arrays import Floats, Ints
+from bnet.engine.gaussian.arithmetic import absorb, exact_product, exact_sum
 from bnet.engine.gaussian.density import LOG_ROOT_TWO_PI
+from bnet.engine.gaussian.equations import Equations, parameter_span, set_states
 from bnet.engine.gaussian.groups import (
     NONE,
-    Equations,
     clique_span,
     clique_width,
-    family_width,
     hidden_span,
     member_span,
     scope_span,
 )
-from bnet.engine.gaussian.plan import GroupPlan
+from bnet.engine.gaussian.plan import GroupPlan, factor_span, number_columns
 from bnet.engine.gaussian.stoppable import run_stoppable
 
-_ROUNDING = 1e-15
 # Past this many standard deviations from zero, rounding shows: refine the solution once.
 _FAR_FROM_ZERO = 1e4
-_SPLITTER = 2.0**27 + 1  # Veltkamp's, which cuts a double into two halves
 
 
 class Solution(NamedTuple):
@@ -120,35 +118,6 @@ def _front_span(plan: GroupPlan, node: int, rows: int) -> slice:
     return slice(start, start + width * (width + rows))
 
 
-def factor_span(plan: GroupPlan, node: int, slot: int) -> slice:
-    width = clique_width(plan.tree, node)
-    start = plan.layout.factor_start[node] + slot * width
-    return slice(start, start + width)
-
-
-def number_columns(plan: GroupPlan, node: int, columns: Ints) -> None:
-    """Give each node of a node's clique its position there."""
-    clique = plan.tree.nodes[clique_span(plan.tree, node)]
-    for column in range(len(clique)):
-        columns[clique[column]] = column
-
-
-def set_states(equations: Equations, scope: Ints, combination: int, states: Ints) -> None:
-    for parent in scope[::-1]:
-        states[parent] = combination % equations.state_counts[parent]
-        combination //= equations.state_counts[parent]
-
-
-def parameter_span(equations: Equations, node: int, states: Ints) -> slice:
-    row = 0
-    for at in range(equations.discrete_start[node], equations.discrete_start[node + 1]):
-        parent = equations.discrete_parents[at]
-        row = row * equations.state_counts[parent] + states[parent]
-    width = 1 + family_width(equations, node)
-    start = equations.parameter_start[node] + row * width
-    return slice(start, start + width)
-
-
 def _add_observed(equations: Equations, node: int, work: _Factorisation, table: Floats) -> None:
     parameters = equations.parameters[parameter_span(equations, node, work.states)]
     log_peak, residuals = -log(parameters[1]) - LOG_ROOT_TWO_PI, work.row[: len(table)]
@@ -171,25 +140,11 @@ def _find_residuals(
     for at in range(len(parameters) - 2):
         coefficient, centres = parameters[2 + at], work.centres[equations.parents[first + at]]
         for row in range(len(residuals)):
-            term, product_error = _exact_product(coefficient, centres[row])
+            term, product_error = exact_product(coefficient, centres[row])
             residuals[row], sum_error = exact_sum(residuals[row], term)
             errors[row] += product_error + sum_error
     for row in range(len(residuals)):
         residuals[row] = (residuals[row] + errors[row]) / parameters[1]
-
-
-def exact_sum(a: float, b: float) -> tuple[float, float]:
-    """The rounded sum and its error: Knuth's TwoSum."""
-    total = a + b
-    share = total - a
-    return total, (a - (total - share)) + (b - share)
-
-
-def _exact_product(a: float, b: float) -> tuple[float, float]:
-    """The rounded product and its error: Dekker's TwoProduct."""
-    a_high, b_high = _SPLITTER * a - (_SPLITTER * a - a), _SPLITTER * b - (_SPLITTER * b - b)
-    a_low, b_low, product = a - a_high, b - b_high, a * b
-    return product, ((a_high * b_high - product) + a_high * b_low + a_low * b_high) + a_low * b_low
 
 
 def _assemble(
@@ -246,35 +201,6 @@ def _write_equation(
             found += 1
     _find_residuals(equations, node, parameters, work, row[width:])
     return log(parameters[1])
-
-
-def absorb(front: Floats, row: Floats, table: Floats) -> None:
-    """Merge a row into a triangle by Givens rotations. Its residuals lower the log `table`."""
-    width = len(front)
-    for column in range(width):
-        if row[column] == 0:
-            continue
-        pivot = front[column]
-        if pivot[column] == 0:
-            for at in range(column, len(row)):
-                pivot[at] = row[at]
-            return
-        length = sqrt(pivot[column] * pivot[column] + row[column] * row[column])
-        if not 1e-140 < length < 1e140:
-            length = hypot(pivot[column], row[column])  # Slower, but its squares cannot overflow.
-        cosine, sine = pivot[column] / length, row[column] / length
-        pivot[column] = length
-        for at in range(column + 1, width):
-            kept, left = cosine * row[at], cosine * row[at] - sine * pivot[at]
-            pivot[at] = cosine * pivot[at] + sine * row[at]
-            # What rounding leaves of two precise, collinear rows would pass for information.
-            row[at] = 0.0 if abs(left) < _ROUNDING * abs(kept) else left
-        upper, lower = pivot[width:], row[width:]
-        for at in range(len(table)):
-            above, below = upper[at], lower[at]
-            upper[at], lower[at] = cosine * above + sine * below, cosine * below - sine * above
-    for at in range(len(table)):
-        table[at] -= 0.5 * row[width + at] * row[width + at]
 
 
 def _keep_pivot(

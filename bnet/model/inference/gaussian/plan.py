@@ -20,7 +20,8 @@ import numpy as np
 
 from bnet.arrays import Floats, Ints
 from bnet.budget import current_limits, format_bytes
-from bnet.engine.gaussian.groups import CONSTANT, NONE, OBSERVED, WANTED, Equations
+from bnet.engine.gaussian.equations import Equations
+from bnet.engine.gaussian.groups import CONSTANT, NONE, OBSERVED, WANTED
 from bnet.engine.gaussian.plan import GroupPlan, plan_groups
 from bnet.errors import ModelError, TooLargeError, listing
 from bnet.labels import Name, States
