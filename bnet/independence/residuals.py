@@ -31,9 +31,9 @@ _MOST_ROWS = 2**15  # of one regression
 _RANK_BLUR = 3  # in ranks
 _CLOSER = 0.99  # How much better scores must fit than values
 _SURCHARGE = 2.5  # on terms' prices, for each factor of e in the pairs of features
-_FIRST_SURCHARGE = 4.0  # before anything is known to be curved
+_FIRST_SURCHARGE = 3.0  # before anything is known to be curved
+_LATER_SURCHARGE = 2.0  # until the pool has grown
 _ROUNDS = 3  # in which the pool grows
-_FIT_DEGREE = 4  # A curve of a fitted value counts as this many times as rough.
 _MOST_FITS = 3  # of one column, whose curves become terms
 
 
@@ -46,6 +46,11 @@ class Response(NamedTuple):
     lines: Floats
     orders: Ints
     is_continuous: bool
+
+    @property
+    def is_scale(self) -> bool:
+        """Whether its features are curves of its own ranks, which all bend with its mean."""
+        return not self.is_continuous and self.orders[-1] > 1
 
     @classmethod
     def of(cls, column: Column, ranks: Ranks) -> "Response":
@@ -135,8 +140,11 @@ def _regressed(model: Selection, pair: list[Response], given: list[Given]) -> Re
             left[side] = features(Ranks.of_computed(left[side][scales[side]], model.weights))
             left[side] *= is_left
     # The best of many features is explained more by chance.
+    surcharge = _SURCHARGE * np.log(len(left[0]) * len(left[1]))
+    if any(own.is_scale for own in pair):
+        pool.favour_fits(surcharge)
     model.aim(left[0], left[1])
-    model.select(_SURCHARGE * np.log(len(left[0]) * len(left[1])))
+    model.select(surcharge)
     return Residuals(residuals_of(left), values, model.freedom)
 
 
@@ -165,24 +173,20 @@ def _fit(model: Selection, pool: Pool, pair: list[Response], straight: list[Floa
         return model.residuals(np.concatenate(lines))
 
     if model.has_chosen:
-        left = refit(_FIRST_SURCHARGE / 2)
+        left = refit(_LATER_SURCHARGE)
     if len(pool.numbers) > 1:
         pursuit = Pursuit(np.array(pool.numbers), model.weights)
         if ridge := pursuit.ridge(whole, left, is_likely=pool.has_products):
-            pool.add_index(ridge.values)
-            model.offer(ridge.terms, [pool.price(_FIT_DEGREE)] * len(ridge.terms))
-            left = refit(_FIRST_SURCHARGE / 2)
-    if not model.has_chosen:
-        return scales
-    for _ in range(_ROUNDS):
+            pool.add_ridge(ridge)
+            left = refit(_LATER_SURCHARGE)
+    is_curved = model.has_chosen
+    for _ in range(_ROUNDS if is_curved else 0):
         has_grown, left = pool.grow(left), refit()
         if not has_grown:
             break
-    if pool.has_products or not all(own.is_continuous for own in pair):
-        count = round(1.3 * model.freedom**0.25) + 2
-        curves = [Ranks.of_computed(fit, model.weights).curves(count) for fit in whole - left]
-        prices = [pool.price(_FIT_DEGREE * (at + 1)) for own in curves for at in range(len(own))]
-        model.offer([line for own in curves for line in own], prices)
+    needs_link = (own.is_scale or (is_curved and not own.is_continuous) for own in pair)
+    if pool.has_products or any(needs_link):
+        pool.add_fits(whole - left)
         model.select(afresh=True)
     return scales
 
