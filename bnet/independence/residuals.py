@@ -31,7 +31,7 @@ _MOST_ROWS = 2**15  # of one regression
 _RANK_BLUR = 3  # in ranks
 _CLOSER = 0.99  # How much better scores must fit than values
 _SURCHARGE = 2.5  # on terms' prices, for each factor of e in the pairs of features
-_FIRST_SURCHARGE = 3.0  # before anything is known to be curved
+_FIRST_SURCHARGE = 4.0  # before anything is known to be curved
 _LATER_SURCHARGE = 2.0  # until the pool has grown
 _ROUNDS = 3  # in which the pool grows
 _MOST_FITS = 3  # of one column, whose curves become terms
@@ -124,15 +124,13 @@ def residuals(
 
 
 def _regressed(model: Selection, pair: list[Response], given: list[Given]) -> Residuals:
-    def residuals_of(both: list[Floats]) -> list[Floats]:
-        left = model.residuals(np.concatenate(both))
-        return [left[: len(both[0])], left[len(both[0]) :]]
-
     pool = Pool(model, given)
-    left = residuals_of(residuals_of([own.lines for own in pair]))
+    left = _residuals(model, [own.lines for own in pair])
+    if any(a[0] @ a[0] < 1e-6 * (b.lines[0] @ b.lines[0]) for a, b in zip(left, pair, strict=True)):
+        left = _residuals(model, left)
     scales = _fit(model, pool, pair, left) if given else [1, 1]
     if model.has_chosen:
-        left = residuals_of(left)
+        left = _residuals(model, left)
     values = np.array([own[0] for own in left])
     for side, own in enumerate(pair):
         if own.is_continuous:
@@ -145,7 +143,7 @@ def _regressed(model: Selection, pair: list[Response], given: list[Given]) -> Re
         pool.favour_fits(surcharge)
     model.aim(left[0], left[1])
     model.select(surcharge)
-    return Residuals(residuals_of(left), values, model.freedom)
+    return Residuals(_residuals(model, left), values, model.freedom)
 
 
 def _fit(model: Selection, pool: Pool, pair: list[Response], straight: list[Floats]) -> list[int]:
@@ -156,12 +154,11 @@ def _fit(model: Selection, pool: Pool, pair: list[Response], straight: list[Floa
     lines = [own[:count] for own, count in zip(straight, counts, strict=True)]
     model.aim(lines[0], lines[1])
     model.select(_FIRST_SURCHARGE)
-    scales, wholes = [0, 0], []
+    scales, wholes, lefts = [0, 0], [], _residuals(model, lines) if model.has_chosen else [*lines]
     for side, own in enumerate(pair):
         picked = slice(counts[side])
         if own.is_continuous:
-            left = model.residuals(lines[side]) if model.has_chosen else lines[side]
-            scales[side] = _better_scale(own.lines, left, model.weights)
+            scales[side] = _better_scale(own.lines, lefts[side], model.weights)
             picked = slice(scales[side], scales[side] + 1)
         wholes.append(own.lines[picked])
         lines[side] = lines[side][picked]
@@ -191,9 +188,14 @@ def _fit(model: Selection, pool: Pool, pair: list[Response], straight: list[Floa
     return scales
 
 
+def _residuals(model: Selection, both: list[Floats]) -> list[Floats]:
+    left = model.residuals(np.concatenate(both))
+    return [left[: len(both[0])], left[len(both[0]) :]]
+
+
 def _better_scale(lines: Floats, left: Floats, weights: Floats | None) -> int:
     """Which line is predicted more closely, by a measure that outliers do not sway."""
-    middle = lines[:, [np.abs(lines[1]).argmin()]]
+    middle = lines[:, np.abs(lines[1]).argmin(), None]
     # Ranks hide noise that is smaller than the gaps between values.
     blur = np.array([[0], [_RANK_BLUR / (len(left[0]) if weights is None else weights.sum())]])
     noises, spreads = (

@@ -11,7 +11,6 @@ from math import copysign, log2, sqrt
 from threading import Lock
 
 import numpy as np
-from scipy.special import ndtr
 from threadpoolctl import ThreadpoolController
 
 from bnet.arrays import Floats
@@ -131,7 +130,7 @@ def _is_settled(column: Ranks, given: list[Given]) -> bool:
     Where the given values seldom repeat, only a function that cuts them into intervals counts.
     """
     for _, other, _ in given:
-        if len(other.counts) < len(column.counts):
+        if len(other.counts) < len(column.counts) or column.counts.max(initial=0) <= 1:
             continue
         values = np.zeros(len(other.counts), np.int64)
         values[other.places] = column.places
@@ -143,9 +142,11 @@ def _is_settled(column: Ranks, given: list[Given]) -> bool:
 
 
 def _modifiers(given: list[Given], groups: Ranks, sample: Sample) -> Floats:
-    """The functions of the given columns with which a trend may change."""
+    """The functions of the given columns with which a trend may change: about their ranks."""
     parts = [
-        ranks.indicators(_MOST_MODIFIERS, 10) if is_nominal(column) else ndtr(ranks.scores)[None]
+        ranks.indicators(_MOST_MODIFIERS, 10)
+        if is_nominal(column)
+        else np.tanh(0.8 * ranks.scores)[None]
         for column, ranks, _ in given
     ]
     is_crossed = len(groups.counts) <= _MOST_MODIFIERS

@@ -27,10 +27,14 @@ class Ranks(NamedTuple):
         if values.dtype.kind == "i":  # Codes are small, so counting beats sorting.
             places = ((np.bincount(values) > 0).cumsum() - 1).take(values)
         else:
-            places = np.unique(values, return_inverse=True)[1]
+            order, places = values.argsort(), np.empty(len(values), np.int64)
+            ordered = values.take(order)
+            is_new = ordered[1:] != ordered[:-1]
+            if weights is None and len(values) <= _MOST_KEPT_SCORES and is_new.all():
+                places[order] = np.arange(len(values))
+                return cls(places, np.ones(len(values)), _untied_scores(len(values)).take(places))
+            places[order] = np.append(0, is_new.cumsum())
         counts = np.bincount(places, weights).astype(np.float64)
-        if weights is None and len(counts) == len(places) <= _MOST_KEPT_SCORES:
-            return cls(places, counts, _untied_scores(len(places))[places])
         return cls(places, counts, _normal_scores(counts)[places])
 
     @classmethod

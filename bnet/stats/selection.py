@@ -49,7 +49,8 @@ class Selection:
 
     def force(self, lines: list[Floats]) -> None:
         """Begin with some terms that enter whatever they explain, unless they are redundant."""
-        self.offer(lines, [_FORCED] * len(lines))
+        if not self.offer(lines, [_FORCED] * len(lines)):
+            return
         self.aim(*np.zeros((2, 1, self._terms.shape[1])))
         self.select()
         self._forced = len(self.chosen)
