@@ -52,8 +52,8 @@ class CITests:
         self._dofs = [max(size - 1, 1) for size in self._sizes]
         complete = {at for at, c in enumerate(columns) if c.is_discrete and not c.has_gaps}
         self._countable = set() if method in ("chi_square", "smooth") else complete
-        # A G that exceeds its largest possible null mean by this has a p-value far below alpha.
-        self._margin = 5 - 5 * log(self._alpha)
+        # A G that exceeds its largest possible null mean by this has a p-value well below alpha.
+        self._margin = 3 - 3 * log(self._alpha)
         self._rows = len(columns[0])
         self._families = DiscreteFamilies(columns, Dirichlet())
         self._joint_value = lru_cache(_MOST_KEPT)(self._families.joint_value)
