@@ -11,6 +11,7 @@ FLOP runs at its recommended penalty, without restarts, on random linear Gaussia
 of 0.2 to 1 in either sign. Those times, and the bootstrap's, are CPU times.
 """
 
+import gc
 import multiprocessing
 import tempfile
 import time
@@ -138,6 +139,7 @@ def compared(heading, method, peers, cases, limit):
 
 
 def cpu_time(function, *arguments, **options):
+    gc.collect()  # A full collection of the peers' modules takes ten times a small search.
     start = time.process_time()
     result = function(*arguments, **options)
     return time.process_time() - start, result

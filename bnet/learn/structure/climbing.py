@@ -8,7 +8,7 @@ wrong way, and extra edges have been added to make up for it. Two things get it 
 - A *trial* is a step of iterated local search. It reverses one edge, lets both its ends choose
   their parents afresh, and is undone if the score ends lower.
 
-"greedy" does neither. "hill_climb" walks only over equal scores, and tries only the edges in
+"quick" does neither. "hill_climb" walks only over equal scores, and tries only the edges in
 triangles or between nodes of high degree, where a wrong direction leaves its extra edges. "tabu"
 then walks downhill too, tries every edge, and also tries rebuilding the neighbourhood of each node.
 """
@@ -44,7 +44,7 @@ class Climb:
         with progress("scoring families", None, " families") as bar:
             graph.begin(constraints, start or constraints.required, bar.update)
             _climb(graph, graph.all_nodes)
-            if self._method != "greedy":
+            if self._method != "quick":
                 _improve(graph, is_thorough=False)
             if self._method in ("auto", "tabu"):
                 _improve(graph, is_thorough=True)

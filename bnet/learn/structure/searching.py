@@ -36,7 +36,7 @@ def best_graph(scorer: Scorer, constraints: Constraints, method: str, start: Gra
         graph = best_graph(Scorer(filled, scorer.criterion), constraints, method, start)
         return confirmed(scorer, constraints, graph)
 
-    search = search_by(scorer, method)
+    search = _search(scorer, method)
     if start is not None:
         return search(constraints, _mended(scorer, constraints, start))
     # The likelihood alone would take all the parents that it may have.
@@ -51,9 +51,15 @@ def best_graph(scorer: Scorer, constraints: Constraints, method: str, start: Gra
     return max(graphs, key=scorer.total)
 
 
-def search_by(scorer: Scorer, method: str) -> Callable[[Constraints, Graph | None], Graph]:
+def quick_graph(scorer: Scorer, constraints: Constraints) -> Graph:
+    """A rough graph, from which to choose a scale or to draw gaps."""
+    return _search(scorer, "quick")(constraints, None)
+
+
+def _search(scorer: Scorer, method: str) -> Callable[[Constraints, Graph | None], Graph]:
     """A plain search, which takes constraints and perhaps a first graph that keeps to them."""
-    if method == "auto" and not any(c.is_discrete or c.has_gaps for c in scorer.columns):
+    is_linear = not any(column.is_discrete or column.has_gaps for column in scorer.columns)
+    if is_linear and method in ("auto", "quick"):
         return partial(search_orders, scorer)
     return Climb(scorer, method)
 
@@ -62,14 +68,14 @@ def _filled(columns: Sequence[Column], free: Constraints) -> list[Column]:
     """The columns without gaps. Each round of EM learns a graph, and draws the gaps from it."""
     criterion = Criterion("mdl", len(columns[0]))
     # The first graph and its tables come from complete rows, as random fillings hide dependences.
-    graph = Climb(Scorer(columns, criterion, is_weighted=False), "greedy")(free, None)
+    graph = quick_graph(Scorer(columns, criterion, is_weighted=False), free)
     imputation = Imputation(columns)
     for _ in range(_SWEEPS):
         imputation.sweep(graph, columns)
     criterion.parameter_price /= 4  # An edge that the draws lacked shows only faintly.
     most_gaps = max(1 - column.observed().mean() for column in columns)
     for _ in range(round(_MOST_ROUNDS * most_gaps)):
-        graph = search_by(Scorer(imputation.columns, criterion), "auto")(free, None)
+        graph = quick_graph(Scorer(imputation.columns, criterion), free)
         for _ in range(_SWEEPS):
             imputation.sweep(graph, imputation.columns)
     return imputation.columns

@@ -17,7 +17,7 @@ from bnet.labels import Name
 from bnet.learn.structure.constraints import Constraints
 from bnet.learn.structure.criteria import Criterion
 from bnet.learn.structure.scorer import Graph, Scorer
-from bnet.learn.structure.searching import search_by
+from bnet.learn.structure.searching import quick_graph
 
 _SPARE_EDGES = 1.1  # An edge or two of many should not outweigh a linear law that ranks would blur.
 
@@ -39,8 +39,7 @@ def on_better_scale(columns: Sequence[Column], undecided: Container[Name]) -> li
 def _searched(columns: Sequence[Column]) -> tuple[Graph, list[float]]:
     """A graph, and what each node's parents add to the score."""
     scorer = Scorer(columns, Criterion("mdl", len(columns[0])), is_weighted=False)
-    search = search_by(scorer, "greedy" if any(c.has_gaps for c in columns) else "auto")
-    graph = search(Constraints([column.name for column in columns]), None)
+    graph = quick_graph(scorer, Constraints([column.name for column in columns]))
     return graph, [scorer.score(at, own) - scorer.score(at, ()) for at, own in enumerate(graph)]
 
 
