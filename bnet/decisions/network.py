@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from bnet.decisions.nodes import Decision, Utility
+from bnet.decisions.order import decisions_among, linked_in_order, moments
 from bnet.decisions.policy import Options
 from bnet.decisions.rules import node_of_rule
 from bnet.decisions.solution import Problem, Solution, refuse_hidden
@@ -65,11 +66,11 @@ class DecisionNetwork(Network):
         if not trust_hidden and (loose := [v for v, node in given.items() if node.is_hidden]):
             raise ModelError(
                 f"The tables of {listing(loose)} were fitted without data on them, and may not "
-                "tell what a decision does. DecisionNetwork.from_network(net, ...) checks that. "
+                "tell what a decision does. DecisionNetwork.from_network(net, nodes) checks that. "
                 "To rely on these tables, pass trust_hidden=True."
             )
         if order is not None:
-            given |= _linked(given, as_names(order))
+            given |= linked_in_order(given, as_names(order))
         self._dag = dag_of(given.values())
         at_random = (
             node.at_random if isinstance(node, Decision) else node for node in given.values()
@@ -85,7 +86,8 @@ class DecisionNetwork(Network):
     @staticmethod
     def from_network(
         net: BayesianNetwork,
-        *nodes: Node,
+        nodes: Iterable[Node],
+        *,
         order: Sequence[Name] | None = None,
         trust_hidden: bool = False,
     ) -> "DecisionNetwork":
@@ -98,10 +100,10 @@ class DecisionNetwork(Network):
         --------
         >>> import bnet
         >>> smoke, health = Decision("smoke", ["yes", "no"]), Utility("health", [0, 1], ["lung"])
-        >>> DecisionNetwork.from_network(bnet.example("asia"), smoke, health).next_action().best
+        >>> DecisionNetwork.from_network(bnet.example("asia"), [smoke, health]).next_action().best
         'no'
         """
-        net, added = checked_network(net), list(map(_checked, nodes))
+        net, added = checked_network(net), _listed(nodes)
         new = {node.variable: node for node in added if node.variable in net}
         hidden = frozenset() if trust_hidden else net.hidden
         if hidden:
@@ -122,20 +124,7 @@ class DecisionNetwork(Network):
     @cached_property
     def decisions(self) -> tuple[Name, ...]:
         """The decisions from first to last, or a `ModelError` if the graph does not order them."""
-        found: list[Name] = []
-        latest: dict[Name, int] = {}  # the last decision among each node and its ancestors
-        for variable in self._dag.topological_order:
-            node = self._nodes[variable]
-            latest[variable] = max(map(latest.__getitem__, node.parents), default=-1)
-            if isinstance(node, Decision):
-                if latest[variable] < len(found) - 1:
-                    raise ModelError(
-                        f"The graph does not say whether {found[-1]!r} or {variable!r} is decided "
-                        "first. Pass order= with all decisions, or make one a parent of the other."
-                    )
-                latest[variable] = len(found)
-                found.append(variable)
-        return tuple(found)
+        return decisions_among(map(self._nodes.__getitem__, self._dag.topological_order))
 
     @property
     def utilities(self) -> tuple[Name, ...]:
@@ -183,7 +172,7 @@ class DecisionNetwork(Network):
         findings = as_findings(TitledNodes(self._nodes, self._titles), evidence)
         rules = {name: self._rule(name, rule) for name, rule in (policy or {}).items()}
         model = self if order is None else DecisionNetwork(**self.__getstate__(), order=order)
-        decisions, known = model.decisions, model._moments
+        known = moments(map(model.__getitem__, model.decisions))
         for name, rule in rules.items():
             if name in findings:
                 raise ModelError(f"{name!r} is in both the evidence and the policy. Keep one.")
@@ -194,7 +183,7 @@ class DecisionNetwork(Network):
                 )
         net = self._uniform.replace(*rules.values()) if rules else self._uniform
         utilities = [node for node in self._nodes.values() if isinstance(node, Utility)]
-        unruled = [name for name in decisions if name not in rules]
+        unruled = [name for name in model.decisions if name not in rules]
         return Solution(Problem(net, unruled, utilities, known, findings, description(self, net)))
 
     def next_action(
@@ -215,7 +204,7 @@ class DecisionNetwork(Network):
 
     def replace(self, *nodes: Node) -> "DecisionNetwork":
         """A new network, with these nodes in place of those of the same variables."""
-        new = {self[node.variable].variable: node for node in map(_checked, nodes)}
+        new = {self[node.variable].variable: node for node in _listed(nodes)}
         refuse_hidden(self.hidden, (parent for node in nodes for parent in node.parents))
         if self.hidden and any(isinstance(self[name], DiscreteNode) for name in new):
             raise ModelError(
@@ -234,16 +223,6 @@ class DecisionNetwork(Network):
         nodes, names = renamed_nodes(self, variables, states)
         hidden, said = [names[old] for old in self.hidden], renamed_description(self, names)
         return DecisionNetwork(nodes, hidden=hidden, trust_hidden=True, **said)
-
-    @cached_property
-    def _moments(self) -> dict[Name, int]:
-        """When each variable becomes known, for those that ever do."""
-        known: dict[Name, int] = {}
-        for stage, decision in enumerate(self.decisions):
-            for parent in self._nodes[decision].parents:
-                known.setdefault(parent, 2 * stage)
-            known[decision] = 2 * stage + 1
-        return known
 
     def _rule(self, name: Name, rule: Any) -> DiscreteNode:
         """The chance node that takes a decision as a user's rule says."""
@@ -269,25 +248,27 @@ class DecisionNetwork(Network):
         return {"chance node": chance, "decision": decisions, "utility node": utilities}
 
 
-def _checked(node: object) -> Node:
-    if isinstance(node, DiscreteNode | Decision | Utility):
-        return node
-    if isinstance(node, Node):
-        raise ModelError(
-            f"A decision network's chance nodes are discrete, but {node.variable!r} is a "
-            f"{type(node).__name__}. Cut it into bins."
-        )
-    raise ModelError(
-        f"A decision network is built from a list of CPT, Decision and Utility nodes, not {node!r}."
-        + " Use DecisionNetwork.from_network." * isinstance(node, BayesianNetwork)
-    )
+def _listed(nodes: Iterable[Node]) -> list[Node]:
+    """Nodes of the kinds that a decision network takes."""
+    if isinstance(nodes, BayesianNetwork):
+        raise ModelError("To start from a network, use DecisionNetwork.from_network(net, nodes).")
+    is_list = isinstance(nodes, Iterable) and not isinstance(nodes, Node)
+    listed: list[Any] = list(nodes) if is_list else [None]
+    for node in listed:
+        if not isinstance(node, Node):
+            raise ModelError("A decision network takes a list of CPT, Decision and Utility nodes.")
+        if not isinstance(node, DiscreteNode | Decision | Utility):
+            raise ModelError(
+                f"A decision network's chance nodes are discrete, but {node.variable!r} is a "
+                f'{type(node).__name__}. Cut it into bins, or fit it with the kind "binned".'
+            )
+    return listed
 
 
 def _by_variable(nodes: Iterable[Node]) -> dict[Name, Node]:
     """The nodes, checked against each other."""
     found: dict[Name, Node] = {}
-    is_list = isinstance(nodes, Iterable) and not isinstance(nodes, Network)
-    for node in map(_checked, nodes if is_list else [nodes]):
+    for node in _listed(nodes):
         if node.variable in found:
             raise ModelError(f"The variable {node.variable!r} has two nodes.")
         found[node.variable] = node
@@ -302,26 +283,3 @@ def _by_variable(nodes: Iterable[Node]) -> dict[Name, Node]:
                     "themselves; to combine them otherwise, write one on all their parents."
                 )
     return found
-
-
-def _linked(nodes: Mapping[Name, Node], order: Sequence[Name]) -> dict[Name, Node]:
-    """The decisions that need one more parent for the graph to put them in this order."""
-    decisions = {name: node for name, node in nodes.items() if isinstance(node, Decision)}
-    if len(order) != len(decisions) or set(order) != set(decisions):
-        raise ModelError(f"The order must list each decision once: {listing(decisions)}.")
-    place = {name: at for at, name in enumerate(order)}
-    latest: dict[Name, int] = {}
-    linked: dict[Name, Node] = {}
-    for name in dag_of(nodes.values()).topological_order:
-        latest[name] = before = max(map(latest.__getitem__, nodes[name].parents), default=-1)
-        if decision := decisions.get(name):
-            if before > place[name]:
-                raise ModelError(
-                    f"The order puts {name!r} before {order[before]!r}, from which a path leads "
-                    "to it. Swap them."
-                )
-            if before < place[name] - 1:
-                parents = [*decision.parents, order[place[name] - 1]]
-                linked[name] = Decision(name, decision.states, parents)
-            latest[name] = place[name]
-    return linked

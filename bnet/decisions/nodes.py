@@ -15,7 +15,15 @@ from bnet.data.kinds import Domain
 from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States
 from bnet.model.cpt import CPT
-from bnet.model.node import Node, Numbers, Parents, check_size, frozen, listed_states
+from bnet.model.node import (
+    Node,
+    Numbers,
+    Parents,
+    check_size,
+    frozen,
+    listed_states,
+    states_of_parents,
+)
 from bnet.model.row_order import by_label, in_row_order, row_index
 from bnet.model.soft_evidence import SOFT
 from bnet.printing import TextTable
@@ -153,7 +161,7 @@ class Utility(Node):
                 f"The parents of {variable!r} must be a mapping to their states, such as "
                 '{"drill": ["yes", "no"]}.'
             )
-        states = {parent: listed_states(parent, parents[parent]) for parent in parents}
+        states = states_of_parents(variable, parents, parents)
         check_size(variable, _BYTES_PER_ENTRY * prod(map(len, states.values())))
         arguments = (
             own.known(parent, own.spread.means).tolist() if holds_numbers(own) else own

@@ -22,8 +22,9 @@ from bnet.model.described import description
 from bnet.model.network import BayesianNetwork, refuse_kinds
 from bnet.model.node import Node
 from bnet.model.stack import Stack
+from bnet.temporal.clock import Clock
 from bnet.temporal.network import TemporalNetwork
-from bnet.temporal.sequences import Clock, Sequences
+from bnet.temporal.sequences import Sequences
 from bnet.temporal.template import Lagged, Template
 from bnet.temporal.tied import TiedRows, blank, renamed
 

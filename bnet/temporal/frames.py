@@ -16,10 +16,11 @@ from bnet.errors import DataError, ModelError, checked_count
 from bnet.imports import library
 from bnet.labels import Name, States, as_names
 from bnet.model.inference.sampling import Seed, generator
+from bnet.temporal.clock import Clock
 from bnet.temporal.moments import gaussian_beliefs
 from bnet.temporal.readings import Readings, readings_of
 from bnet.temporal.sampling import fill
-from bnet.temporal.sequences import Clock, Sequences, is_seen
+from bnet.temporal.sequences import Sequences, is_seen
 from bnet.temporal.series import Series
 from bnet.temporal.slices import NeedsUnrolling
 from bnet.temporal.template import Template

@@ -14,7 +14,8 @@ from bnet.learn.fitted import LearnedDAG
 from bnet.learn.kinds import binned_by_shape
 from bnet.learn.parameters.fitting import known_names
 from bnet.learn.structure.learning import learn_structure
-from bnet.temporal.sequences import Clock, Sequences
+from bnet.temporal.clock import Clock
+from bnet.temporal.sequences import Sequences
 from bnet.temporal.template import Lagged
 
 

@@ -119,7 +119,7 @@ def test_an_effect_that_the_data_cannot_tell_is_refused():
         tolerance=1e-2,
     )
     with pytest.raises(bnet.ModelError, match="cannot tell"):
-        DecisionNetwork.from_network(net, SMOKE, HEALTH)
+        DecisionNetwork.from_network(net, [SMOKE, HEALTH])
     loose = [net["gene"], net["cancer"], SMOKE, HEALTH]
     for nodes in loose, net:
         with pytest.raises(bnet.ModelError, match="from_network"):
@@ -127,13 +127,13 @@ def test_an_effect_that_the_data_cannot_tell_is_refused():
     expected = net.do({"smoke": 1}, trust_hidden=True).query("cancer")[0]
     for model in [
         DecisionNetwork(loose, trust_hidden=True),
-        DecisionNetwork.from_network(net, SMOKE, HEALTH, trust_hidden=True),
+        DecisionNetwork.from_network(net, [SMOKE, HEALTH], trust_hidden=True),
     ]:
         assert model.replace(HEALTH).next_action()[1] == pytest.approx(expected)
 
 
 def test_an_identified_effect_is_solved_and_the_hidden_variable_stays_guarded():
-    model = DecisionNetwork.from_network(smoking(True), SMOKE, HEALTH)
+    model = DecisionNetwork.from_network(smoking(True), [SMOKE, HEALTH])
     assert dict(model.next_action()) == pytest.approx({0: 0.72, 1: 0.52})
     assert model.titles == {"smoke": "Smoking"}
     bnet.save(model, text := io.StringIO(), "json")
@@ -145,7 +145,7 @@ def test_an_identified_effect_is_solved_and_the_hidden_variable_stays_guarded():
         lambda: model.solve({"gene": 1}),
         lambda: model.replace(Utility("health", [1, 0], ["gene"])),
         lambda: model.replace(Decision("tar", [0, 1])),
-        lambda: DecisionNetwork.from_network(smoking(True), Decision("act", [0, 1], ["gene"])),
+        lambda: DecisionNetwork.from_network(smoking(True), [Decision("act", [0, 1], ["gene"])]),
     ]:
         with pytest.raises(bnet.ModelError, match="from_network"):
             ask()
