@@ -103,9 +103,8 @@ def fit_over_time(
     source = TiedRows(template, sequences, rows.data, domains)
     flat = _solved(source, given is not None, reading.hidden, fixed, prior, effort)
     details = {} if given is None else {**description(given), "slices": given.slices}
-    unseen = reading.hidden.difference(fixed).union(
-        given.hidden.intersection(fixed) if given else ()
-    )
+    # A hidden table that was held fixed is the user's own knowledge, unless it was fitted before.
+    unseen = reading.hidden.difference(fixed).union(given.hidden & {*fixed} if given else ())
     report = flat.log_likelihoods, flat.objectives, flat.converged
     return FittedTemporalNetwork(report=report, hidden=unseen, **source.nodes_of(flat), **details)
 
@@ -121,8 +120,9 @@ def _declared_by(
         )
     if model.last:
         raise ModelError("Nodes in last= belong to no row, so they cannot be fitted. Remove them.")
+    kept = known_names(fixed, dict.fromkeys(model))
     for node in model.nodes:
-        if node.variable not in known_names(fixed, dict.fromkeys(model)):
+        if node.variable not in kept:
             check_estimator(node)
     return {variable: model[variable].domain for variable in model}
 
@@ -162,6 +162,7 @@ def _solved(
     smoothing: tuple[Alpha, float | None],
     effort: Effort,
 ) -> FittedNetwork:
+    """The flat network, fitted. Nodes that are fixed or have too few rows stay out of it."""
     own = {name: each.node for name, each in source.tied.items()}
     flat = {name: renamed(node, name) for name, node in own.items()}
     alpha, sample_size = smoothing

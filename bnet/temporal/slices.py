@@ -1,15 +1,15 @@
 """A template in the engine's terms: its tables end to end, and the factors of each kind of slice.
 
 An observed variable selects a part of the tables that it is in, and costs nothing. So does a
-childless one with gaps, whose table has a column of ones for them. Any other variable is *free*,
+*leaf* with gaps, whose table has a column of ones for them. Any other variable is *free*,
 and the messages between slices hold those free ones that have children ahead. A Gaussian reading
 is a likelihood over its discrete parents.
 """
 
-from collections.abc import Collection, Iterable, Mapping
-from itertools import count
+from collections.abc import Collection, Iterator, Mapping
+from itertools import accumulate, count
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,13 +21,21 @@ from bnet.model.cpt import CPT
 from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference import over_time as engine
-from bnet.model.node import Node
 from bnet.temporal.readings import Readings
 from bnet.temporal.template import Template, Tied
 
 
 class NeedsUnrolling(ModelError):
     """The messages between slices would not be tables."""
+
+
+class _Table(NamedTuple):
+    """Where one of a node's tables lies, as in an `engine.Factor`, and a tied one's shape."""
+
+    home: int
+    start: int
+    strides: dict[int, int]
+    shape: tuple[int, ...] = ()
 
 
 class Slices:
@@ -48,19 +56,20 @@ class Slices:
             for name in self.discrete
             for lag in range(max(template.reach[name], 1) + 1)
         }
-        self.columns: dict[Name, slice] = {}
+        widths = {name: self.sizes[self.slot(name)] for name in self.discrete if name in soft}
+        for node, _, _ in self.tied:
+            if isinstance(node, GaussianCPD):
+                widths[node.variable] = max(widths.get(node.variable, 0), len(node.parameters))
+        ends = list(accumulate(widths.values(), initial=0))
+        self.columns, self._width = (
+            dict(zip(widths, map(slice, ends, ends[1:]), strict=True)),
+            ends[-1],
+        )
         """Where a Gaussian reading or a soft finding lies among a slice's likelihoods."""
-        self.width = 0
-        for name in template.reach:
-            own = [each.node for each in self.tied if each.node.variable == name]
-            if own and (name in soft or name not in self._lines):
-                width = self.sizes[self._lines[name]] if name in soft else max(map(_rows, own))
-                self.columns[name] = slice(self.width, self.width + width)
-                self.width += width
 
         self._parts: list[Floats] = []
         self._entries, helpers = 0, count(len(self._lines))
-        self._factors = [list(self._laid_out(each.node, whole, helpers)) for each in self.tied]
+        self._tables = [list(self._laid_out(each.node, whole, helpers)) for each in self.tied]
         self._indicators: dict[Name, engine.Factor] = {}
         self.planner = engine.SlicePlanner(self.sizes)
 
@@ -82,7 +91,7 @@ class Slices:
     def factors(
         self, time: int, known: Collection[int], noted: Collection[Name], among: Collection[Name]
     ) -> list[engine.Factor]:
-        """Those of some variables of a slice. One that is free but `noted` may have a code."""
+        """The factors of some variables in a slice. A free one that is `noted` obeys its code."""
         found = [
             engine.Factor(
                 home,
@@ -90,7 +99,7 @@ class Slices:
                 {slot: stride for slot, stride in strides.items() if slot not in known},
                 {slot: stride for slot, stride in strides.items() if slot in known},
             )
-            for each, own in zip(self.tied, self._factors, strict=True)
+            for each, own in zip(self.tied, self._tables, strict=True)
             if each.serves(time) and each.node.variable in among
             for home, start, strides, _ in own
         ]
@@ -118,15 +127,15 @@ class Slices:
 
     def table(self, at: int, values: Floats) -> Floats:
         """The part of `values` for one of `tied`. A leaf's first column is that of its gaps."""
-        (_, start, _, shape), node = self._factors[at][-1], self.tied[at].node
+        (_, start, _, shape), node = self._tables[at][-1], self.tied[at].node
         start -= node.variable in self.leaves
         return values[start : start + prod(shape)].reshape(shape)
 
     def likelihoods(self, readings: Readings) -> tuple[Floats, Floats]:
         """For each slice, logarithms of at most 0, and what was taken out to make them so."""
         time, rows = readings.time, len(readings.time)
-        check_memory(24 * rows * self.width, "The likelihood of the readings", "Take fewer rows")
-        logs, offsets = np.zeros((self.width, rows)), np.zeros(rows)
+        check_memory(24 * rows * self._width, "The likelihood of the readings", "Take fewer rows")
+        logs, offsets = np.zeros((self._width, rows)), np.zeros(rows)
         for each in reversed(self.tied):
             if isinstance(node := each.node, GaussianCPD) and node.variable in readings.numbers:
                 values, *parents = _numbers(each, readings)
@@ -145,26 +154,29 @@ class Slices:
         return logs.T, offsets
 
     def forgets(self) -> bool:
-        """Whether any hidden state can follow any other, and no reading looks back at one."""
+        """Whether no later data can favour one entry of a message 1e60 times over another.
+
+        That holds if any state can follow any other often enough, and no reading looks back.
+        """
         template, log_least = self.template, 0.0
         for node, _, end in self.tied:
             lagged = (template.parents[parent] for parent in node.discrete_parents)
             looks_back = any(lag or template.role[name] == "constant" for name, lag in lagged)
-            if isinstance(node, GaussianCPD) and looks_back:
-                return False
-            if isinstance(node, DiscreteNode):
-                if template.role[node.variable] == "constant" or not isinstance(node, CPT):
+            if isinstance(node, GaussianCPD):
+                if looks_back:
                     return False
-                if node.variable not in self.leaves or looks_back:
-                    log_least += np.log10(max(node.rows.min(), 1e-300)) if end != 1 else 0
+            elif template.role[node.variable] == "constant" or not isinstance(node, CPT):
+                return False
+            elif end != 1 and (looks_back or node.variable not in self.leaves):
+                log_least += np.log10(max(node.rows.min(), 1e-300))
         return bool(log_least * template.depth > -60)
 
-    def _laid_out(self, node: Any, whole: bool, helpers: Any) -> Iterable[Any]:
-        """Each of a node's tables, as its home, start, strides and shape."""
+    def _laid_out(self, node: Any, whole: bool, helpers: Iterator[int]) -> Iterator[_Table]:
+        """A node's tables. Those of a noisy-MAX chain are joined by slots from `helpers`."""
         slots = {p: self.slot(*self.template.parents[p]) for p in node.discrete_parents}
         if isinstance(node, GaussianCPD):
             strides = _strides(list(slots.values()), self.sizes, 1)
-            yield engine.BY_ROW, self.columns[node.variable].start, strides, ()
+            yield _Table(engine.BY_ROW, self.columns[node.variable].start, strides)
             return
         links, before = [(node.parents, node.rows)] if whole else node.chain(), list[int]()
         for at, (parents, rows) in enumerate(links, 1):
@@ -173,7 +185,7 @@ class Slices:
             if is_leaf := at == len(links) and node.variable in self.leaves:
                 rows = np.column_stack([np.ones(len(rows)), rows])
             strides = _strides([*before, *map(slots.get, parents)], self.sizes, rows.shape[1])
-            yield engine.TIED, self._added(rows) + is_leaf, strides | {own: 1}, rows.shape
+            yield _Table(engine.TIED, self._added(rows) + is_leaf, strides | {own: 1}, rows.shape)
             before = [own]
 
     def _indicator(self, name: Name) -> engine.Factor:
@@ -207,7 +219,3 @@ def _numbers(tied: Tied, readings: Readings) -> list[Floats]:
 
 def _strides(slots: list[Any], sizes: Mapping[int, int], inner: int) -> dict[int, int]:
     return {slot: inner * prod(sizes[s] for s in slots[at + 1 :]) for at, slot in enumerate(slots)}
-
-
-def _rows(node: Node) -> int:
-    return prod(map(len, node.parent_states.values()))
