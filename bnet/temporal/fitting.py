@@ -177,4 +177,12 @@ def _solved(
     unseen = frozenset(name for name, each in source.columns.items() if not each.observed().any())
     given = BayesianNetwork([*source.roots, *flat.values()]) if is_given else None
     effort = effort if hidden else effort._replace(restarts=1)
-    return solve(_Flat(source, source.domains, families, unseen, prior, given), effort)
+    net = solve(_Flat(source, source.domains, families, unseen, prior, given), effort)
+    # EM shrinks a hidden start onto its few values, but crawls if that is held still. So it is
+    # widened afterwards.
+    starts = {} if smoothing[0] == 0 else source.scarce(net)
+    if not (widened := [node for name, node in starts.items() if name not in kept]):
+        return net
+    final = net.replace(*widened)
+    logs = *net.log_likelihoods[:-1], source.scored(final).log_likelihood
+    return FittedNetwork(final.nodes, Report(logs, net.objectives, net.converged))

@@ -56,23 +56,23 @@ class TiedRows:
         self.columns = {name: self._column(name) for name in self.domains}
         self._patchy = {v for v, column in self._by_slice.items() if not is_seen(column).all()}
 
-    def scarce(self) -> dict[Name, Node]:
-        """Early Gaussian nodes with too few values for a variance, which would become spikes.
+    def scarce(self, net: BayesianNetwork | None = None) -> dict[Name, Node]:
+        """Stand-ins for the early Gaussian nodes that have too few values for a variance.
 
-        They take the moments of their whole column, or stay as they are if that is hidden.
+        Each has the moments of its whole column. Without a flat network these are the nodes of
+        observed variables. With one they are the hidden ones', as that network expects them.
         """
         found: dict[Name, Node] = {}
         for name, tied in self.tied.items():
             if not isinstance(node := tied.node, GaussianCPD) or tied.end is None:
                 continue
-            values, slopes = self._by_slice[node.variable], node.continuous_parents
-            enough = ENOUGH_SPARE_ROWS + len(slopes)
-            if not is_seen(values).any():
-                if tied.serves(self._sequences.time).sum() <= enough:
-                    found[name] = renamed(node, name)
-            elif self.columns[name].observed().sum() <= enough and (std := np.nanstd(values)) > 0:
-                idle = dict.fromkeys(slopes, 0)
-                found[name] = GaussianCPD(name, np.nanmean(values), std, node.parent_states, idle)
+            values, idle = self._by_slice[node.variable], dict.fromkeys(node.continuous_parents, 0)
+            is_hidden = not is_seen(values).any()
+            rows = tied.serves(self._sequences.time) & (is_seen(values) | is_hidden)
+            if rows.sum() <= ENOUGH_SPARE_ROWS + len(idle) and is_hidden == (net is not None):
+                mean, std = self._moments(node.variable, net)
+                if std > 0:
+                    found[name] = GaussianCPD(name, mean, std, node.parent_states, idle)
         return found
 
     def with_gaps(self) -> set[Name]:
@@ -133,6 +133,19 @@ class TiedRows:
             if ends and not self._patchy.isdisjoint({node.variable, *ends}):
                 return None
         return series
+
+    def _moments(self, variable: Name, net: BayesianNetwork | None) -> tuple[float, float]:
+        """The mean and deviation of a column, as it is observed or as a flat network expects."""
+        if net is None:
+            return np.nanmean(self._by_slice[variable]), np.nanstd(self._by_slice[variable])
+        names = [name for name, each in self.tied.items() if each.node.variable == variable]
+        families = [family_of(name, net[name].parents, self.domains) for name in names]
+        parts: list[Any] = list(self.expected(families, net).statistics.values())
+        weights = np.concatenate([each.weights for each in parts], axis=None)
+        means = np.concatenate([each.means[..., -1] for each in parts], axis=None)
+        mean = np.average(means, weights=weights)
+        within = sum((each.roots[..., -1] ** 2).sum() for each in parts)
+        return mean, np.sqrt((within + weights @ (means - mean) ** 2) / weights.sum())
 
     def _column(self, name: Name) -> Column:
         variable, lag = self.stands_for[name]

@@ -153,9 +153,13 @@ def test_one_sequence_does_not_shrink_a_hidden_start_to_a_spike():
     level = GaussianCPD("x", 0, 0.5, [], {Previous("x"): 0.9})
     gauge = GaussianCPD("y", 0, 1, [], {"x": 1})
     model = TemporalNetwork(first=[GaussianCPD("x", 0, 3)], step=[level, gauge])
-    fitted = bnet.fit(model, model.sample(200, seed=0)[["y"]], hidden="x", tolerance=1e-3)
-    assert fitted.first == model.first
-    assert fitted["x"] != model["x"]
+    frame = model.sample(200, seed=0)[["y"]]
+    fitted = bnet.fit(model, frame, hidden="x", restarts=1, tolerance=1e-6)
+    beliefs, start = fitted.smooth(frame, "x"), fitted.first[0].parameters[0]
+    spread = (beliefs["mean"].var(ddof=0) + (beliefs["std"] ** 2).mean()) ** 0.5
+    assert start == pytest.approx([beliefs["mean"].mean(), spread], abs=0.05)
+    assert fitted.log_likelihoods[-1] == pytest.approx(fitted.log_likelihood(frame).sum())
+    assert bnet.fit(model, frame, hidden="x", fixed="x", tolerance=1e-3).first == model.first
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -91,9 +91,11 @@ class SlicePlanner:
                 continue
             bucket.sort(key=lambda each: self.size(each.free))
             left, *others = bucket if bucket[1:] else [Factor(UNIT, 0, {}), *bucket]
+            elsewhere = set(kind.outgoing).union(*(each.free for each in tables))
+            last_use = {own: at for at, each in enumerate(others, 1) for own in each.free}
             for at, right in enumerate(others, 1):
-                needed = set(kind.outgoing).union(*(each.free for each in tables + others[at:]))
-                kept = [each for each in {**left.free, **right.free} if each in needed]
+                joined = {**left.free, **right.free}
+                kept = [own for own in joined if own in elsewhere or last_use.get(own, 0) > at]
                 is_final = slot is None and at == len(others)
                 steps.append(self._step(left, right, kind.outgoing if is_final else kept))
                 left = Factor(len(steps) - 1, 0, steps[-1].out)
