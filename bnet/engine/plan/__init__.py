@@ -2,5 +2,5 @@
 
 `prune` keeps what matters, `order` picks the order of elimination, `forward` and `backward` turn
 that into products of two tables, and `memory` places those in one buffer. `planner` is the front.
-Only `witness` and `arc_consistency` look at which probabilities are zero.
+Only `witness` and `arc_consistency` look at which probabilities are zero, through `supports`.
 """
