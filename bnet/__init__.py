@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 with suppress(RuntimeError):
     import_module("concurrent.futures.thread")
 
+__version__: str
+
 if not TYPE_CHECKING:
 
     def _exports() -> dict[str, str]:
@@ -40,8 +42,6 @@ if not TYPE_CHECKING:
 
 # The one list of public names. Type checkers follow it and `_exports` reads it, so it comes last.
 if TYPE_CHECKING:
-    __version__: str
-
     from bnet.between import Between as Between
     from bnet.bins import Bins as Bins
     from bnet.budget import Limits as Limits
