@@ -30,7 +30,7 @@ class LearnedDAG(DAG):
 
     @property
     def left_out(self) -> tuple[Name, ...]:
-        """The columns that only name their rows, and so have no node."""
+        """The columns that have no node, because they hold identifiers, free text or times."""
         return self._left_out
 
     def __getstate__(self) -> dict[str, Any]:
@@ -72,7 +72,7 @@ class FittedNetwork(BayesianNetwork):
 
     @property
     def log_likelihoods(self) -> tuple[float, ...]:
-        """Of the data: at EM's start and after each iteration. The last is this network's."""
+        """The data's log likelihood at EM's start and after each iteration. The last is final."""
         return self._log_likelihoods
 
     @property
@@ -92,7 +92,7 @@ class FittedNetwork(BayesianNetwork):
 
     @property
     def left_out(self) -> tuple[Name, ...]:
-        """The columns that `learn_structure` left out, because they only name their rows."""
+        """The columns that `learn_structure` left out: identifiers, free text and times."""
         return self._left_out
 
     @property

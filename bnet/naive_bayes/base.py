@@ -64,7 +64,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def left_out_(self) -> tuple[Name, ...]:
-        """The columns that only name their rows, such as identifiers, and so are no features."""
+        """The columns that are no features, because they hold identifiers, free text or times."""
         features = self._model.features
         return tuple(features.names[at] for at in features.left_out)
 

@@ -22,17 +22,16 @@ class NaiveBayes(Classifier):
     """A classifier that mixes categorical, Gaussian, Bernoulli and multinomial features.
 
     X is a frame, an array or a sparse matrix. A missing cell is left out, and so is a category
-    that training never saw.
+    that training never saw. Features that repeat each other are counted twice, which makes the
+    probabilities too extreme; `NetworkClassifier` allows for that.
 
     Parameters
     ----------
     kinds
-        "categorical", "count", "gaussian", "binned", some `Bins`, "bernoulli" or "multinomial": for
-        all columns, or as a mapping from a column, or a tuple or range of columns. Multinomial
-        columns of numbers are the words of one text; one whose cells are mappings from word to
-        count is a text of its own. Other columns of a sparse matrix are multinomial; those of any
-        other X are categorical if they are not numeric, or hold at most 10 whole numbers in at
-        least twice as many rows. The rest are Gaussian, or binned if no Gaussian describes them.
+        A kind that `Dataset` takes, "bernoulli" or "multinomial": for all columns, or as a mapping
+        from a column, or a tuple or range of columns. Multinomial columns of numbers are the words
+        of one text; one whose cells are mappings from word to count is a text of its own. Other
+        columns of a sparse matrix are multinomial, and those of any other X are read as by `fit`.
     alpha
         Added to each count of a feature's state or of a word: one number, or one for each column.
         Above 0 it also keeps a Gaussian feature from a spike in a class that has few values of it.
@@ -56,7 +55,7 @@ class NaiveBayes(Classifier):
     network_, target_
         The star as a `BayesianNetwork`, and the name of its class variable.
     classes_, kinds_, left_out_
-        The sorted classes, the kind of each feature, and the columns that only name their rows.
+        The sorted classes, the kind of each feature, and the identifiers that are no features.
 
     Examples
     --------

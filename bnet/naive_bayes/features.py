@@ -33,7 +33,7 @@ class Features(NamedTuple):
     bins: Mapping[int, Bins] = {}
     """Of the categorical features that are binned, by position."""
     left_out: Sequence[int] = ()
-    """The positions of the columns that only name their rows. Not in `of_kind`."""
+    """The positions of identifiers and the like, which are no features. Not in `of_kind`."""
 
     def named(self, kind: str) -> Any:
         """The names of the features of a kind."""
@@ -169,7 +169,7 @@ def _of_kind(
     if common in KINDS and not declared:
         return {kind: range(len(names) if kind == common else 0) for kind in KINDS}, {}, []
     kinds = [declared.get(at) or common or _found(table, at, classes) for at in range(len(names))]
-    kinds = ["categorical" if kind == "count" else kind for kind in kinds]
+    kinds = ["categorical" if kind in ("ordinal", "count") else kind for kind in kinds]
     of_kind = {kind: [at for at, own in enumerate(kinds) if own == kind] for kind in KINDS}
     binned = {at: kind for at, kind in enumerate(kinds) if kind and kind not in KINDS}
     return {**of_kind}, binned, [at for at, kind in enumerate(kinds) if kind is None]

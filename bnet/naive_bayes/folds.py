@@ -16,7 +16,7 @@ from bnet.data.kinds import Domain
 from bnet.labels import Name
 
 _FOLDS = 5
-_MOST_COPIES = 200_000  # Beyond these, and beyond the rows themselves, a sample stands for them.
+_MOST_COPIES = 20_000  # Beyond these, and beyond the rows themselves, a sample stands for them.
 
 
 class Cases(NamedTuple):

@@ -31,7 +31,7 @@ class NetworkClassifier(Classifier):
     structure
         "star", "tan" or "searched", to try no other.
     kinds
-        "categorical", "count", "gaussian", "binned" or some `Bins`, given as to `NaiveBayes`.
+        As for `NaiveBayes`, but not "bernoulli" or "multinomial".
     loss, missing
         As for `NaiveBayes`.
 

@@ -10,9 +10,10 @@ import pandas as pd
 from bnet.data.column import Column
 from bnet.data.dataset import Dataset
 from bnet.graph.dag import DAG
-from bnet.learn.parameters.em import Effort, Problem, solve
+from bnet.learn.parameters.em import Effort, solve
 from bnet.learn.parameters.families import family_of
 from bnet.learn.parameters.priors import Prior
+from bnet.learn.parameters.problem import Problem
 from bnet.learn.parameters.rows import Rows
 from bnet.learn.structure.learning import learn_structure
 from bnet.model.inference.interface import log_joints

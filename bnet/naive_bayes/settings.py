@@ -14,9 +14,9 @@ from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Name, States, state_index
 
 KINDS = ("categorical", "gaussian", "bernoulli", "multinomial")
-"""Of the stacks of features. Those that are binned or counts are among the categorical."""
+"""Of the stacks of features. Those that are binned, ordinal or counts are among the categorical."""
 
-_GIVEN_KINDS = (*KINDS, "binned", "count")
+_GIVEN_KINDS = (*KINDS, "binned", "ordinal", "count")
 _LEAST_ALPHA = 1e-10  # scikit-learn's, without force_alpha
 _MOST_CATEGORIES = 1e6
 
@@ -35,6 +35,7 @@ class Settings(NamedTuple):
     loss: Any = None
     missing: Missing = None
     doubts_few_rows: bool = False
+    """As in `Smoothing`. Not in `GaussianNB`, whose variances are scikit-learn's."""
 
     def checked(self, names: Sequence[Name]) -> "Settings":
         """The same, with any `min_categories` as one number for each feature."""

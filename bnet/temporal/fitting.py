@@ -11,12 +11,13 @@ from bnet.graph.dag import DAG
 from bnet.labels import Name, as_names
 from bnet.learn.fitted import FittedNetwork, Report
 from bnet.learn.kinds import as_learned, binned_for
-from bnet.learn.parameters.em import Effort, Problem, solve
+from bnet.learn.parameters.em import Effort, solve
 from bnet.learn.parameters.estimators import check_estimator
 from bnet.learn.parameters.families import family_of
 from bnet.learn.parameters.fitting import declared_beside_dag, known_names
 from bnet.learn.parameters.measuring import measured
 from bnet.learn.parameters.priors import Alpha, pseudo_counts
+from bnet.learn.parameters.problem import Problem
 from bnet.learn.parameters.rows import Reading, read
 from bnet.model.described import description
 from bnet.model.network import BayesianNetwork, refuse_kinds

@@ -325,3 +325,8 @@ def test_an_array_of_codes_gives_the_model_that_its_cells_do_as_objects(dtype, l
             clf.partial_fit(cells[rows], y[rows], sample_weight=weights[rows])
     assert models[0].categories_[1] == (tuple(range(6)) if least else (0, 2, 4))
     assert models[0].network_ == models[1].network_
+
+
+def test_an_ordinal_column_is_categorical():
+    clf = NaiveBayes(kinds={"heat": "ordinal"}).fit(X[["heat"]], Y)
+    assert clf.network_ == NaiveBayes(kinds="categorical").fit(X[["heat"]], Y).network_

@@ -1,9 +1,7 @@
-"""Fitting families to rows: in closed form where that exists, and otherwise by EM.
+"""Expectation-maximisation (EM), for the families that gaps or hidden variables leave unsettled.
 
-A family is *settled* if its parents are always observed, and so is its variable unless that has
-no children. Its estimate then depends on no other. For the rest, each iteration takes the
-statistics that the current network expects and estimates again, which cannot lower the objective:
-the log likelihood of the observed cells plus the prior's log density.
+Each iteration takes the statistics that the current network expects and estimates again. That
+cannot lower the objective: the log likelihood of the observed cells plus the prior's log density.
 
 The default prior depends on the counts, which gaps would bias. So EM climbs most of the way under a
 weak prior, chooses the default one from the counts that it then expects, and finishes under that.
@@ -11,81 +9,39 @@ weak prior, chooses the default one from the counts that it then expects, and fi
 
 import warnings
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain
-from typing import Any, NamedTuple, Protocol, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from bnet.arrays import Floats
 from bnet.budget import progress
-from bnet.data.kinds import Domain
 from bnet.errors import BnetError, DataError, listing
 from bnet.labels import Name
 from bnet.learn.fitted import FittedNetwork, Report
-from bnet.learn.parameters.estimators import ESTIMATORS, with_siblings_joined
+from bnet.learn.parameters.estimators import ESTIMATORS
 from bnet.learn.parameters.families import Family, family_of
 from bnet.learn.parameters.gaussians import RELATIVE_FLOOR, GaussianMoments
-from bnet.learn.parameters.priors import Prior
-from bnet.learn.parameters.rows import Sums
+from bnet.learn.parameters.problem import (
+    Problem,
+    check_observed,
+    in_closed_form,
+    unsettled_families,
+)
 from bnet.learn.parameters.statistics import NUDGE, Smoothing, Statistics
-from bnet.model.described import description
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
-from bnet.model.stack import Stack
-
-_WIDE = 32  # leaves, from which a stack is quicker to put in a network than its nodes
 
 _PLAIN_STEPS = 20  # After these, EM is crawling along a ridge, and tries to leap.
 
 # Gains in the objective, for each row.
 _TRIAL_TOLERANCE = 1e-5  # Enough to compare restarts, and to choose the default prior.
-_CLEAR_LEAD = 1e-3  # Over a given network's own start, which keeps what its hidden states mean.
+_CLEAR_LEAD = 1e-3  # To replace a given network's own start, whose hidden states have meaning.
 _ROUNDING = 1e-4  # The most that the objective may fall before the last step is not trusted.
 _FLOOR_MARGIN = 1e-3  # The floor is set from a part of the rows, and must not bind the whole.
-
-
-class Source(Protocol):
-    """Rows in memory or in partitions. See `Rows`."""
-
-    def with_gaps(self) -> set[Name]: ...
-    def kept(self) -> "Source": ...
-    def observed(self, families: Sequence[Family]) -> Sums: ...
-    def expected(self, families: Sequence[Family], net: BayesianNetwork) -> Sums: ...
-    def scored(self, net: BayesianNetwork) -> Sums: ...
-
-
-class Problem(NamedTuple):
-    """What to fit. Variables without a family keep their node in the `given` network."""
-
-    source: Source
-    domains: Mapping[Name, Domain]
-    families: list[Family]
-    hidden: frozenset[Name]
-    prior: Prior
-    given: BayesianNetwork | None
-    left_out: tuple[Name, ...] = ()
-
-    def parents(self) -> set[Name]:
-        """The variables that have children."""
-        if self.given is not None:
-            return {parent for parent, _ in self.given.dag.edges}
-        return {parent for family in self.families for parent in family.members[:-1]}
-
-    def network(self, parts: Iterable[Node | Stack], report: Report | None = None) -> FittedNetwork:
-        """The network of the families' estimates, and of the nodes that stay."""
-        given, order = self.given, tuple(self.domains)
-        if given is None:
-            report = report and report._replace(left_out=self.left_out)
-            return FittedNetwork(parts, report, hidden=self.hidden, order=order)
-        fitted = {family.variable for family in self.families}
-        parts = [*parts, *(given[name] for name in order if name not in fitted)]
-        # A hidden table that was held fixed is the user's own knowledge.
-        hidden = given.hidden - fitted | fitted.intersection(self.hidden)
-        return FittedNetwork(parts, report, hidden=hidden, order=order, **description(given))
 
 
 class Effort(NamedTuple):
@@ -99,9 +55,9 @@ class Effort(NamedTuple):
 
 def solve(problem: Problem, effort: Effort) -> FittedNetwork:
     """The network that maximises the objective, with its report."""
-    unsettled = _unsettled(problem)
+    unsettled = unsettled_families(problem)
     if not unsettled:
-        return _in_closed_form(problem)
+        return in_closed_form(problem)
     fitted = _Em(problem._replace(source=problem.source.kept()), unsettled, effort).best()
     if not fitted.converged and effort.tolerance:
         warnings.warn(
@@ -113,46 +69,6 @@ def solve(problem: Problem, effort: Effort) -> FittedNetwork:
     return fitted
 
 
-def _unsettled(problem: Problem) -> list[Family]:
-    uncertain = problem.hidden | problem.source.with_gaps()
-    unsettling = problem.hidden | (uncertain & problem.parents())
-    return [family for family in problem.families if not unsettling.isdisjoint(family.members)]
-
-
-def _in_closed_form(problem: Problem) -> FittedNetwork:
-    prior, families, parents = problem.prior, problem.families, problem.parents()
-    if prior.old is None:
-        families = with_siblings_joined(families, lambda v: (prior.alphas[v], v in parents))
-    found, weight, _ = problem.source.observed(families)
-    _check_observed(problem, found, weight)
-    prior = prior.chosen(found)
-    parts: list[Node | Stack] = []
-    log_likelihood = density = 0.0
-    for each in found.values():
-        estimate = prior.estimate(each)
-        log_likelihood += each.log_likelihood(estimate)
-        density += prior.log_density(each.family, estimate)
-        stays_whole = len(each.family.variables) >= _WIDE and each.family.variable not in parents
-        parts += estimate if isinstance(estimate, Stack) and not stays_whole else [estimate]
-    is_told = all(each.tells_likelihood for each in found.values())
-    if not is_told or len(problem.families) < len(problem.domains):
-        log_likelihood = problem.source.scored(problem.network(parts)).log_likelihood
-    return problem.network(parts, Report((log_likelihood,), (log_likelihood + density,)))
-
-
-def _check_observed(problem: Problem, found: Mapping[Name, Statistics], weight: float) -> None:
-    if problem.prior.old is not None or not found:
-        return
-    if not weight:
-        raise DataError("There is nothing to fit to: the frame has no rows, or none with weight.")
-    totals = (zip(s.family.variables, s.totals.tolist(), strict=True) for s in found.values())
-    if empty := [name for name, total in chain.from_iterable(totals) if not total]:
-        raise DataError(
-            f"No row has a value for {listing(empty)}. Check how the frame was read, or name the "
-            "variables that are never observed in hidden=."
-        )
-
-
 @dataclass
 class _Run:
     """A network, the statistics that it expects, and the way that led to it."""
@@ -162,7 +78,7 @@ class _Run:
     log_likelihoods: list[float] = field(default_factory=list)
     objectives: list[float] = field(default_factory=list)
     last_gain: float = np.inf
-    """For each row. If it is negative, rounding has the last word, and the step was not taken."""
+    """In the objective, for each row. If rounding made it negative, the step was not taken."""
     longest_leap: float = 4.0
 
 
@@ -172,7 +88,7 @@ class _Em:
         source, hidden = problem.source, problem.hidden
         alone = [family_of(v, (), problem.domains) for v in problem.domains if v not in hidden]
         self._marginals, weight, _ = source.observed(alone)
-        _check_observed(problem, self._marginals, weight)
+        check_observed(problem, self._marginals, weight)
         self._weight = weight or 1.0
         visible = [family for family in problem.families if hidden.isdisjoint(family.members)]
         self._complete = source.observed(visible).statistics
@@ -209,7 +125,7 @@ class _Em:
         return problem.network((best.net[family.variable] for family in problem.families), report)
 
     def _choose_prior(self, run: _Run, names: list[Name]) -> None:
-        """Change to the default prior. The objectives so far shift, so as to join those to come."""
+        """Change to the default prior, and shift the earlier objectives to join the later ones."""
         nodes = {family.variable: run.net[family.variable] for family in self._unsettled}
         before = self._density(self._unsettled, nodes)
         self._prior = self._prior.with_alphas({v: run.expected[v].default_alpha() for v in names})
@@ -217,7 +133,7 @@ class _Em:
         run.objectives, run.last_gain = [each + shift for each in run.objectives], np.inf
 
     def _start(self, near_given: bool) -> _Run:
-        """No start has a zero, which EM could never leave, or a perfect fit."""
+        """A first network. It has no zero, which EM could never leave, and no perfect fit."""
         problem, random, marginals = self._problem, self._effort.random, self._marginals
         nodes = {}
         for family in self._unsettled:
@@ -302,7 +218,7 @@ class _Em:
         )
 
     def _rank(self, run: _Run, bonus: float = 0.0) -> tuple[bool, float]:
-        """A Gaussian that has shrunk onto one point has a huge density and no meaning."""
+        """Higher for a better restart. One with a Gaussian that shrank to a point comes last."""
         floors = [(v, floor) for v, floor in self._floors.items() if not np.ndim(floor)]
         is_sound = all((_stds(run.net, v) ** 2 > 2 * floor).all() for v, floor in floors)
         return is_sound, run.objectives[-1] / self._weight + bonus

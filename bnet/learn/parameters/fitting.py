@@ -11,11 +11,12 @@ from bnet.errors import ModelError, TooLargeError, UnknownNameError, checked_cou
 from bnet.graph.dag import DAG
 from bnet.labels import Name, as_names, checked_states, plain
 from bnet.learn.fitted import FittedNetwork, LearnedDAG
-from bnet.learn.parameters.em import Effort, Problem, Source, solve
+from bnet.learn.parameters.em import Effort, solve
 from bnet.learn.parameters.estimators import check_estimator
 from bnet.learn.parameters.families import Family, family_of, refuse_selection
 from bnet.learn.parameters.measuring import measured
 from bnet.learn.parameters.priors import Alpha, checked_amount, imagined_rows, pseudo_counts
+from bnet.learn.parameters.problem import Problem, Source
 from bnet.learn.parameters.rows import Reading, read
 from bnet.model.inference.rows.partitions import is_partitioned
 from bnet.model.inference.sampling import Seed, generator

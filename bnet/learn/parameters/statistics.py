@@ -76,7 +76,7 @@ class Statistics(ABC):
     @classmethod
     @abstractmethod
     def of_no_rows(cls, family: Family) -> Self:
-        """Those that add nothing."""
+        """The statistics of no rows, which add nothing to a sum."""
 
     @property
     @abstractmethod
@@ -113,13 +113,13 @@ class Statistics(ABC):
         return 0.0
 
     def imagined(self, net: BayesianNetwork, rows: float) -> Self:
-        """Those of rows drawn from a network, if these are what it expects of as many gaps."""
+        """The statistics of rows drawn from a network, given its E-step on as many blank rows."""
         return self
 
     @classmethod
     @abstractmethod
     def vague(cls, family: Family, marginals: Marginals, weight: float) -> Self:
-        """For each combination, rows of this weight in which the members are independent."""
+        """For EM's start: each combination gets rows of this weight, with independent members."""
 
     @abstractmethod
     def scattered(self, random: np.random.Generator) -> Self:
@@ -137,7 +137,7 @@ class Statistics(ABC):
     @classmethod
     @abstractmethod
     def near(cls, node: Any, family: Family, random: np.random.Generator) -> Node:
-        """A start that is almost a given node."""
+        """For EM's start: a given node, moved just enough that EM can leave it."""
 
 
 def added(
