@@ -89,9 +89,9 @@ if TYPE_CHECKING:
     from bnet.graph.adjustment import AdjustmentCheck as AdjustmentCheck
     from bnet.graph.adjustment import Instrument as Instrument
     from bnet.graph.dag import DAG as DAG
-    from bnet.graph.dag import PDAG as PDAG
     from bnet.graph.explanation import Explanation as Explanation
     from bnet.graph.identification import Identification as Identification
+    from bnet.graph.pdag import PDAG as PDAG
     from bnet.graph.separators import Independence as Independence
     from bnet.independence.check import check_dag as check_dag
     from bnet.independence.information import mutual_information as mutual_information

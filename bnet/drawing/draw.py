@@ -13,7 +13,7 @@ from bnet.drawing.scenarios import read as read_scenarios
 from bnet.drawing.subjects import is_over_time, subject_of
 from bnet.drawing.tables import add_tables
 from bnet.errors import ModelError, checked_count
-from bnet.graph.dag import PDAG
+from bnet.graph.pdag import PDAG
 from bnet.graph.structure import Names
 from bnet.labels import Name
 from bnet.model.inference.evidence import Findings

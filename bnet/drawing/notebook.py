@@ -2,7 +2,8 @@
 
 from bnet.decisions.network import DecisionNetwork
 from bnet.drawing.draw import draw
-from bnet.graph.dag import DAG, PDAG
+from bnet.graph.dag import DAG
+from bnet.graph.pdag import PDAG
 from bnet.model.network import BayesianNetwork
 
 _MOST_NODES, _MOST_EDGES = 80, 160

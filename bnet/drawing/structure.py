@@ -8,7 +8,8 @@ import numpy as np
 from bnet.drawing import style
 from bnet.drawing.diagram import FOCUS, HIGHLIGHTED, PLAIN, Box, Diagram, Look, swatch
 from bnet.errors import ModelError, UnknownNameError, counted, listing
-from bnet.graph.dag import DAG, PDAG
+from bnet.graph.dag import DAG
+from bnet.graph.pdag import PDAG
 from bnet.graph.structure import Edge, Names
 from bnet.labels import Name, as_names
 

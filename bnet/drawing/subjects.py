@@ -9,9 +9,10 @@ from bnet.drawing import decisions, paths, strengths, structure, violations
 from bnet.drawing.diagram import Diagram
 from bnet.errors import ModelError
 from bnet.graph.adjustment import AdjustmentCheck
-from bnet.graph.dag import DAG, PDAG
+from bnet.graph.dag import DAG
 from bnet.graph.explanation import Explanation
 from bnet.graph.path_edges import open_by_edge
+from bnet.graph.pdag import PDAG
 from bnet.labels import Name
 from bnet.learn.structure.strength import EdgeStrength
 from bnet.model.network import BayesianNetwork

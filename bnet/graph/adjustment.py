@@ -9,14 +9,14 @@ Selected nodes must be separated from the outcome too (Correa, Tian and Bareinbo
 effect within each stratum of the set is then that of the whole population.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from bnet.errors import ModelError, check_option
 from bnet.graph.explanation import Path, annotated
 from bnet.graph.marks import Roles, with_role
-from bnet.graph.minimal_separators import minimal_separators
+from bnet.graph.moral import MoralGraph
 from bnet.graph.separation import first_met, is_separated, open_path
 from bnet.graph.separators import separator
 from bnet.graph.structure import Edge, Names, Structure, braced, nearest
@@ -120,12 +120,17 @@ class Study(NamedTuple):
         graph.question(x, y, (), selected, "selected")
         given = tuple(node for node in given if node not in selected)
 
-        causal = _causal_edges(graph, x, y) if effect == "total" else _direct_edges(graph, x, y)
-        reached = {child for _, child in causal} if effect == "total" else set(y)
+        starts = set(x)
+        if effect == "total":  # A causal path leaves the exposures for good.
+            after = {*x, *nearest(graph.children, x)}
+            before = nearest(graph.parents | {node: [] for node in x}, y)
+            reached = after.intersection([*y, *before]) - starts
+        else:
+            after, reached = starts, set(y)
+        causal = frozenset((p, node) for node in reached for p in graph.parents[node] if p in after)
         forbidden = frozenset({*reached, *nearest(graph.children, reached)})
-        first_edges = {edge for edge in causal if edge[0] in x}
-        back_doors = Structure([e for e in graph.edges if e not in first_edges], graph.nodes)
-        return cls(graph, roles, effect, x, y, given, frozenset(causal), forbidden, back_doors)
+        back_doors = graph.without({edge for edge in causal if edge[0] in starts})
+        return cls(graph, roles, effect, x, y, given, causal, forbidden, back_doors)
 
     @property
     def sources(self) -> tuple[Name, ...]:
@@ -158,7 +163,8 @@ class Study(NamedTuple):
         barred = self.barred(excluded)
         if not barred.isdisjoint(self.given):
             return iter(())
-        return minimal_separators(self.back_doors, self.sources, self.y, barred, self.given)
+        moral = MoralGraph(self.back_doors, self.sources, self.y, barred, self.given)
+        return (frozenset([*found, *self.given]) for found in moral.minimal_separators())
 
     def check(self, dag: "DAG") -> AdjustmentCheck:
         """All that is wrong with adjusting for just the given nodes."""
@@ -191,16 +197,3 @@ class Study(NamedTuple):
             if given is not None and not is_separated(self.graph, node, self.x, {*given, *fixed}):
                 found.append(Instrument(node, self.graph.in_order(given)))
         return found
-
-
-def _causal_edges(graph: Structure, x: Sequence[Name], y: Sequence[Name]) -> list[Edge]:
-    """The edges of the directed paths that leave the exposures for good and reach an outcome."""
-    onward = Structure([edge for edge in graph.edges if edge[1] not in x], graph.nodes)
-    after, before = {*x, *nearest(onward.children, x)}, {*y, *nearest(onward.parents, y)}
-    return [
-        (parent, child) for parent, child in onward.edges if parent in after and child in before
-    ]
-
-
-def _direct_edges(graph: Structure, x: Sequence[Name], y: Sequence[Name]) -> list[Edge]:
-    return [(parent, child) for child in y for parent in graph.parents[child] if parent in x]

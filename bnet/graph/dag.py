@@ -1,20 +1,19 @@
-"""The graphs that users hold: `DAG`, and `PDAG` for its equivalence class. Each makes the other.
+"""`DAG`, a front over the other modules here.
 
-They are fronts over the other modules here. Every network has a DAG, so the modules that are slow
-to import wait until a method needs them.
+Every network has a DAG, so the modules that are slow to import wait until a method needs them.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from bnet.errors import ModelError, listing
+from bnet.errors import ModelError
 from bnet.graph import conversion, equivalence, marks, separators
+from bnet.graph.pdag import PDAG, class_of
 from bnet.graph.separation import is_separated
-from bnet.graph.structure import Edge, Names, Structure, checked_edges, nearest, shortened
+from bnet.graph.structure import Edge, Names, Structure, nearest, summary
 from bnet.imports import library
-from bnet.labels import Name, as_names, checked_name
+from bnet.labels import Name, as_names
 
 if TYPE_CHECKING:
     from bnet.graph.adjustment import AdjustmentCheck, Instrument, Study
@@ -173,7 +172,8 @@ class DAG:
     def is_minimal_separator(self, x: Names, y: Names, given: Names = ()) -> bool:
         """Whether `given` d-separates `x` from `y`, and no smaller part of it does."""
         x, y, given = self._question(x, y, given)
-        return separators.is_minimal(self._graph, x, y, given, self._selected)
+        others = set(self.nodes).difference(given)
+        return separators.separator(self._graph, x, y, others, False, self._selected) == set(given)
 
     def implied_independencies(self) -> list[separators.Independence]:
         """For each two observed nodes that can be separated, a minimal observed set that does so.
@@ -285,7 +285,7 @@ class DAG:
         """Each (a, c, b) with a -> c <- b and no edge between a and b."""
         return equivalence.v_structures(self._graph)
 
-    def cpdag(self) -> "PDAG":
+    def cpdag(self) -> PDAG:
         """The equivalence class: an edge is directed only if all equivalent DAGs agree on it.
 
         >>> DAG("e -> a -> c <- b; c -> d").cpdag()
@@ -300,7 +300,7 @@ class DAG:
                 "Equivalence under selection is not decided. To compare the graphs in the whole "
                 "population, use a.cpdag() == b.cpdag()."
             )
-        return self.cpdag() == _class_of(other)
+        return self.cpdag() == class_of(other)
 
     def distance(self, other: "DAG | PDAG") -> int:
         """The structural Hamming distance: the pairs of nodes that the CPDAGs join differently.
@@ -323,8 +323,6 @@ class DAG:
     def to_modelstring(self) -> str:
         """The graph as text that bnlearn's ``model2network`` and `DAG` both read.
 
-        Examples
-        --------
         >>> DAG("a -> c <- b").to_modelstring()
         '[a][b][c|a:b]'
         """
@@ -340,7 +338,7 @@ class DAG:
         return self._graph.question(x, y, given, self._selected, "selected")
 
     def __contains__(self, node: object) -> bool:
-        return node in self._graph.parents
+        return node in self._graph.index
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, DAG) and self._key() == other._key()
@@ -363,122 +361,9 @@ class DAG:
             self._roles, self._positions = state["roles"], state["positions"]
 
     def __repr__(self) -> str:
-        return f"<DAG: {_summary(self.nodes, self.edges)}>"
+        return f"<DAG: {summary(self.nodes, self.edges)}>"
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         from bnet.drawing.notebook import mimebundle
 
         return mimebundle(self)
-
-
-class PDAG:
-    """A partially directed graph, such as a CPDAG. It cannot be changed.
-
-    Parameters
-    ----------
-    directed, undirected
-        Edges, as pairs of nodes. Two nodes have at most one edge between them.
-    nodes
-        Nodes to list first, or that have no edge.
-
-    Examples
-    --------
-    >>> PDAG([("a", "b")], [("b", "c")]).completed()
-    <PDAG: a -> b; b -> c>
-    """
-
-    def __init__(
-        self,
-        directed: Iterable[Edge] = (),
-        undirected: Iterable[Edge] = (),
-        nodes: Iterable[Name] = (),
-    ) -> None:
-        self._directed, lines = checked_edges(directed), checked_edges(undirected)
-        self._nodes = tuple(dict.fromkeys(chain(map(checked_name, nodes), *self._directed, *lines)))
-        self._undirected = tuple({frozenset(edge): edge for edge in lines}.values())
-        # The head of the edge between each pair of nodes, or None if it is undirected.
-        self._heads: dict[frozenset[Name], Name | None] = dict.fromkeys(map(frozenset, lines))
-        for tail, head in self._directed:
-            if self._heads.setdefault(frozenset((tail, head)), head) != head:
-                raise ModelError(f"{tail!r} and {head!r} are joined by two different edges.")
-        for pair in self._heads:
-            if len(pair) == 1:
-                raise ModelError(f"{listing(pair)} is joined to itself.")
-
-    @property
-    def nodes(self) -> tuple[Name, ...]:
-        """The nodes."""
-        return self._nodes
-
-    @property
-    def directed(self) -> tuple[Edge, ...]:
-        """The directed edges, as (parent, child)."""
-        return self._directed
-
-    @property
-    def undirected(self) -> tuple[Edge, ...]:
-        """The undirected edges, each once."""
-        return self._undirected
-
-    def completed(self) -> "PDAG":
-        """The graph with each edge directed whose reverse would force a cycle or a v-structure.
-
-        These are Meek's four rules, applied until none applies.
-        """
-        edges = equivalence.meek_closure(self._nodes, self._directed, self._undirected)
-        return PDAG(*edges, self._nodes)
-
-    def to_dag(self, *, force: bool = False) -> "DAG":
-        """A DAG with these edges and no further v-structure, by Dor and Tarsi's method.
-
-        Tests on noisy data can give a graph that has none. That is a `ModelError`, unless `force`
-        allows new v-structures, and reversed edges where there is a cycle.
-        """
-        nodes, directed, undirected = self._nodes, self._directed, self._undirected
-        return DAG(equivalence.consistent_extension(nodes, directed, undirected, force), nodes)
-
-    def distance(self, other: "PDAG | DAG") -> int:
-        """The number of pairs of nodes that are joined differently. A DAG counts as its CPDAG."""
-        theirs = _class_of(other)
-        if unshared := set(self._nodes) ^ set(theirs._nodes):
-            raise ModelError(
-                "A distance needs graphs on the same nodes, but only one of these has "
-                f"{listing(sorted(unshared, key=repr))}."
-            )
-        return len({pair for pair, _ in self._heads.items() ^ theirs._heads.items()})
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, PDAG):
-            return NotImplemented
-        return self._heads == other._heads and set(self._nodes) == set(other._nodes)
-
-    def __hash__(self) -> int:
-        return hash(frozenset(self._heads.items()))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return PDAG, (self._directed, self._undirected, self._nodes)
-
-    def __repr__(self) -> str:
-        return f"<PDAG: {_summary(self._nodes, self._directed, self._undirected)}>"
-
-
-def _class_of(graph: PDAG | DAG) -> PDAG:
-    """The CPDAG of a DAG; a partially directed graph as it is."""
-    if isinstance(graph, PDAG):
-        return graph
-    if not isinstance(graph, DAG):
-        raise ModelError(
-            f"A graph is compared with a DAG or a CPDAG, not with a {type(graph).__name__}. "
-            "DAG(...) makes one of a network, text or edges."
-        )
-    return graph.cpdag()
-
-
-def _summary(
-    nodes: Iterable[Name], directed: tuple[Edge, ...], undirected: tuple[Edge, ...] = ()
-) -> str:
-    """A graph on one line, with the middle left out if it is large."""
-    joined = set(chain.from_iterable(directed + undirected))
-    parts = [f"{a} -> {b}" for a, b in directed] + [f"{a} -- {b}" for a, b in undirected]
-    parts += [str(node) for node in nodes if node not in joined]
-    return "; ".join(shortened(parts, 60)) or "empty"

@@ -5,8 +5,8 @@ CPDAG directs the edges on which all such DAGs agree: those of the v-structures,
 follow from them by Meek's rules.
 """
 
-from collections import deque
-from collections.abc import Iterable, Sequence
+from collections import OrderedDict
+from collections.abc import Sequence
 from itertools import combinations
 
 from bnet.errors import ModelError, listing
@@ -42,14 +42,14 @@ def meek_closure(
 ) -> tuple[list[Edge], list[Edge]]:
     """The directed and the undirected edges when none of Meek's four rules applies any more."""
     graph = _MixedGraph(nodes, directed, undirected)
-    waiting = _Queue(nodes)
+    waiting = OrderedDict.fromkeys(nodes)  # A queue that holds each node at most once.
     while waiting:
-        node = waiting.pop()
+        node, _ = waiting.popitem(last=False)
         for neighbour in list(graph.undirected[node]):
             for tail, head in (node, neighbour), (neighbour, node):
                 if graph.is_compelled(tail, head):
                     graph.direct(tail, head)
-                    waiting.add([head, *graph.children[head]])
+                    waiting |= {head: None} | graph.children[head]
                     break
     arrows = [(tail, head) for tail, heads in graph.children.items() for head in heads]
     return arrows, [(a, b) for a, b in undirected if b in graph.undirected[a]]
@@ -60,11 +60,11 @@ def consistent_extension(
 ) -> list[Edge]:
     """All the edges directed, by Dor and Tarsi's method of removing one sink at a time."""
     graph = _MixedGraph(nodes, directed, undirected)
-    waiting = _Queue(reversed(nodes))
+    waiting = OrderedDict.fromkeys(reversed(nodes))
     edges: list[Edge] = []
     while graph.adjacent:
         if waiting:
-            node = waiting.pop()
+            node, _ = waiting.popitem(last=False)
             if not graph.can_be_sink(node):
                 continue
         elif force:
@@ -76,7 +76,7 @@ def consistent_extension(
             )
         parents = graph.remove(node)
         edges += [(parent, node) for parent in parents]
-        waiting.add(parents)
+        waiting |= dict.fromkeys(parents)
     index = {node: number for number, node in enumerate(nodes)}
     return sorted(edges, key=lambda edge: (index[edge[1]], index[edge[0]]))
 
@@ -85,45 +85,18 @@ def _joined(graph: Structure) -> set[Edge]:
     return {*graph.edges, *((child, parent) for parent, child in graph.edges)}
 
 
-class _Queue:
-    """Nodes that wait to be looked at, each at most once at a time."""
-
-    def __init__(self, nodes: Iterable[Name]) -> None:
-        self._order = deque(nodes)
-        self._members = set(self._order)
-
-    def add(self, nodes: Iterable[Name]) -> None:
-        new = [node for node in nodes if node not in self._members]
-        self._order += new
-        self._members.update(new)
-
-    def pop(self) -> Name:
-        self._members.remove(self._order[0])
-        return self._order.popleft()
-
-    def __bool__(self) -> bool:
-        return bool(self._order)
-
-
 class _MixedGraph:
     """A partially directed graph being changed. Dictionaries serve as sets with a fixed order."""
 
     def __init__(
         self, nodes: Sequence[Name], directed: Sequence[Edge], undirected: Sequence[Edge]
     ) -> None:
-        def empty() -> dict[Name, dict[Name, None]]:
-            return {node: {} for node in nodes}
-
-        self.parents, self.children, self.undirected, self.adjacent = (
-            empty(),
-            empty(),
-            empty(),
-            empty(),
-        )
+        self.adjacent: dict[Name, dict[Name, None]] = {node: {} for node in nodes}
         for a, b in (*directed, *undirected):
-            self.adjacent[a][b] = self.adjacent[b][a] = self.undirected[a][b] = self.undirected[b][
-                a
-            ] = None
+            self.adjacent[a][b] = self.adjacent[b][a] = None
+        self.undirected = {node: dict(others) for node, others in self.adjacent.items()}
+        self.parents: dict[Name, dict[Name, None]] = {node: {} for node in nodes}
+        self.children: dict[Name, dict[Name, None]] = {node: {} for node in nodes}
         for tail, head in directed:
             self.direct(tail, head)
 

@@ -2,20 +2,16 @@
 
 If any set of allowed nodes separates x from y, then the allowed ancestors of x and y do. Keeping
 only those that open paths reach from one side, and then from the other, leaves a minimal set (van
-der Zander and Liskiewicz, 2020). Among the ancestors, d-separation is plain separation in the
-moral graph, so a smallest set is a minimum cut there (Acid and de Campos, 1996). Nodes that are
-given in any case bring their own ancestors in, and are cut from the start.
+der Zander and Liskiewicz, 2020). Nodes that are given in any case bring their own ancestors in.
 """
 
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from bnet.errors import TooLargeError
+from bnet.graph.moral import MoralGraph
 from bnet.graph.separation import first_met
 from bnet.graph.structure import Structure, braced, nearest
-from bnet.imports import library
 from bnet.labels import Name
 
 _MOST_PAIRS = 2_000_000
@@ -46,8 +42,8 @@ def separator(
     It has no barred node, and includes the fixed ones that are not barred.
     """
     taken = {*x, *y, *fixed}
-    ancestors = [node for node in nearest(graph.parents, [*x, *y, *fixed]) if node not in taken]
-    found = allowed = [node for node in ancestors if node not in barred]
+    ancestors = nearest(graph.parents, [*x, *y, *fixed])
+    found = [node for node in ancestors if node not in taken and node not in barred]
     for start, end in (x, y), (y, x):
         met = first_met(graph, start, end, found, fixed)
         if met is None:
@@ -55,51 +51,8 @@ def separator(
         if not (found := met):
             break
     if smallest and len(found) > 1:
-        found = _minimum_cut(graph, x, y, ancestors, allowed, fixed)
+        found = MoralGraph(graph, x, y, barred, fixed).minimum_cut()
     return frozenset(found + [node for node in fixed if node not in barred])
-
-
-def is_minimal(
-    graph: Structure,
-    x: Sequence[Name],
-    y: Sequence[Name],
-    given: Sequence[Name],
-    fixed: Sequence[Name],
-) -> bool:
-    """Whether `given` separates `x` from `y`, and no part of it that has the `fixed` nodes does."""
-    others = set(graph.nodes).difference(given)
-    return separator(graph, x, y, others, False, fixed) == frozenset(given)
-
-
-def _minimum_cut(
-    graph: Structure,
-    x: Sequence[Name],
-    y: Sequence[Name],
-    ancestors: Sequence[Name],
-    allowed: Sequence[Name],
-    fixed: Sequence[Name],
-) -> list[Name]:
-    """The fewest allowed nodes that cut `x` from `y` in the moral graph of their ancestors."""
-    sparse, csgraph = library("scipy.sparse"), library("scipy.sparse.csgraph")
-    # A node is an entrance and an exit, joined by an arc that can be cut if the node is allowed.
-    # A family meets at a third vertex, so that marrying its parents takes linear space.
-    entrance = {node: 3 * number for number, node in enumerate([*x, *y, *ancestors, *fixed])}
-    source, sink, uncut = 3 * len(entrance), 3 * len(entrance) + 1, len(allowed) + 1
-    capacity = {(source, entrance[node]): uncut for node in x}
-    capacity |= {(entrance[node] + 1, sink): uncut for node in y}
-    for node, way_in in entrance.items():
-        way_out, family = way_in + 1, way_in + 2
-        capacity[way_in, way_out] = uncut
-        for member in (node, *graph.parents[node]):
-            capacity[entrance[member] + 1, family] = capacity[family, entrance[member]] = uncut
-    capacity |= {(entrance[node], entrance[node] + 1): 1 for node in allowed}
-    capacity |= {(entrance[node], entrance[node] + 1): 0 for node in fixed}
-
-    tails, heads = np.array(list(capacity), np.int32).T
-    network = sparse.csr_array((list(capacity.values()), (tails, heads)), (sink + 1,) * 2, np.int32)
-    spare = (network - csgraph.maximum_flow(network, source, sink).flow) > 0
-    near = set(csgraph.breadth_first_order(spare, source, return_predecessors=False).tolist())
-    return [node for node in allowed if entrance[node] in near and entrance[node] + 1 not in near]
 
 
 def implied_independencies(

@@ -1,13 +1,13 @@
 """The checked nodes and edges behind a DAG, which every graph algorithm here works on.
 
-Building one takes linear time. The integer form that compiled searches need is made on first use.
+Building one takes linear time. Lists of neighbours, by name or by number, are made on first use.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, filterfalse
 from math import comb
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -31,25 +31,26 @@ class Structure:
         self.edges = checked_edges(edges)
         ends = chain.from_iterable(self.edges)
         self.nodes = tuple(dict.fromkeys(chain(map(checked_name, nodes), ends)))
-        self.parents: dict[Name, list[Name]] = {node: [] for node in self.nodes}
-        self.children: dict[Name, list[Name]] = {node: [] for node in self.nodes}
-        for parent, child in self.edges:
-            self.parents[child].append(parent)
-            self.children[parent].append(child)
         self.order = self._parents_first()
 
     def _parents_first(self) -> tuple[Name, ...]:
-        waiting = {node: len(parents) for node, parents in self.parents.items()}
-        order = [node for node, count in waiting.items() if not count]
+        # Lists by number stay in the processor's cache, where dictionaries by name would not.
+        children: list[list[int]] = [[] for _ in self.nodes]
+        waiting = [0] * len(self.nodes)
+        for parent, child in zip(self._ends[::2], self._ends[1::2], strict=True):
+            children[parent].append(child)
+            waiting[child] += 1
+        order = [node for node, count in enumerate(waiting) if not count]
         for node in order:
-            for child in self.children[node]:
+            for child in children[node]:
                 waiting[child] -= 1
                 if not waiting[child]:
                     order.append(child)
         if len(order) < len(self.nodes):
-            cycle = " -> ".join(shortened([repr(node) for node in self._cycle(waiting)]))
-            raise ModelError(f"The graph has a cycle: {cycle}. Remove one of these edges.")
-        return tuple(order)
+            cycle = self._cycle(dict(zip(self.nodes, waiting, strict=True)))
+            shown = " -> ".join(shortened([repr(node) for node in cycle]))
+            raise ModelError(f"The graph has a cycle: {shown}. Remove one of these edges.")
+        return tuple(map(self.nodes.__getitem__, order))
 
     def _cycle(self, waiting: Mapping[Name, int]) -> list[Name]:
         """Each node still waiting has a parent still waiting, so climbing must come round."""
@@ -60,22 +61,45 @@ class Structure:
             node = next(parent for parent in self.parents[node] if waiting[parent])
         return [node, *reversed(list(step_of)[step_of[node] :])]
 
+    def without(self, edges: Container[Edge]) -> Self:
+        """The graph less some edges, which needs no new checks."""
+        graph = object.__new__(type(self))
+        graph.nodes, graph.order, graph.index = self.nodes, self.order, self.index
+        graph.edges = tuple(filterfalse(edges.__contains__, self.edges))
+        return graph
+
     @cached_property
     def index(self) -> dict[Name, int]:
         """Each node's position in `nodes`."""
         return {node: number for number, node in enumerate(self.nodes)}
 
     @cached_property
+    def parents(self) -> dict[Name, list[Name]]:
+        """Each node's parents, in the order of the edges."""
+        return _grouped(self.nodes, ((child, parent) for parent, child in self.edges))
+
+    @cached_property
+    def children(self) -> dict[Name, list[Name]]:
+        """Each node's children, in the order of the edges."""
+        return _grouped(self.nodes, self.edges)
+
+    @cached_property
     def adjacency(self) -> tuple[Ints, Ints]:
         """Adjacency lists in CSR form: list 2v is the parents of v, and 2v + 1 its children."""
-        lists = [each for node in self.nodes for each in (self.parents[node], self.children[node])]
-        starts = np.cumsum([0, *map(len, lists)], dtype=np.int64)
-        return starts, np.array([self.index[node] for each in lists for node in each], np.int64)
+        ends = np.array(self._ends, np.int64).reshape(-1, 2)
+        lists = (2 * ends[:, ::-1] + (0, 1)).ravel()
+        sizes = np.bincount(lists + 1, minlength=2 * len(self.nodes) + 1)
+        return sizes.cumsum(dtype=np.int64), ends.ravel()[lists.argsort(kind="stable")]
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        """The numbers of the first edge's parent and child, then of the second's, and so on."""
+        return list(map(self.index.__getitem__, chain.from_iterable(self.edges)))
 
     def node(self, name: object) -> Name:
         """The node of this name. ``True`` is not ``1``, and neither is ``1.0``."""
         node = plain(name)
-        if isinstance(node, str | int) and not isinstance(node, bool) and node in self.parents:
+        if isinstance(node, str | int) and not isinstance(node, bool) and node in self.index:
             return node
         raise UnknownNameError.among(node, self.nodes, "a node of the graph")
 
@@ -123,6 +147,14 @@ class Structure:
         return tuple(sorted(nodes, key=self.index.__getitem__))
 
 
+@collector_paused
+def _grouped(nodes: Iterable[Name], pairs: Iterable[Edge]) -> dict[Name, list[Name]]:
+    groups: dict[Name, list[Name]] = {node: [] for node in nodes}
+    for node, member in pairs:
+        groups[node].append(member)
+    return groups
+
+
 def checked_edges(edges: Iterable[Any]) -> tuple[Edge, ...]:
     """Pairs of names, each pair once."""
     return tuple(dict.fromkeys(map(_checked_edge, edges)))
@@ -161,3 +193,13 @@ def braced(nodes: Sequence[Name]) -> str:
     """Nodes inside a sentence: ``nothing``, ``a`` or ``{a, b}``."""
     words = ", ".join(shortened([str(node) for node in nodes]))
     return "nothing" if not nodes else words if len(nodes) == 1 else f"{{{words}}}"
+
+
+def summary(
+    nodes: Iterable[Name], directed: tuple[Edge, ...], undirected: tuple[Edge, ...] = ()
+) -> str:
+    """A graph on one line, with the middle left out if it is large."""
+    joined = set(chain.from_iterable(directed + undirected))
+    parts = [f"{a} -> {b}" for a, b in directed] + [f"{a} -- {b}" for a, b in undirected]
+    parts += [str(node) for node in nodes if node not in joined]
+    return "; ".join(shortened(parts, 60)) or "empty"

@@ -25,7 +25,7 @@ import pyagrum as gum
 from causallearn.search.ConstraintBased.PC import pc
 
 import bnet
-from bnet.graph.dag import PDAG
+from bnet.graph.pdag import PDAG
 from tests.benchmarks import harness
 from tests.benchmarks.harness import best_time, duration, print_header, print_row
 

@@ -8,7 +8,7 @@ import networkx as nx
 import pytest
 
 from bnet import DAG, ModelError
-from bnet.graph.dag import PDAG
+from bnet.graph.pdag import PDAG
 from tests.graph.reference import COLLIDER, chain_dag, random_dag, subsets
 
 

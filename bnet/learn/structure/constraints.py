@@ -12,7 +12,8 @@ from bnet.data.column import Column
 from bnet.data.spelling import Spellings
 from bnet.errors import ModelError, UnknownNameError, checked_count
 from bnet.graph import conversion
-from bnet.graph.dag import DAG, PDAG
+from bnet.graph.dag import DAG
+from bnet.graph.pdag import PDAG
 from bnet.graph.structure import Edge, Names, checked_edges, nearest
 from bnet.labels import Name, as_names
 from bnet.learn.structure.scorer import Graph, Parents

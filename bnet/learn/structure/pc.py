@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet.budget import progress
-from bnet.graph.dag import PDAG
+from bnet.graph.pdag import PDAG
 from bnet.learn.structure.constraints import Constraints, Orientation
 from bnet.learn.structure.scorer import Graph, Parents, toggled
 

@@ -5,7 +5,7 @@ from itertools import combinations
 from math import inf
 from typing import Any
 
-from bnet.graph.dag import PDAG
+from bnet.graph.pdag import PDAG
 from bnet.learn.structure.constraints import Constraints, as_dag, as_graph
 from bnet.learn.structure.scorer import Graph, Parents, Scorer, toggled
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from bnet.budget import progress
 from bnet.errors import ModelError, UnknownNameError, checked_count, counted
-from bnet.graph.dag import PDAG
+from bnet.graph.pdag import PDAG
 from bnet.graph.structure import Edge, nearest
 from bnet.imports import library
 from bnet.labels import Name, plain
