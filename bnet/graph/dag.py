@@ -173,7 +173,8 @@ class DAG:
         """Whether `given` d-separates `x` from `y`, and no smaller part of it does."""
         x, y, given = self._question(x, y, given)
         others = set(self.nodes).difference(given)
-        return separators.separator(self._graph, x, y, others, False, self._selected) == set(given)
+        minimal = separators.separator(self._graph, x, y, others, False, self._selected)
+        return minimal == frozenset(given)
 
     def implied_independencies(self) -> list[separators.Independence]:
         """For each two observed nodes that can be separated, a minimal observed set that does so.

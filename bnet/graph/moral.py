@@ -43,7 +43,7 @@ class MoralGraph:
         sparse, csgraph = library("scipy.sparse"), library("scipy.sparse.csgraph")
         # An allowed node is an entrance and an exit, joined by the only kind of arc that is cut.
         entrance = {vertex: number for number, vertex in enumerate(self._links)}
-        exits = {node: number for number, node in enumerate(self._allowed, len(entrance))}
+        exits: dict[Hashable, int] = {n: at for at, n in enumerate(self._allowed, len(entrance))}
         source, sink = len(entrance) + len(exits), len(entrance) + len(exits) + 1
         tails = [*map(entrance.get, exits), *(source for _ in self._x), *map(entrance.get, self._y)]
         heads = [*exits.values(), *map(entrance.get, self._x), *(sink for _ in self._y)]
@@ -57,7 +57,7 @@ class MoralGraph:
         network = sparse.csr_array((capacities, arcs), (sink + 1, sink + 1))
         spare = (network - csgraph.maximum_flow(network, source, sink).flow) > 0
         near = set(csgraph.breadth_first_order(spare, source, return_predecessors=False).tolist())
-        return [node for node in exits if entrance[node] in near and exits[node] not in near]
+        return [n for n in self._allowed if entrance[n] in near and exits[n] not in near]
 
     def minimal_separators(self) -> Iterator[set[Name]]:
         """Every minimal separator, one after another, with polynomial delay (Takata, 2010).
