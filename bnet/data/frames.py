@@ -18,7 +18,7 @@ from bnet.imports import library
 from bnet.labels import Label, Name, States, plain
 
 
-def as_frame(data: Any) -> Frame:
+def as_frame(data: Any, *, is_kept: bool = True) -> Frame:
     """The wrapper for a frame, a matrix, or what `pandas.DataFrame` makes a frame of."""
     if isinstance(data, np.ndarray) and data.dtype.names is None:
         return ArrayFrame(data)
@@ -29,8 +29,8 @@ def as_frame(data: Any) -> Frame:
     nw = library("narwhals")
     pd = library("pandas")
     if isinstance(data, pd.DataFrame):
-        # Columns are read later, and must not follow changes to the user's frame.
-        return PandasFrame(data.copy(deep=False))
+        # The columns of one that is kept are read later, and must not follow the user's changes.
+        return PandasFrame(data.copy(deep=False) if is_kept else data)
     if isinstance(data, Mapping | list | tuple | np.ndarray):
         try:
             return PandasFrame(pd.DataFrame(data), data)

@@ -10,6 +10,7 @@ import numpy as np
 from bnet.arrays import Floats
 from bnet.data.column import Column, Kind
 from bnet.data.dataset import Dataset, Kinds, as_dataset
+from bnet.data.frames import as_frame
 from bnet.errors import DataError, ModelError, TooLargeError, check_option, checked_count, listing
 from bnet.independence.continuous import centred, partial_correlation, scaled
 from bnet.independence.discrete import PERMUTATIONS, discrete_test
@@ -86,7 +87,8 @@ def independence_test(
 
 def counted_rows(frame: Any, kinds: Kinds, weights: Name | Iterable[float] | None) -> Dataset:
     """A dataset whose weights, if it has any, are numbers of cases."""
-    data = as_dataset(frame, kinds).weighted(weights)
+    rows = frame if isinstance(frame, Dataset) else as_frame(frame, is_kept=False)
+    data = as_dataset(rows, kinds).weighted(weights)
     if data.weights is not None:
         if not (is_whole := data.weights == data.weights.round()).all():
             row = int(is_whole.argmin())

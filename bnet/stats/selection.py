@@ -99,13 +99,13 @@ class Selection:
         known = self._products[:, chosen] @ self._whitener.T
         products = self._products - known @ factor[:steps]
         # The margins keep what rounding leaves of a response, or of a term, from counting.
-        squares = np.vecdot(weighted, self._responses) * (1 + 1e-12) - np.vecdot(known, known)
-        squares = np.maximum(squares, 1e-100)[:, None]
+        totals = np.vecdot(weighted, self._responses)[:, None]
+        squares, least = totals - np.vecdot(known, known)[:, None], 1e-12 * totals + 1e-100
         margins = _COLLINEAR / 100 * gram.diagonal() + 1e-100
-        lengths = gram.diagonal() + margins - np.square(factor[:steps]).sum(axis=0)
+        lengths = (gram.diagonal() - np.square(factor[:steps]).sum(axis=0)).clip(0) + margins
         prices[chosen], step = np.inf, steps
         while step < min(len(gram), int((self.cases - len(self._starts)) / 2)):
-            shares = products * products / squares
+            shares = products * products / np.maximum(squares, least)
             if len(shares) > 2:
                 shares = np.array([shares[:first].max(axis=0), shares[first:].max(axis=0)])
             gains = (shares[0] + shares[1]) * self.freedom / lengths
@@ -119,7 +119,7 @@ class Selection:
             line = factor[step] = (gram[best] - factor[:step, best] @ factor[:step]) / length
             explained = products[:, best, None] / length
             products -= explained * line
-            squares = np.maximum(squares - explained * explained, 1e-12 * squares)
+            squares -= explained * explained
             lengths = np.maximum(lengths - line * line, margins)
             self.chosen[best], step = gains[best], step + 1
         if step > steps:

@@ -10,6 +10,7 @@ import numpy as np
 
 import bnet
 from tests.benchmarks import harness
+from tests.benchmarks.hybrid import switched_walk
 from tests.benchmarks.queries import draw_cases
 
 
@@ -59,6 +60,16 @@ def seconds(work, net, cases):
     return [time_of(case) for case in cases]
 
 
+def linked_readings(rng, steps):
+    """Readings of a hidden Gaussian walk, checked against taking one back by hand."""
+    nodes, evidence = switched_walk(rng, 2 * steps)
+    net = bnet.BayesianNetwork(nodes)
+    taken, effects = harness.best_time(lambda: bnet.influence(net, "drift", evidence), 1)
+    del evidence["y1"]
+    assert np.allclose(effects["y1"].without.table, net.query("drift", evidence).table)
+    harness.print_row(f"{steps:,}", harness.duration(taken))
+
+
 def main():
     networks = ["alarm", "hepar2", "water", "diabetes", "munin"]
     options = harness.arguments(__doc__, networks=networks, shares=[0.0, 0.15, 0.5], cases=8)
@@ -77,6 +88,9 @@ def main():
                 cells.append(f"{harness.duration(mean(times))} ({harness.duration(max(times))})")
             ratio = sum(seconds(sensitivity, net, cases)) / sum(seconds(marginals, net, cases))
             harness.print_row(name, f"{share:.0%}", *cells, f"{ratio:.2f}")
+    harness.print_header("readings of a hidden walk", "influence")
+    for steps in 1000, 10_000, 100_000:
+        linked_readings(np.random.default_rng(options.seed), steps)
 
 
 if __name__ == "__main__":

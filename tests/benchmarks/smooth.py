@@ -135,6 +135,7 @@ def speed(rng, repeats):
         ("linear effects", lambda z: z.sum(axis=0)),
         ("curved effects", lambda z: z[0] ** 2 + np.tanh(z[1])),
         ("interacting effects", lambda z: np.sin(z.sum(axis=0))),
+        ("a product of two curves", lambda z: np.sin(2 * z[0]) * np.abs(z[1])),
     ]:
         seconds = np.zeros(2)
         for z, noise in rng.normal(size=(frames, 2, 2, 5000)):
