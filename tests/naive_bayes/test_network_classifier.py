@@ -120,8 +120,8 @@ def test_a_heavy_row_is_not_judged_by_itself():
 def test_a_row_of_weight_zero_is_absent_with_its_class():
     X, y = patients(100)
     stray = pd.concat([X, X[:1].assign(fever=np.inf)])
-    clf = bnet.NetworkClassifier().fit(stray, [*y, "other"], [1] * 100 + [0])
+    classes = pd.Series([*y, "other"], name=y.name)
+    clf = bnet.NetworkClassifier().fit(stray, classes, [1] * 100 + [0])
     assert clf.classes_.tolist() == ["ill", "well"]
-    assert clf.predict_proba(X) == pytest.approx(
-        bnet.NetworkClassifier().fit(X, y).predict_proba(X)
-    )
+    expected = bnet.NetworkClassifier().fit(X, y).predict_proba(X)
+    assert clf.predict_proba(X) == pytest.approx(expected)
