@@ -163,7 +163,8 @@ def _check_options(method: str, options: Mapping[str, object], max_parents: int 
         raise ModelError('The method "tan" needs the column of the class: pass target=.')
     if "equivalent_sample_size" in options and options.get("score") != "bdeu":
         raise ModelError('equivalent_sample_size= is for score="bdeu".')
-    if options.get("score") == "log_likelihood" and max_parents is None and method not in _TREES:
+    is_unbounded = max_parents is None and method not in _TREES
+    if is_unbounded and str(options.get("score")) == "log_likelihood":
         raise ModelError(
             'Every edge raises the log-likelihood. Use score="mdl", or set max_parents.'
         )
