@@ -16,7 +16,7 @@ from bnet.causal.cases import Cases
 from bnet.data.column import Column
 
 _CASES_PER_TERM = 5
-_FEWEST_KNOTS, _MOST_KNOTS = 4, 10
+_FEWEST_KNOTS, _MOST_KNOTS, _MOST_DOSE_KNOTS = 4, 10, 14
 _MOST_PRODUCTS = 30
 _HEAP = 0.15  # of the cases, which earn the value that they share a term of its own
 _MOST_STEPS, _SETTLED = 50, 0.01
@@ -85,23 +85,26 @@ class Terms:
         self.affordable = informative / _CASES_PER_TERM
         wanted = np.clip(1 + 1.2 * informative**0.2, _FEWEST_KNOTS, _MOST_KNOTS)
         self._knots = int(min(wanted, 2 + total / (_CASES_PER_TERM * len(cases.columns))))
+        # A dose's curve is read at two points, where its errors do not average out.
+        self._dose_knots = int(np.clip(1 + informative**0.27, self._knots, _MOST_DOSE_KNOTS))
 
-    def of(self, column: Column, further: Sequence[float] = ()) -> Floats:
+    def of(self, column: Column, doses: Sequence[float] = ()) -> Floats:
         """Indicators of the states, or a spline whose first column is straight.
 
-        There is a row for each case, and then one for each of some `further` values.
+        There is a row for each case, and then one for each of the `doses` to be compared.
         """
         weights, seen = self.cases.weights, slice(len(column))
-        values = np.append(column.values, further)
+        values = np.append(column.values, doses)
         distinct, places = np.unique(column.values, return_inverse=True)
         if column.is_discrete or len(distinct) == 1:
             indicators = values[:, None] == distinct[1:]
             return np.asarray(indicators - np.average(indicators[seen], 0, weights))
         shares = np.bincount(places, weights) / weights.sum()
-        levels = np.linspace(0.5, self._knots - 0.5, self._knots) / self._knots
+        count = self._dose_knots if doses else self._knots
+        levels = np.linspace(0.5, count - 0.5, count) / count
         knots = np.quantile(distinct, levels, weights=shares.clip(max=_HEAP), method="inverted_cdf")
         basis = _natural_spline(values, np.unique(knots))
-        if shares.max() > _HEAP and len(distinct) > self._knots:
+        if shares.max() > _HEAP and len(distinct) > count:
             basis = np.column_stack([basis, values == distinct[shares.argmax()]])
         basis -= np.average(basis[seen], 0, weights)
         # Orthonormal columns, so that the ridge treats all alike.
