@@ -101,7 +101,7 @@ def effect(
     assert found.expression is not None
 
     others = sorted(variables_in(found.expression) - {exposure, response}, key=data.position)
-    # Bins would leave the confounding within them, so only an exposure that is adjusted keeps any.
+    # Confounding would remain within bins. Only in an adjustment may the exposure keep its own.
     own = unbinned(data, exposure) if found.adjustment is None else data[exposure]
     columns = [own, *(unbinned(data, name) for name in others)]
     cases = Cases.of(columns, outcomes_of(data, response, outcome), counts, survey_weights)

@@ -84,8 +84,8 @@ def identify(study: Study, optimal: bool = False) -> Identification:
     except _Hedge as hedge:
         whole, part = hedge.args
         causes = braced([node for node in whole if node not in part])
-        reason = f"Hidden causes join {causes} to {braced(part)}, in which its effect cannot be"
-        return Identification(x, y, reason=f"{reason} told from theirs.")
+        reason = f"Hidden causes join {causes} to {braced(part)}, and can mimic an effect."
+        return Identification(x, y, reason=reason)
 
 
 def by_adjustment(
