@@ -102,6 +102,10 @@ class Node(Tabular, ABC):
         """This node with `counts`, which it prints as the column n."""
         return self if counts is None else self._changed(_counts=frozen(np.array(counts)))
 
+    def _refitted(self, parameters: Floats, counts: Floats) -> Self:
+        """This node with an estimator's new arrays, which are valid and so are not checked."""
+        return self._changed(_parameters=frozen(parameters), _counts=frozen(counts))
+
     @property
     @abstractmethod
     def domain(self) -> Domain:

@@ -180,8 +180,9 @@ class _Em:
         return run
 
     def _step(self, run: _Run) -> _Run:
-        prior, floors = self._prior, self._floors
-        return self._evaluated({v: prior.node(s, floors.get(v)) for v, s in run.expected.items()})
+        """The M-step, and the E-step of its network."""
+        estimate, floors, expected = self._prior.node, self._floors, run.expected.items()
+        return self._evaluated({v: estimate(s, floors.get(v), run.net[v]) for v, s in expected})
 
     def _leap(self, run: _Run, recent: Sequence[FittedNetwork]) -> _Run | None:
         """A step from where three networks in a row are heading, if it gains more than the last.

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet.arrays import Floats
 from bnet.data.dataset import MOST_WEIGHT, Dataset
 from bnet.data.kinds import Domain
 from bnet.data.schema import Schema
@@ -44,12 +43,13 @@ class Prior(NamedTuple):
         """This prior, with what was `left_open` chosen to suit some statistics."""
         return self.with_alphas({v: found[v].default_alpha() for v in self.left_open(found)})
 
-    def node(self, found: Statistics, floor: float | Floats | None = None) -> Node:
-        """The most probable node, given some statistics. Rows that nothing bears on stay."""
+    def node(self, found: Statistics, floor: Any = None, last: Node | None = None) -> Node:
+        """The most probable node, given some statistics. See `Smoothing` for the other two."""
         name = found.family.variable
         if self.old is None:
-            return found.node(Smoothing(self.alphas[name], floor=floor))
-        return (found + self.statistics[name]).node(Smoothing(floor=floor, unseen=self.old[name]))
+            return found.node(Smoothing(self.alphas[name], floor=floor, last=last))
+        smoothing = Smoothing(floor=floor, unseen=self.old[name], last=last)
+        return (found + self.statistics[name]).node(smoothing)
 
     def estimate(self, found: Statistics) -> Node | Stack:
         """The `node`, or the stack of several siblings."""

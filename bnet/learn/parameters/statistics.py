@@ -55,6 +55,8 @@ class Smoothing(NamedTuple):
     """A node whose parameters stay for the combinations that have nothing to go by."""
     doubts_few_rows: bool = True
     """Whether `alpha` also raises a variance that a few rows do determine."""
+    last: Any = None
+    """The family's estimate in EM's last iteration, whose labels need no second check."""
 
 
 class Statistics(ABC):

@@ -67,9 +67,11 @@ class StateCounts(Statistics):
         return replace(self, family=family, table=table)
 
     def node(self, smoothing: Smoothing) -> Node:
-        family = self.family
-        node = CPT(family.variable, family.states[0], self.rows(smoothing), family.parent_states)
-        return node.with_counts(self.table.sum(axis=1))
+        family, rows, counts = self.family, self.rows(smoothing), self.table.sum(axis=1)
+        if isinstance(smoothing.last, CPT):
+            return smoothing.last._refitted(rows, counts)
+        node = CPT(family.variable, family.states[0], rows, family.parent_states)
+        return node.with_counts(counts)
 
     def stack(self, smoothing: Smoothing) -> Stack:
         variables, _, states, parent_states, _ = self.family
@@ -142,7 +144,7 @@ class StateCounts(Statistics):
 
     @property
     def _starts(self) -> list[int]:
-        return [0, *accumulate(self._sizes[:-1])]
+        return [0, *accumulate(map(len, self.family.states[:-1]))]
 
 
 def _cells(family: Family) -> list[Any]:
