@@ -1,8 +1,7 @@
-"""The criteria by which a structure is judged, and their values on a table of counts.
+"""The criteria by which a structure is judged, and the fits from which they are computed.
 
 Every criterion is a sum over families, a child with its parents: a measure of fit, less a penalty
-for each free parameter. The fit of a categorical family is itself a sum over its table's cells
-less the same sum over the table's rows, so empty cells and rows never need to be held.
+for each free parameter.
 
 "mdl" also pays for saying which edges there are: the logarithm of the number of ways to choose so
 many among all ordered pairs of nodes. So the first edge among many columns is dear, which keeps out
@@ -15,14 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._jit import unsigned
 from bnet.arrays import Floats, Ints
 from bnet.errors import ModelError, check_option
 from bnet.labels import plain
 
 _BAYESIAN = ("bdeu", "k2")
 _METHODS = ("mdl", "bic", "aic", *_BAYESIAN, "log_likelihood")
-_N_LOG_N = np.arange(2**12) * np.log(np.arange(2**12).clip(1))
 
 
 class Fit(NamedTuple):
@@ -79,28 +76,6 @@ class Criterion:
     def edge_price(self, edges: int, nodes: int) -> float:
         """What one more edge adds to the `edges_cost` of so many."""
         return self.penalty * log(max((nodes * (nodes - 1) - edges) / max(edges + 1, 1), 1))
-
-
-def table_fit(
-    cells: Floats, totals: Floats, states: int, combinations: float, prior: Dirichlet
-) -> float:
-    """The fit of a table of `combinations` rows by `states`, from its cells and rows' totals."""
-    pseudo_count = prior.per_cell + prior.per_table / (combinations * states)
-    return _sum_of_terms(cells, pseudo_count) - _sum_of_terms(totals, pseudo_count * states)
-
-
-def _sum_of_terms(counts: Floats, pseudo_count: float) -> float:
-    """The sum of n log n, or with pseudo-counts a that of lgamma(a + n) - lgamma(a)."""
-    total = 0.0
-    if pseudo_count:
-        start = lgamma(pseudo_count)
-        for count in counts:
-            total += lgamma(pseudo_count + count) - start if count else 0.0
-    else:
-        for count in counts:
-            is_listed = count < len(_N_LOG_N) and int(count) == count
-            total += _N_LOG_N[unsigned(int(count))] if is_listed else count * log(count)
-    return total
 
 
 def toggle(family: Ints, node: int, members: Ints) -> Any:

@@ -1,8 +1,12 @@
-"""The fit of a categorical child to categorical parents: of one family, or of many alike."""
+"""The fit of a categorical child to categorical parents: of one family, or of many alike.
+
+It is a sum over the table's cells less the same sum over the table's rows, so empty cells and rows
+never need to be held.
+"""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from math import prod
+from math import lgamma, log, prod
 from typing import Any
 
 import numpy as np
@@ -12,11 +16,12 @@ from bnet._jit import Kernel, unsigned
 from bnet.arrays import Floats, Ints
 from bnet.data.column import Column
 from bnet.data.counting import count, strata
-from bnet.learn.structure.criteria import Dirichlet, Fit, blank_fits, record, table_fit, toggle
+from bnet.learn.structure.criteria import Dirichlet, Fit, blank_fits, record, toggle
 from bnet.stats.bitsets import MOST_STATES, Bitsets, bitsets_of, count_against
 from bnet.stats.counts import tally
 
 _MOST_CELLS = 2000  # Past this, a pass over the rows is quicker than intersecting sets.
+_N_LOG_N = np.arange(2**12) * np.log(np.arange(2**12).clip(1))
 
 
 class DiscreteFamilies:
@@ -67,6 +72,28 @@ class DiscreteFamilies:
         return bitsets_of([c.values for c in self._columns], [len(c.states) for c in self._columns])
 
 
+def _table_fit(
+    cells: Floats, totals: Floats, states: int, combinations: float, prior: Dirichlet
+) -> float:
+    """The fit of a table of `combinations` rows by `states`, from its cells and rows' totals."""
+    pseudo_count = prior.per_cell + prior.per_table / (combinations * states)
+    return _sum_of_terms(cells, pseudo_count) - _sum_of_terms(totals, pseudo_count * states)
+
+
+def _sum_of_terms(counts: Floats, pseudo_count: float) -> float:
+    """The sum of n log n, or with pseudo-counts a that of lgamma(a + n) - lgamma(a)."""
+    total = 0.0
+    if pseudo_count:
+        start = lgamma(pseudo_count)
+        for count in counts:
+            total += lgamma(pseudo_count + count) - start if count else 0.0
+    else:
+        for count in counts:
+            is_listed = count < len(_N_LOG_N) and int(count) == count
+            total += _N_LOG_N[unsigned(int(count))] if is_listed else count * log(count)
+    return total
+
+
 def _toggled_fits(
     sets: Bitsets, family: Ints, is_wanted: NDArray[np.bool_], prior: Dirichlet, fits: Floats
 ) -> None:
@@ -99,7 +126,7 @@ def _joint_value(sets: Bitsets, nodes: Ints, prior: Dirichlet) -> float:
     cells, rows = count_against(sets, nodes, nodes[:0])[0], np.zeros(1)
     for found in cells:
         rows[0] += found
-    return table_fit(cells, rows, len(cells), 1.0, prior)
+    return _table_fit(cells, rows, len(cells), 1.0, prior)
 
 
 def _cells(sets: Bitsets, family: Ints) -> float:
@@ -124,11 +151,11 @@ def _fit(counts: Floats, states: Any, prior: Dirichlet, sums: Floats) -> Fit:
             total += found
         margin[state] = total
         rows[0] += total
-    value = table_fit(cells, totals, states, float(combinations), prior)
-    alone = table_fit(margin, rows, states, 1.0, prior)
+    value = _table_fit(cells, totals, states, float(combinations), prior)
+    alone = _table_fit(margin, rows, states, 1.0, prior)
     return Fit(value, combinations * (states - 1.0), rows[0], alone)
 
 
-_TABLE_FIT = Kernel(table_fit, "the score of a table", allocates=False, hot=True)
+_TABLE_FIT = Kernel(_table_fit, "the score of a table", allocates=False, hot=True)
 _TOGGLED_FITS = Kernel(_toggled_fits, "the scoring of families", hot=True)
 _JOINT_VALUE = Kernel(_joint_value, "the screening of tests", hot=True)

@@ -61,10 +61,10 @@ def learn_structure(
     frame
         A frame or `Dataset`. Columns may be categorical or Gaussian, and cells may be missing.
     method
-        "auto" searches for the best score: over orders of the columns if all are Gaussian and
-        have no gaps, and otherwise as "tabu" does, over edges. "hill_climb" is the quicker first
-        half of that. "chow_liu" finds the best tree, and "tan" the best tree among the children
-        of a class. "pc" goes by tests of independence.
+        "auto" searches for the best score: over orders of the columns if all are Gaussian, and
+        otherwise as "tabu" does, over edges. "hill_climb" is the quicker first half of that.
+        "chow_liu" finds the best tree, and "tan" the best tree among the children of a class.
+        "pc" goes by tests of independence.
     required, forbidden, allowed
         Edges, as (parent, child) pairs or as text such as ``"a -> b; c -> b"``. With `allowed`,
         there are no others but the required ones.

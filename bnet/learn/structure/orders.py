@@ -1,4 +1,4 @@
-"""Search over orders of the nodes, for Gaussian columns without gaps.
+"""Search over orders of the nodes, for Gaussian columns.
 
 Moving a node in the order turns many edges at once, which gets out of the optima in which dense
 graphs hold a search over single edges. A bad order can still hide under the many weak edges that

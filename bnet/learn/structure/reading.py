@@ -30,6 +30,8 @@ class Reading:
         left out is there as a constant, so that constraints may name it.
     constraints
         Those that `constrain` gives for the names, and no Gaussian cause of a category.
+    left_out
+        The identifiers.
     undecided
         The columns that are Gaussian although `kinds` does not say so.
     has_long_tails
@@ -53,10 +55,10 @@ class Reading:
         wishes = constrain(names)
         required = as_matrix(wishes.required)
         needed = set(compress(names, np.array((required | required.T).any(axis=0))))
-        self._left_out = [
+        self.left_out = [
             name for name, at in positions.items() if name not in needed and data.is_identifier(at)
         ]
-        self._positions = {n: at for n, at in positions.items() if n not in self._left_out}
+        self._positions = {n: at for n, at in positions.items() if n not in self.left_out}
         self._by_tests = by_tests
 
         is_kept = np.array([name in self._positions for name in names], bool)
@@ -85,7 +87,7 @@ class Reading:
         if self._by_tests:
             data = binned_for(DAG(edges, positions), data, positions, {})
         kinds = {name: _kind(data, at) for name, at in positions.items()}
-        return LearnedDAG(edges, kinds, self._left_out)
+        return LearnedDAG(edges, kinds, self.left_out)
 
     def _column(self, data: Dataset, name: Name) -> Column:
         if (at := self._positions.get(name)) is None:

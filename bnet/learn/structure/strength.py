@@ -5,6 +5,7 @@ since an arrow that the data cannot decide would otherwise seem certain for brea
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -22,6 +23,8 @@ from bnet.learn.structure.learning import Learner
 from bnet.model.inference.sampling import Seed, generator
 from bnet.printing import Tabular, TextTable
 from bnet.threads import Workers
+
+_MAJORITY = 0.5
 
 
 class Link(NamedTuple):
@@ -74,30 +77,18 @@ class EdgeStrength(Tabular):
     def __iter__(self) -> Any:
         return iter(self.links)
 
-    def dag(self, threshold: float = 0.5) -> LearnedDAG:
+    def dag(self, threshold: float = _MAJORITY) -> LearnedDAG:
         """The averaged DAG: the edges of more than this share of the resamples.
 
         Each points as in most of them, and the others so as to add no collider. Where edges would
-        form a cycle or exceed `max_parents`, the weakest is turned round, if some resample allows
-        that, or else left out.
+        form a cycle, exceed `max_parents` or give a discrete node a Gaussian parent, the weakest is
+        turned round, if some resample allows that, or else left out.
         """
         if not isinstance(plain(threshold), int | float) or not 0 <= threshold < 1:
             raise ModelError(f"threshold must be a share, from 0 to below 1, not {threshold!r}.")
-        links = [link for link in self.links if link.strength > threshold]
-        arrows = [link[:2] for link in links if link.is_directed]
-        lines = [link[:2] for link in links if not link.is_directed]
-        preferred = set(PDAG(arrows, lines, self.empty.nodes).to_dag(force=True).edges)
-        parents: dict[Name, list[Name]] = {node: [] for node in self.empty.nodes}
-        for link in links:
-            ways = [link[:2], *[link[1::-1]] * (link.forward < link.strength)]
-            for parent, child in sorted(ways, key=lambda way: way not in preferred):
-                has_room = len(parents[child]) < self.max_parents
-                if has_room and child not in nearest(parents, [parent]):
-                    parents[child].append(parent)
-                    break
-        place = {node: at for at, node in enumerate(parents)}.__getitem__
-        edges = [(p, child) for child, own in parents.items() for p in sorted(own, key=place)]
-        return LearnedDAG(edges, self.empty.kinds, self.empty.left_out)
+        kinds = self.empty.kinds
+        edges = _averaged(self.links, threshold, kinds, self.max_parents)
+        return LearnedDAG(edges, kinds, self.empty.left_out)
 
     def to_pandas(self) -> Any:
         """A row for each pair: parent, child, strength, forward, backward and undirected.
@@ -164,12 +155,41 @@ def edge_strength(
                 counts[frozenset(edge)][None] += 1
             bar.update()
 
+    reading = learner.reading
+    links = [k for k in _links(counts, names, resamples) if {*k[:2]}.isdisjoint(reading.left_out)]
+    kinds = {c.name: c.kind for c in learner.columns if c.name not in reading.left_out}
+    # "pc" settles which numbers are binned only once it has a graph.
+    most = learner.constraints.max_parents
+    usual = learner.constraints.graph(_averaged(links, _MAJORITY, kinds, most))
+    dag = reading.dag(usual)
+    return EdgeStrength(tuple(links), resamples, LearnedDAG([], dag.kinds, dag.left_out), most)
+
+
+def _links(counts: Mapping[Any, Counter[Any]], names: Sequence[Name], resamples: int) -> list[Link]:
     links = []
     for pair in sorted(counts, key=sorted):
         tails = counts[pair]
         parent, child = sorted(sorted(pair), key=tails.__getitem__, reverse=True)
         found = tails.total(), tails[parent], tails[child], tails[None]
         links.append(Link(names[parent], names[child], *(each / resamples for each in found)))
-    links.sort(key=lambda link: (-link.strength, -link.forward))
-    empty = learner.reading.dag([()] * len(names))
-    return EdgeStrength(tuple(links), resamples, empty, learner.constraints.max_parents)
+    return sorted(links, key=lambda link: (-link.strength, -link.forward))
+
+
+def _averaged(
+    links: Sequence[Link], threshold: float, kinds: Mapping[Name, object], max_parents: int
+) -> list[Edge]:
+    links = [link for link in links if link.strength > threshold]
+    arrows = [link[:2] for link in links if link.is_directed]
+    lines = [link[:2] for link in links if not link.is_directed]
+    preferred = set(PDAG(arrows, lines, sorted(kinds, key=repr)).to_dag(force=True).edges)
+    parents: dict[Name, list[Name]] = {node: [] for node in kinds}
+    for link in links:
+        ways = [link[:2], link[1::-1]] if link.forward < link.strength else [link[:2]]
+        for parent, child in sorted(ways, key=lambda way: way not in preferred):
+            can_be_fitted = kinds[child] == "gaussian" or kinds[parent] != "gaussian"
+            has_room = len(parents[child]) < max_parents
+            if can_be_fitted and has_room and child not in nearest(parents, [parent]):
+                parents[child].append(parent)
+                break
+    place = {node: at for at, node in enumerate(parents)}.__getitem__
+    return [(p, child) for child, own in parents.items() for p in sorted(own, key=place)]

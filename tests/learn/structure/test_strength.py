@@ -54,6 +54,23 @@ def test_the_averaged_graph_is_fitted_with_the_kinds_of_the_search():
     assert bnet.fit(dag, FRAME).states("b") == bins
 
 
+@pytest.mark.parametrize("threshold", [0, 0.5])
+def test_the_averaged_graph_of_pc_can_be_fitted_though_shapes_are_settled_last(threshold):
+    frame = frames.linear(DAG("a -> amount <- b"), 1000, coefficient=0.8)
+    frame["amount"] = np.exp(frame["amount"])
+    dag = edge_strength(frame, "pc", resamples=5, seed=0).dag(threshold)
+    assert set(dag.parents("amount")) == {"a", "b"}
+    assert dag.kinds == bnet.learn_structure(frame, "pc").kinds
+    assert np.isfinite(bnet.fit(dag, frame).log_likelihood(frame)).all()
+
+
+def test_a_column_that_is_left_out_has_no_links():
+    frame = frames.hybrid(rows=300).assign(id=[f"r{row}" for row in range(300)])
+    strength = edge_strength(frame, "tan", target="kind", resamples=2, seed=0)
+    assert "id" not in {node for link in strength for node in link[:2]}
+    assert strength.dag().left_out == ("id",)
+
+
 def test_a_seed_gives_one_result_on_any_threads():
     frame, found = frames.with_gaps(frames.hybrid(rows=80), 0.05), Counter()
     frame["rare"] = ["seen"] + [None] * 79
