@@ -85,12 +85,12 @@ def _sum_of_terms(counts: Floats, pseudo_count: float) -> float:
     total = 0.0
     if pseudo_count:
         start = lgamma(pseudo_count)
-        for count in counts:
-            total += lgamma(pseudo_count + count) - start if count else 0.0
+        for found in counts:
+            total += lgamma(pseudo_count + found) - start if found else 0.0
     else:
-        for count in counts:
-            is_listed = count < len(_N_LOG_N) and int(count) == count
-            total += _N_LOG_N[unsigned(int(count))] if is_listed else count * log(count)
+        for found in counts:
+            is_listed = found < len(_N_LOG_N) and int(found) == found
+            total += _N_LOG_N[unsigned(int(found))] if is_listed else found * log(found)
     return total
 
 
