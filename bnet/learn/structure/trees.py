@@ -58,7 +58,7 @@ def best_tree(
             bar.update()
 
     gains = np.maximum(np.rint(gains / scorer.tolerance), 0)  # Whole, so that ties are exact.
-    gains[is_required] = 1 + gains.max(axis=1).sum()
+    gains[is_required] = 2 + gains.max(axis=1).sum()  # A lead of 1 would pass for a tie.
     parents = list(bases)
     edges = sorted(_heaviest_edges(gains, root), key=lambda edge: -gains[edge[::-1]])
     prices = [scorer.criterion.edge_price(sum(map(len, bases)) + at, size) for at in range(size)]

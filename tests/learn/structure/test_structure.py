@@ -160,6 +160,12 @@ def test_a_tree_leads_away_from_its_root(root):
     assert dag.descendants(root) == {"x", "y", "z", "w"} - {root}
 
 
+@pytest.mark.parametrize("edge", [("x", "z"), ("z", "x")])
+def test_a_tree_of_one_required_edge_keeps_its_direction(edge):
+    dag = learn_structure(frames.hybrid(rows=200), "chow_liu", columns=edge, required=[edge])
+    assert dag.edges == (edge,)
+
+
 @each_method
 def test_constraints_hold_even_against_the_data(method):
     dag = learned(
