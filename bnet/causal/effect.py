@@ -164,16 +164,16 @@ def _without_poor_columns(dag: DAG, data: Dataset, found: Identification) -> Ide
     poor: list[Name] = []
     weights = np.ones(len(data)) if data.weights is None else data.weights
     for name in dag.nodes:
-        if name in (found.adjustment or ()) and "adjusted" not in dag.roles.get(name, ()):
-            has_gaps = weights @ ~data[name].observed() > _MANY_GAPS * weights.sum()
-            if has_gaps or data.is_identifier(data.position(name)):
-                fewer = dag.adjustment_set(
-                    found.exposure, found.outcome, optimal=True, exclude=[*poor, name]
-                )
-                if fewer is not None and found.adjustment and fewer < found.adjustment:
-                    poor.append(name)
-                    kept = [node for node in dag.nodes if node in fewer]
-                    found = by_adjustment(found.exposure, found.outcome, kept)
+        adjusted = found.adjustment or ()
+        if name not in adjusted or "adjusted" in dag.roles.get(name, ()):
+            continue
+        has_gaps = weights @ ~data[name].observed() > _MANY_GAPS * weights.sum()
+        if has_gaps or data.is_identifier(data.position(name)):
+            x, y = found.exposure, found.outcome
+            fewer = dag.adjustment_set(x, y, optimal=True, exclude=[*poor, name])
+            if fewer is not None and fewer.issubset(adjusted):
+                poor.append(name)
+                found = by_adjustment(x, y, [node for node in dag.nodes if node in fewer])
     return found
 
 

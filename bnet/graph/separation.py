@@ -32,7 +32,7 @@ def is_separated(graph: Structure, x: Names, y: Names, given: Names) -> bool:
         distinct = set(names)
         if len(distinct) == len(names) and graph.index.keys() >= distinct:
             return _run(graph, sources, targets, observed)[0] == _NOWHERE
-    return _run(graph, *graph.disjoint(x, y, given))[0] == _NOWHERE
+    return _run(graph, *graph.question(x, y, given))[0] == _NOWHERE
 
 
 def _listed(names: Any) -> Any:

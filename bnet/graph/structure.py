@@ -107,25 +107,18 @@ class Structure:
         """One node or several, checked, each once."""
         return tuple(dict.fromkeys(map(self.node, as_names(names))))
 
-    def disjoint(self, *groups: Names) -> list[tuple[Name, ...]]:
-        """The two sides of a question and what is given, checked to have no node in common."""
-        checked = [self.known(group) for group in groups]
+    def question(
+        self, x: Names, y: Names, given: Names, fixed: Sequence[Name] = (), role: str = ""
+    ) -> list[tuple[Name, ...]]:
+        """Two sides and what is given, checked. The `fixed` nodes have a role that gives them."""
+        x, y, given = map(self.known, (x, y, given))
         seen: set[Name] = set()
-        for node in chain(*checked):
+        for node in chain(x, y, given):
             if node in seen:
                 raise ModelError(
                     f"{node!r} is named twice. The two sides and the given nodes must not overlap."
                 )
             seen.add(node)
-        return checked
-
-    def question(
-        self, x: Names, y: Names, given: Names, fixed: Sequence[Name], role: str
-    ) -> list[tuple[Name, ...]]:
-        """As `disjoint`, and with the `fixed` nodes, which have this role, among the given."""
-        x, y, given = checked = self.disjoint(x, y, given)
-        if not fixed:
-            return checked
         if sides := set(fixed).intersection(x + y):
             raise ModelError(
                 f"{self.in_order(sides)[0]!r} is marked as {role}, so it is always given and "
