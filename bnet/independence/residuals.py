@@ -126,6 +126,7 @@ def residuals(
 def _regressed(model: Selection, pair: list[Response], given: list[Given]) -> Residuals:
     pool = Pool(model, given)
     left = _residuals(model, [own.lines for own in pair])
+    # Where the fit is nearly exact, its rounding errors are a large part of what is left.
     if any(a[0] @ a[0] < 1e-6 * (b.lines[0] @ b.lines[0]) for a, b in zip(left, pair, strict=True)):
         left = _residuals(model, left)
     scales = _fit(model, pool, pair, left) if given else [1, 1]

@@ -30,7 +30,7 @@ _LEAST_PRICE, _CHEAP, _STEP_PRICE = 4.0, 1.0, 12.0
 _MOST_INDICATORS = 40
 _MOST_IN_TRIPLES = 6
 _FIT_DEGREE = 4  # A curve of a fitted value counts as this many times as rough.
-_MANY_CASES = 300  # Past these, a term that was not needed costs ever less power.
+_MANY_CASES = 300
 
 
 class Given(NamedTuple):
@@ -142,14 +142,12 @@ class Pool:
         curves = [Ranks.of_computed(fit, model.weights).curves(count) for fit in fits]
         terms = [term for own in curves for term in enumerate(own, 1)]
         prices = [self._price(_FIT_DEGREE * degree) for degree, _ in terms]
-        self._fits = dict(
-            zip(
-                model.offer([line for _, line in terms], prices), (d for d, _ in terms), strict=True
-            )
-        )
+        places = model.offer([line for _, line in terms], prices)
+        self._fits = {at: degree for at, (degree, _) in zip(places, terms, strict=True)}
         total, columns = fits.sum(axis=0), sorted(self._in_products() & self._ordered.keys())
         terms = [term for at in columns for term in self._up_to(at, self._most // 2)]
         model.offer([total * line for _, line in terms], [_bargain(4 * d) for d, _ in terms])
+        # What is left of many small terms adds up, and with many cases a needless one is harmless.
         is_bargain = (model.prices > 0) & (model.prices < self._least_price)
         model.prices[is_bargain] *= min(sqrt(_MANY_CASES / model.cases), 1)
 

@@ -48,7 +48,7 @@ class Criterion:
     def __init__(
         self, method: str, rows: int, prior_rows: float = 10, penalty: float | None = None
     ) -> None:
-        check_option(method, _METHODS, "a score")
+        check_score(method)
         if not isinstance(plain(prior_rows), int | float) or not 1e-100 <= prior_rows <= 1e9:
             # Above this, the differences of log gammas lose the digits that tell structures apart.
             raise ModelError(
@@ -104,3 +104,8 @@ def record(fit: Fit, fits: Floats, node: Any) -> None:
     """For kernels: put a fit into a column of `blank_fits`."""
     for field, figure in enumerate(fit):
         fits[field, node] = figure
+
+
+def check_score(method: object) -> None:
+    """Refuse what is not the name of a score."""
+    check_option(method, _METHODS, "a score")

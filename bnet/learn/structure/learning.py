@@ -12,7 +12,7 @@ from bnet.imports import library
 from bnet.labels import Name
 from bnet.learn.fitted import LearnedDAG
 from bnet.learn.structure.constraints import Constraints, Edges
-from bnet.learn.structure.criteria import Criterion
+from bnet.learn.structure.criteria import Criterion, check_score
 from bnet.learn.structure.pruning import trimmed
 from bnet.learn.structure.reading import Reading
 from bnet.learn.structure.scorer import Graph, Scorer
@@ -159,12 +159,12 @@ def _check_options(method: str, options: Mapping[str, object], max_parents: int 
         if option not in _OPTIONS[method]:
             users = " or ".join(repr(name) for name, own in _OPTIONS.items() if option in own)
             raise ModelError(f"{option}= is for the method {users}, not for {method!r}.")
+    check_score(options.get("score", "mdl"))
     if method == "tan" and "target" not in options:
         raise ModelError('The method "tan" needs the column of the class: pass target=.')
     if "equivalent_sample_size" in options and options.get("score") != "bdeu":
         raise ModelError('equivalent_sample_size= is for score="bdeu".')
-    is_unbounded = max_parents is None and method not in _TREES
-    if is_unbounded and str(options.get("score")) == "log_likelihood":
+    if options.get("score") == "log_likelihood" and max_parents is None and method not in _TREES:
         raise ModelError(
             'Every edge raises the log-likelihood. Use score="mdl", or set max_parents.'
         )
