@@ -4,13 +4,13 @@ import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
 from math import prod
-from typing import Any, ClassVar, Self, TypeGuard
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bnet.arrays import Floats
-from bnet.bins import Bins
+from bnet.bins import as_arguments
 from bnet.data.kinds import Domain
 from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States
@@ -163,10 +163,7 @@ class Utility(Node):
             )
         states = states_of_parents(variable, parents, parents)
         check_size(variable, _BYTES_PER_ENTRY * prod(map(len, states.values())))
-        arguments = (
-            own.known(parent, own.spread.means).tolist() if holds_numbers(own) else own
-            for parent, own in states.items()
-        )
+        arguments = map(as_arguments, states, states.values())
         return cls(variable, [function(*each) for each in product(*arguments)], states)
 
     @property
@@ -225,8 +222,3 @@ class Utility(Node):
 
     def _text_table(self) -> TextTable:
         return self._by_combination([self._variable], ([float(each)] for each in self.values))
-
-
-def holds_numbers(states: States) -> TypeGuard[Bins]:
-    """Whether a function of these states takes numbers, as a sample of them has."""
-    return isinstance(states, Bins) and not states.is_labelled

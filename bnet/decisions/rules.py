@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bnet.decisions.nodes import Decision, holds_numbers
+from bnet.bins import holds_numbers
+from bnet.decisions.nodes import Decision
 from bnet.decisions.policy import Policy
 from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States

@@ -7,6 +7,7 @@ import numpy as np
 from bnet.errors import FormatError
 from bnet.formats import linear
 from bnet.formats.draft import Draft, Network
+from bnet.formats.writing import WAYS_FOR_GAUSSIANS
 from bnet.formats.xml_tree import Element, escaped
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.network import BayesianNetwork
@@ -59,7 +60,7 @@ def definition(node: GaussianCPD) -> str:
     if node.discrete_parents:
         raise FormatError(
             f"This format cannot hold {node.variable!r}, a GaussianCPD with discrete parents. "
-            "Save as .net or .json."
+            + WAYS_FOR_GAUSSIANS
         )
     intercept, std, *slopes = node.parameters[0].tolist()
     formula = linear.mean(intercept, slopes, node.parents) + f" + Normal(0, {std!r})" * bool(std)

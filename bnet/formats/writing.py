@@ -16,6 +16,7 @@ from bnet.model.gaussian import GaussianCPD
 from bnet.model.node import Node
 
 USE_JSON = "JSON (.json) holds every network."
+WAYS_FOR_GAUSSIANS = 'Save as .net or .json, or fit the network with kinds="binned".'
 
 UNPRINTABLE = r"\x00-\x1f\x7f\ud800-\udfff\ufffd-\uffff"
 """For a character class: what no text format carries safely."""
@@ -90,7 +91,7 @@ def tables_of(network: Network, naming: Naming | None = None) -> list[DiscreteNo
     for node in network.nodes:
         if isinstance(node, GaussianCPD):
             cause = f"This format cannot hold {node.variable!r}, a GaussianCPD."
-            raise FormatError(f"{cause} Save as .net or as JSON.")
+            raise FormatError(f"{cause} {WAYS_FOR_GAUSSIANS}")
         if node.stored_kind in OF_DECISIONS:
             cause = "This format is written without decisions."
             raise FormatError(f"{cause} Save as .xdsl, .net or .json.")

@@ -126,7 +126,7 @@ def check_identified(dag: "DAG", hidden: Collection[Name], x: Sequence[Name]) ->
     raise ModelError(
         f"Data without {braced(graph.in_order(hidden))} cannot tell all that setting {braced(x)} "
         "does: other hidden tables fit as well, and give other answers. bnet.effect estimates an "
-        "effect that is identified. To rely on these tables, pass trust_hidden=True."
+        "effect that is identified. To rely on these tables, call do(..., trust_hidden=True)."
     )
 
 

@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike
 
 from bnet.arrays import Floats
 from bnet.between import range_of
+from bnet.bins import Bins, as_arguments
+from bnet.data.spelling import Spellings
 from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States, state_index
 from bnet.model.discrete import DiscreteNode
@@ -93,6 +95,7 @@ class CPT(DiscreteNode, Editable):
         """The table of a function that takes a state of each parent and gives a state or a row.
 
         Unless `parents` maps each to its states, the function is called when a network is built.
+        For `Bins` without labels of their own it takes the mean of a bin, and may give a number.
 
         Examples
         --------
@@ -110,11 +113,12 @@ class CPT(DiscreteNode, Editable):
         parents = states_of_parents(variable, parents, parents)
         row_bytes = _BYTES_PER_LABELLED_ROW + 8 * len(parents) + 48 * len(states)
         check_size(variable, prod(map(len, parents.values())) * row_bytes)
-        rows = {}
-        for combination in product(*parents.values()):
-            row = function(*combination)
+        rows, bins = {}, Spellings(states) if isinstance(states, Bins) else None
+        arguments = product(*map(as_arguments, parents, parents.values()))
+        for combination, given in zip(product(*parents.values()), arguments, strict=True):
+            row = function(*given)
             if not isinstance(row, Mapping) and np.ndim(row) == 0:
-                row = {row: 1.0}
+                row = {states[bins.state(variable, row)] if bins else row: 1.0}
             rows[combination] = row
         return cls(variable, states, rows, parents)
 

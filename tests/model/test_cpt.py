@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bnet import CPT, BayesianNetwork, ModelError, NoisyMax, UnknownNameError
+from bnet import CPT, BayesianNetwork, Bins, DataError, ModelError, NoisyMax, UnknownNameError
 from tests.networks import fog
 
 ON_OFF = ["on", "off"]
@@ -210,3 +210,14 @@ def test_labels_stay_text_in_a_notebook():
     html = CPT("B", ["<b>", "&"], [0.5, 0.5])._repr_html_()
     assert "B=&lt;b&gt;" in html
     assert "<b>" not in html
+
+
+def test_a_function_takes_and_gives_numbers_for_bins():
+    dose, level = Bins([0, 2, 4, 10]), Bins([0, 5, 10, 30])
+    tripled = CPT.from_function("level", level, lambda dose: 3 * dose, {"dose": dose})
+    assert tripled.table.tolist() == np.eye(3).tolist()  # The middles 1, 3 and 7 give 3, 9 and 21.
+    risk = CPT.from_function("harm", [0, 1], lambda dose: [1 - dose / 10, dose / 10], ["dose"])
+    net = BayesianNetwork([CPT("dose", dose, [0.5, 0.5, 0]), risk])
+    assert net.query("harm")[1] == pytest.approx(0.2)
+    with pytest.raises(DataError, match="70 is outside the bins of 'level'"):
+        CPT.from_function("level", level, lambda dose: 10 * dose, {"dose": Bins([6, 8])})

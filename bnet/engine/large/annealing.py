@@ -15,6 +15,7 @@ from bnet.arrays import Floats, Ints
 from bnet.engine.model import WIDEST, integers
 from bnet.engine.plan.plan import Plan
 from bnet.engine.plan.steps import FORWARD, LEAVES
+from bnet.imports import library
 
 _COLDEST = 16.0  # inverse temperatures, for changes in the logarithm of two steps' cost
 _HOTTEST = 4.0
@@ -52,7 +53,7 @@ def annealed_order(plan: Plan, sweeps: int) -> Ints:
         marks=integers(len(plan.pruned.size)),
         new_scope=integers(2 * WIDEST),
     )
-    random, turns = np.random.default_rng(0), _TURNS_PER_MOVE * (tables - leaves)
+    random, turns = library("numpy.random").default_rng(0), _TURNS_PER_MOVE * (tables - leaves)
     _ANNEAL.foresee(sweeps * turns)
     schedule = np.linspace(_HOTTEST, _COLDEST, sweeps, endpoint=False)
     for coldness in np.array_split(schedule, 1 + sweeps * turns // _TURNS_PER_CALL):

@@ -19,6 +19,7 @@ from bnet.engine.plan.planner import Planner
 from bnet.engine.plan.prune import MAXIMISED, SUMMED, VARIABLES
 from bnet.engine.plan.steps import AXES, FORWARD, LEAVES
 from bnet.errors import TooLargeError
+from bnet.imports import library
 
 _SHARE = 0.12  # of a plan's cost, spent on each way of looking for a better one
 _MOST_EFFORT = 1.8e9  # about a second: a question that is too large must be refused promptly
@@ -155,6 +156,6 @@ def check_limits(cost: Cost) -> None:
 @lru_cache(maxsize=4)
 def _noise(variables: int) -> Floats:
     """Rows of random factors. Each window on a row is another bias."""
-    normal = np.random.default_rng(0).standard_normal(variables + _WINDOWS)
+    normal = library("numpy.random").default_rng(0).standard_normal(variables + _WINDOWS)
     factors: Floats = np.exp(np.outer(_SPREADS, normal))
     return factors

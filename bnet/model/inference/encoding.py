@@ -59,7 +59,8 @@ class Encoding:
             return self.index[name]
         if name in self.nodes:
             kind = type(self.nodes[name]).__name__
-            raise ModelError(f"This needs a discrete variable, but {name!r} is a {kind}.")
+            way = f' Fit it with kinds={{{name!r}: "binned"}}.' * (kind == "GaussianCPD")
+            raise ModelError(f"This needs a discrete variable, but {name!r} is a {kind}.{way}")
         raise UnknownNameError.among(name, self.nodes, "a variable of the network")
 
     def numbers(self, names: Name | Iterable[Name]) -> Ints:
