@@ -93,7 +93,7 @@ class Constraints:
         return PDAG(directed, undirected, own.nodes).completed()
 
     def imposed_on(self, graph: Graph) -> Graph:
-        """A graph that obeys the constraints: an equivalent one if possible, or else a like one."""
+        """A graph that obeys the constraints: an equivalent one if possible, else a similar one."""
         oriented = Orientation(self)
         edges: Sequence[Any] = as_dag(graph).edges
         if not all(self.allowed[b, a] and b not in self.required[a] for a, b in edges):
@@ -136,7 +136,8 @@ class Constraints:
         return graph
 
     def _rule_out(self, is_barred: NDArray[np.bool_], reason: str) -> None:
-        for child, parent in np.argwhere(is_barred & as_matrix(self.required)).tolist():
+        if conflicts := np.argwhere(is_barred & as_matrix(self.required)).tolist():
+            child, parent = conflicts[0]
             raise ModelError(
                 f"The edge {self.names[parent]!r} -> {self.names[child]!r} is required, but "
                 f"{reason}."

@@ -1,9 +1,9 @@
 """Gaps that depend on other columns, and weights that undo them.
 
 The rows in which a family is complete are then no fair sample: if x is often blank where z is true,
-they show a dependence between the causes of z. So for each column with gaps, the columns that tell
-where its gaps are get chosen as parents are. Within each combination of their values, the rows
-that have the column then stand in for those that lack it. That is inverse probability weighting.
+they show a dependence between the causes of z. So for each column with gaps, forward selection
+finds the columns that predict them. Within each combination of their values, the rows that have the
+column then stand in for those that lack it. That is inverse probability weighting.
 """
 
 from collections.abc import Iterable, Sequence

@@ -21,6 +21,8 @@ from bnet.learn.structure.tails import on_better_scale
 
 _TREES = ("chow_liu", "tan")
 _OF_SCORES = ("score", "penalty", "equivalent_sample_size")
+_CONSTRAINTS = ("required", "forbidden", "allowed", "tiers", "max_parents")
+_SHARED = (*_CONSTRAINTS, "kinds", "columns")
 _OPTIONS = {
     "auto": (*_OF_SCORES, "start"),
     "tabu": (*_OF_SCORES, "start"),
@@ -102,34 +104,18 @@ def learn_structure(
 class Learner:
     """The arguments of `learn_structure`, checked, with the `columns` that it searches."""
 
-    def __init__(
-        self,
-        frame: Any,
-        method: str = "auto",
-        *,
-        required: Edges = (),
-        forbidden: Edges = (),
-        allowed: Edges | None = None,
-        tiers: Iterable[Names] = (),
-        max_parents: int | None = None,
-        kinds: Kinds = None,
-        columns: Names | None = None,
-        **options: Any,
-    ) -> None:
+    def __init__(self, frame: Any, method: str = "auto", **options: Any) -> None:
         self._method = method
         self._options = {name: value for name, value in options.items() if value is not None}
-        _check_options(method, self._options, max_parents)
-        option, data = self._options.get, as_dataset(frame, kinds)
+        _check_options(method, self._options)
+        option = self._options.get
+        data = as_dataset(frame, option("kinds"))
         if "test" in self._options:
             from bnet.independence.testing import kind_for
 
             data = as_dataset(data, kind_for(self._options["test"]))
-        self.reading = reading = Reading(
-            data,
-            columns,
-            lambda names: Constraints(names, required, forbidden, tiers, max_parents, allowed),
-            by_tests=method == "pc",
-        )
+        constrain = partial(Constraints, **{n: options[n] for n in _CONSTRAINTS if n in options})
+        self.reading = reading = Reading(data, option("columns"), constrain, method == "pc")
         self.columns, self.constraints = reading.columns, reading.constraints
         self._start = None if option("start") is None else self.constraints.graph(options["start"])
         is_default = option("score", "mdl") == "mdl" and option("test", "auto") == "auto"
@@ -152,11 +138,11 @@ class Learner:
         return best_graph(scorer, constraints, method, self._start)
 
 
-def _check_options(method: str, options: Mapping[str, object], max_parents: int | None) -> None:
+def _check_options(method: str, options: Mapping[str, object]) -> None:
     check_option(method, _OPTIONS, "a method of learning a structure")
     for option in options:
-        check_option(option, {name for own in _OPTIONS.values() for name in own}, "an option")
-        if option not in _OPTIONS[method]:
+        check_option(option, sorted({*_SHARED}.union(*_OPTIONS.values())), "an option")
+        if option not in (*_SHARED, *_OPTIONS[method]):
             users = " or ".join(repr(name) for name, own in _OPTIONS.items() if option in own)
             raise ModelError(f"{option}= is for the method {users}, not for {method!r}.")
     check_score(options.get("score", "mdl"))
@@ -164,7 +150,8 @@ def _check_options(method: str, options: Mapping[str, object], max_parents: int 
         raise ModelError('The method "tan" needs the column of the class: pass target=.')
     if "equivalent_sample_size" in options and options.get("score") != "bdeu":
         raise ModelError('equivalent_sample_size= is for score="bdeu".')
-    if options.get("score") == "log_likelihood" and max_parents is None and method not in _TREES:
+    is_bounded = method in _TREES or "max_parents" in options
+    if options.get("score") == "log_likelihood" and not is_bounded:
         raise ModelError(
             'Every edge raises the log-likelihood. Use score="mdl", or set max_parents.'
         )

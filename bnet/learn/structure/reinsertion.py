@@ -47,7 +47,7 @@ class Ordered(NamedTuple):
 def _move_nodes(
     problem: Problem, graph: Ordered, own: Stepwise, other: Stepwise, moves: Ints, is_repriced: bool
 ) -> None:
-    """Move each node to its best place. Beside it is 1 if the latest of equal places wins."""
+    """Move nodes to their best places. A move is a node, and 1 if a tie goes to the later place."""
     for node in range(len(graph.order) if is_repriced else 0):
         _refit(problem, graph, own, node, True)
     for move in range(len(moves)):

@@ -150,7 +150,7 @@ class Scorer:
         return self._gaussian.correlations()
 
     def parent_gain(self, child: int, parents: Parents, parent: int) -> float:
-        """What a parent adds to the score, on the rows in which the family is complete."""
+        """What a parent adds to the score on the family's complete rows. Infinite without any."""
         if (child, parents, parent) not in self._gains:
             weights, fit = self.gaps.weights((*parents, child)), self._families(child).fit
             whole, cut = (fit(child, own, weights) for own in (parents, toggled(parents, parent)))

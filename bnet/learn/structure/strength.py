@@ -155,13 +155,11 @@ def edge_strength(
                 counts[frozenset(edge)][None] += 1
             bar.update()
 
-    reading = learner.reading
+    reading, most = learner.reading, learner.constraints.max_parents
     links = [k for k in _links(counts, names, resamples) if {*k[:2]}.isdisjoint(reading.left_out)]
     kinds = {c.name: c.kind for c in learner.columns if c.name not in reading.left_out}
     # "pc" settles which numbers are binned only once it has a graph.
-    most = learner.constraints.max_parents
-    usual = learner.constraints.graph(_averaged(links, _MAJORITY, kinds, most))
-    dag = reading.dag(usual)
+    dag = reading.dag(learner.constraints.graph(_averaged(links, _MAJORITY, kinds, most)))
     return EdgeStrength(tuple(links), resamples, LearnedDAG([], dag.kinds, dag.left_out), most)
 
 
