@@ -82,7 +82,7 @@ def _filled(columns: Sequence[Column], free: Constraints) -> list[Column]:
 
 
 def _mended(scorer: Scorer, constraints: Constraints, graph: Graph) -> Graph:
-    """A similar graph that obeys the constraints, and has no family that the rows cannot support."""
+    """A similar graph that obeys the constraints, and whose families the rows can support."""
     return [
         parents if scorer.has_rows_for(child, parents) else constraints.required[child]
         for child, parents in enumerate(constraints.imposed_on(graph))
