@@ -70,6 +70,12 @@ def complete_rows(columns: Sequence[Column]) -> list[Column]:
     return [column.take(is_complete) for column in columns]
 
 
+def sorted_rows(columns: Sequence[Column]) -> list[Column]:
+    """The same rows in an order of their own, so that seeded draws do not depend on the user's."""
+    order = np.lexsort([column.values for column in columns])
+    return [column.take(order) for column in columns]
+
+
 def recoded(codes: Codes, lookup: list[int], count: int) -> Codes:
     """``lookup[codes]``, in the type for `count` states. The last entry serves `MISSING`."""
     table = np.array(lookup, code_type(count))

@@ -31,7 +31,8 @@ def node_of_rule(decision: Decision, parents: Mapping[Name, States], rule: Any) 
     if isinstance(rule, Mapping):
         return CPT(name, options, {key: {rule[key]: 1} for key in rule}, parents)
     if callable(rule):
-        return CPT.from_function(name, options, _on_states(name, parents, rule), parents)
+        labels = {parent: list(states) for parent, states in parents.items()}
+        return CPT.from_function(name, options, _on_states(name, parents, rule), labels)
     return certain(name, options, decision.finding(rule))
 
 

@@ -16,7 +16,7 @@ from bnet.model.gaussian import GaussianCPD
 from bnet.model.node import Node
 
 USE_JSON = "JSON (.json) holds every network."
-WAYS_FOR_GAUSSIANS = 'Save as .net or .json, or fit the network with kinds="binned".'
+WAYS_FOR_GAUSSIANS = 'Save as .net or as JSON, or fit the network with kinds="binned".'
 
 UNPRINTABLE = r"\x00-\x1f\x7f\ud800-\udfff\ufffd-\uffff"
 """For a character class: what no text format carries safely."""

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet.budget import progress
+from bnet.data.column import sorted_rows
 from bnet.errors import ModelError, UnknownNameError, checked_count, counted
 from bnet.graph.pdag import PDAG
 from bnet.graph.structure import Edge, nearest
@@ -136,13 +137,14 @@ def edge_strength(
     resamples, random = checked_count(resamples, "resamples", 1), generator(seed)
     learner = Learner(frame, method, **options)
     rows, names = len(learner.columns[0]), learner.constraints.names
+    in_order = sorted_rows(learner.columns)
 
     def learn(own_seed: int) -> PDAG:
         drawn = np.random.default_rng(own_seed).integers(rows, size=rows)
-        columns = [column.take(drawn) for column in learner.columns]
+        columns = [column.take(drawn) for column in in_order]
         for at, column in enumerate(columns):
             if column.has_gaps and not column.observed().any():
-                columns[at] = learner.columns[at]  # It has too few values to explain anything.
+                columns[at] = in_order[at]  # It has too few values to explain anything.
         return learner.constraints.directing(learner.graph(columns))
 
     counts: dict[Any, Counter[Any]] = defaultdict(Counter)  # By pair, and then by tail

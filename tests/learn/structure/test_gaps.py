@@ -116,3 +116,12 @@ def test_draws_follow_the_posterior_of_a_gap():
     residuals = (xs - (2 * coin + y) / 2)[is_blank == 1]
     assert [residuals.mean(), residuals.var()] == pytest.approx([0, 0.5], abs=0.04)
     assert (xs == x)[is_blank != 1].all()
+
+
+def test_the_order_of_the_rows_does_not_matter():
+    cases = bnet.example("asia").sample(600, seed=0)
+    cases = cases.mask(np.random.default_rng(0).random(cases.shape) < 0.4)
+    shuffled = [cases.sample(frac=1, random_state=seed) for seed in range(6)]
+    assert len({learn_structure(frame) for frame in shuffled}) == 1
+    one, other = (bnet.edge_strength(frame, resamples=5, seed=0) for frame in shuffled[:2])
+    assert one.links == other.links
