@@ -85,7 +85,7 @@ def retract(
     totals = np.logaddexp.reduce(ratios, axis=1)
 
     # The derivatives in tables of ones are the priors of their variables.
-    lone, lone_peaks = _packed(engine, alone)
+    lone, lone_peaks = (likelihoods, peaks) if alone is tables else _packed(engine, alone)
     ones = lone._replace(values=np.zeros(len(lone.values)))
     priors = _log_slopes(engine, Evidence(NO_EVIDENCE.findings, ones))
     chances = np.logaddexp.reduceat(priors + lone.values, lone.value_start[:-1])

@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from bnet.data.coded import CodedRows
     from bnet.model.network import BayesianNetwork
 
+_Tables = Mapping[Name, LogTable]
+
 _FEW = 16  # findings, for which comparing two plans costs more than it saves
 
 
@@ -157,29 +159,23 @@ class Case(NamedTuple):
         if len(names) <= _FEW:
             return {}
         inference, findings = self.inference, self.findings
-        own, found = inference.own_tables(findings), {}
+        own, found = inference.own_tables(findings), dict[Name, Retracted]()
 
-        def retract(
-            rest: Evidence | None, tables: Mapping[Name, tuple[LogTable, LogTable]]
-        ) -> None:
-            order, (given_others, alone) = list(tables), zip(*tables.values(), strict=True)
+        def retract(rest: Evidence | None, tables: _Tables, alone: _Tables | None = None) -> None:
+            order, logs = list(tables), list(tables.values())
+            lone = logs if alone is None else list(alone.values())
             each = retraction.retract(
-                inference.engine, self.evidence, rest, given_others, alone, variable, log_posterior
+                inference.engine, self.evidence, rest, logs, lone, variable, log_posterior
             )
             found.update({order[at]: retracted for at, retracted in each.items()})
 
         # Findings together can tie more discrete parents of Gaussian nodes than any one query does.
         with suppress(TooLargeError):
-            if (
-                len(tables := {name: (own[name], own[name]) for name in names if name in own})
-                > _FEW
-            ):
-                retract(
-                    inference.evidence({n: findings[n] for n in findings if n not in tables}),
-                    tables,
-                )
+            if len(tables := {name: own[name] for name in names if name in own}) > _FEW:
+                rest = {name: findings[name] for name in findings if name not in tables}
+                retract(inference.evidence(rest), tables)
         with suppress(TooLargeError):
             linked = [name for name in names if name not in own]
-            if len(linked) > _FEW and (tables := inference.linked_tables(findings, linked)):
-                retract(None, tables)
+            if len(linked) > _FEW and (pairs := inference.linked_tables(findings, linked)):
+                retract(None, *({name: pairs[name][at] for name in pairs} for at in (0, 1)))
         return found
