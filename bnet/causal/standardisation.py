@@ -58,7 +58,8 @@ class FrontDoor:
     The formula is sum_{w} P(w) sum_{m} P(m | x, w) [sum_{x'} P(x' | w) E(y | x', m, w)]. The first
     step finds the bracket for each case. Its regression is linear in the terms of x', even for a
     risk, so averaging over x' is putting in their mean given w. The rest of the formula is an
-    adjustment for w, with the bracket as the outcome.
+    adjustment for w, with the bracket as the outcome. That is linear too, since brackets outside
+    0 to 1 would drive a logistic fit to infinity. A risk is then the nearest one that is possible.
     """
 
     def __init__(
@@ -79,12 +80,13 @@ class FrontDoor:
         rest = cases.without(mediators)
         self._exposure_model = Regression(terms.covariates(rest.beside(exposure), self._own), False)
         rest = rest._replace(outcomes=self._brackets(cases.weights, cases.outcomes))
-        self._adjustment = BackDoor(rest, exposure, arms, is_risk)
+        self._adjustment = BackDoor(rest, exposure, arms, is_risk=False)
+        self._range = (0, 1) if is_risk else (-np.inf, np.inf)
         first = self._model.regression.leverages(cases.outcomes, cases.weights)
         self.leverages = np.maximum(first, self._adjustment.leverages)
 
     def __call__(self, weights: Floats, outcomes: Floats) -> Floats:
-        return self._adjustment(weights, self._brackets(weights, outcomes))
+        return self._adjustment(weights, self._brackets(weights, outcomes)).clip(*self._range)
 
     def _brackets(self, weights: Floats, outcomes: Floats) -> Floats:
         typical = [self._exposure_model.fitted(term, weights) for term in self._own.T]

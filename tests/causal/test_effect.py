@@ -10,6 +10,7 @@ import pytest
 import bnet
 from bnet import CPT, DAG, BayesianNetwork, DataError, ModelError
 from tests.causal import cohorts
+from tests.causal.random_studies import Study
 from tests.graph.reference import random_dag
 from tests.networks import joint_table
 
@@ -60,6 +61,14 @@ def test_a_front_door_through_a_measurement(is_dose, kinds):
     dag = "x -> m -> y; x <-> y; w -> {x m y}"
     found = bnet.effect(dag, frame, "x", "y", kinds=kinds, resamples=20)
     assert found.difference.value == pytest.approx(3, abs=0.12)
+
+
+def test_a_risk_through_a_front_door_is_no_surer_than_a_plain_share():
+    """In this study the first regression predicts some risks below 0."""
+    study = Study(np.random.default_rng(158), "front", "dose", "risk")
+    frame, arguments = study.sample(2000)
+    risk, low, high = bnet.effect(study.dag, frame, "x", "y", resamples=100, **arguments).control
+    assert high - low > 3 * (risk * (1 - risk) / 2000) ** 0.5
 
 
 def test_other_formulas_refuse_measurements_even_in_bins():
