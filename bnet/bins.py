@@ -11,10 +11,10 @@ It is a tuple of labels, so it passes wherever states do.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, Self, TypeGuard
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,7 +29,7 @@ from bnet.edges import (
     unrounded,
 )
 from bnet.errors import ModelError, check_option
-from bnet.labels import IndexedStates, Name, States
+from bnet.labels import IndexedStates, Name
 from bnet.spread import Spread
 
 OUTSIDE = -2
@@ -315,13 +315,3 @@ def bins_of_intervals(intervals: Iterable[Any]) -> Bins | None:
 
 def _restored(arguments: dict[str, Any]) -> Bins:
     return Bins(**arguments)
-
-
-def holds_numbers(states: States) -> TypeGuard[Bins]:
-    """Whether a function of these states takes numbers, as a sample of them has."""
-    return isinstance(states, Bins) and not states.is_labelled
-
-
-def as_arguments(variable: Name, states: States) -> Sequence[Any]:
-    """What a user's function is given for each state: its label, or the mean of its numbers."""
-    return states.known(variable, states.spread.means).tolist() if holds_numbers(states) else states

@@ -72,6 +72,19 @@ class Spread:
         values = np.where(self.is_whole[codes], np.ceil(values - 0.5) + 0.0, values)
         return np.asarray(values.clip(*self._ends[:, codes]))
 
+    def points(self, code: int, most: int) -> list[tuple[float, float]]:
+        """At most so many values that stand for a bin, with their shares. They have its mean."""
+        if most < 2 or self.least[code] == self.greatest[code]:
+            return [(self.means.item(code), 1.0)]
+        found = []
+        for share, start, stop in np.array([self._shares, self._starts, self._stops]).T[code]:
+            count = min(most // 2, round(stop - start)) if self.is_whole[code] else most // 2
+            if share > 0 and count:
+                middles = start + (stop - start) * (np.arange(count) + 0.5) / count
+                middles = middles.round(9) if self.is_whole[code] else middles
+                found += [(value, float(share / count)) for value in middles.tolist()]
+        return found
+
     def _pieces(self, low: Any, high: Any) -> list[tuple[Floats, Floats, Floats]]:
         """For each bin's two even pieces: the share from `low` to `high`, and where that lies."""
         low = np.where(self.is_whole, np.ceil(low) - 0.5, low)

@@ -199,7 +199,9 @@ class Spellings:
         label = as_label(value)
         if isinstance(self.labels, Counts) and not isinstance(value, bool | np.bool_):
             number = label if type(label) is int else as_number(value)
-            if number is not None and number % 1 == 0 and abs(number) < EXACT_FLOATS:
+            # No count is negative, and surveys write a missing answer as -9 or the like.
+            least = 0 if min(map(int, self.labels)) >= 0 else -EXACT_FLOATS
+            if number is not None and number % 1 == 0 and least <= number < EXACT_FLOATS:
                 return [self.labels.nearest(int(number))]
         is_float = isinstance(value, float | np.floating)
         if is_float and isinstance(label, int) and abs(label) >= EXACT_FLOATS:

@@ -1,20 +1,19 @@
 """The two kinds of node that a decision network adds to chance nodes."""
 
 import reprlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import product
-from math import prod
+from collections.abc import Callable, Iterable, Mapping
+from math import fsum, prod
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bnet.arrays import Floats
-from bnet.bins import as_arguments
 from bnet.data.kinds import Domain
 from bnet.errors import ModelError, listing
-from bnet.labels import Label, Name, States
+from bnet.labels import Label, Name, States, as_names
 from bnet.model.cpt import CPT
+from bnet.model.functions import answers, holds_numbers, positional
 from bnet.model.node import (
     Node,
     Numbers,
@@ -144,11 +143,11 @@ class Utility(Node):
 
     @classmethod
     def from_function(
-        cls, variable: Name, function: Callable[..., float], parents: Mapping[Name, Sequence[Label]]
-    ) -> Self:
+        cls, variable: Name, function: Callable[..., float], parents: Parents
+    ) -> "Utility":
         """The table of a function that takes a state of each parent and gives a number.
 
-        For `Bins` without labels of their own, it takes the mean of the values in a bin.
+        It is called as `CPT.from_function` calls one, and averaged over the numbers in each bin.
 
         Examples
         --------
@@ -156,15 +155,21 @@ class Utility(Node):
         >>> Utility.from_function("profit", lambda s, d: 5 * min(s, d) - 2 * s, sizes)[3, 1]
         -1.0
         """
+        function = positional(variable, function, parents)
+
+        def mean(found: list[tuple[Any, float]]) -> Any:
+            return found[0][0] if len(found) == 1 else fsum(each * share for each, share in found)
+
+        def build(states: Mapping[Name, States]) -> "Utility":
+            check_size(variable, _BYTES_PER_ENTRY * prod(map(len, states.values())))
+            return cls(variable, list(map(mean, answers(function, states))), states)
+
         if not isinstance(parents, Mapping):
-            raise ModelError(
-                f"The parents of {variable!r} must be a mapping to their states, such as "
-                '{"drill": ["yes", "no"]}.'
-            )
-        states = states_of_parents(variable, parents, parents)
-        check_size(variable, _BYTES_PER_ENTRY * prod(map(len, states.values())))
-        arguments = map(as_arguments, states, states.values())
-        return cls(variable, [function(*each) for each in product(*arguments)], states)
+            is_alone = not as_names(parents)
+            return build({}) if is_alone else cls(variable, [], parents)._changed(_build=build)
+        given = states_of_parents(variable, parents, parents)
+        has_numbers = any(map(holds_numbers, given.values()))
+        return build(given)._changed(_build=build if has_numbers else None)
 
     @property
     def values(self) -> Floats:

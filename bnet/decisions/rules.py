@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from bnet.bins import holds_numbers
 from bnet.decisions.nodes import Decision
 from bnet.decisions.policy import Policy
 from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States
 from bnet.model.cpt import CPT, certain
 from bnet.model.discrete import DiscreteNode
+from bnet.model.functions import holds_numbers, positional
 
 _PROBES = np.array([1e-9, 0.5, 1 - 1e-9])  # the quantiles of a bin at which a function is tried
 
@@ -32,7 +32,8 @@ def node_of_rule(decision: Decision, parents: Mapping[Name, States], rule: Any) 
         return CPT(name, options, {key: {rule[key]: 1} for key in rule}, parents)
     if callable(rule):
         labels = {parent: list(states) for parent, states in parents.items()}
-        return CPT.from_function(name, options, _on_states(name, parents, rule), labels)
+        on_states = _on_states(name, parents, positional(name, rule, parents))
+        return CPT.from_function(name, options, on_states, labels)
     return certain(name, options, decision.finding(rule))
 
 

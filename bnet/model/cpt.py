@@ -12,12 +12,13 @@ from numpy.typing import ArrayLike
 
 from bnet.arrays import Floats
 from bnet.between import range_of
-from bnet.bins import Bins, as_arguments
+from bnet.bins import Bins
 from bnet.data.spelling import Spellings
 from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States, state_index
 from bnet.model.discrete import DiscreteNode
 from bnet.model.editable import Editable
+from bnet.model.functions import answers, holds_numbers, positional
 from bnet.model.node import Numbers, Parents, check_size, frozen, listed_states, states_of_parents
 from bnet.model.ranked import check_ranking, ranked_rows
 from bnet.model.row_order import by_label, describe_row
@@ -94,8 +95,9 @@ class CPT(DiscreteNode, Editable):
     ) -> "CPT":
         """The table of a function that takes a state of each parent and gives a state or a row.
 
-        Unless `parents` maps each to its states, the function is called when a network is built.
-        For `Bins` without labels of their own it takes the mean of a bin, and may give a number.
+        Arguments that are all named after parents get those; otherwise they get the parents in
+        order. For `Bins` without labels of their own, the function takes and may give numbers.
+        Unless `parents` maps each to its states, it is called when a network is built.
 
         Examples
         --------
@@ -103,24 +105,15 @@ class CPT(DiscreteNode, Editable):
         >>> CPT.from_function("sum", [0, 1, 2], lambda a, b: a + b, bits)[1, 1][2]
         1.0
         """
-        if not callable(function):
-            raise ModelError(f"The table of {variable!r} needs a function, not {function!r}.")
-        states = listed_states(variable, states)
+        states, function = listed_states(variable, states), positional(variable, function, parents)
+        build = partial(_tabulated, variable, states, function)
         if not isinstance(parents, Mapping):
-            build = partial(cls.from_function, variable, states, function)
             pending = PendingCPT(variable, states, parents, build)
             return pending if pending.parents else build({})
-        parents = states_of_parents(variable, parents, parents)
-        row_bytes = _BYTES_PER_LABELLED_ROW + 8 * len(parents) + 48 * len(states)
-        check_size(variable, prod(map(len, parents.values())) * row_bytes)
-        rows, bins = {}, Spellings(states) if isinstance(states, Bins) else None
-        arguments = product(*map(as_arguments, parents, parents.values()))
-        for combination, given in zip(product(*parents.values()), arguments, strict=True):
-            row = function(*given)
-            if not isinstance(row, Mapping) and np.ndim(row) == 0:
-                row = {states[bins.state(variable, row)] if bins else row: 1.0}
-            rows[combination] = row
-        return cls(variable, states, rows, parents)
+        given = states_of_parents(variable, parents, parents)
+        # A fitted network knows better where the values lie in its bins.
+        has_numbers = any(map(holds_numbers, given.values()))
+        return build(given)._changed(_build=build if has_numbers else None)
 
     @classmethod
     def ranked(
@@ -259,9 +252,6 @@ class PendingCPT(CPT):
         self._require_parent_states()
         return self._parameters
 
-    def lined_up(self, states: Mapping[Name, States]) -> Any:
-        return self._build(self._declared_parent_states(states))
-
     def _labels(self) -> object:
         return super()._labels(), self._build
 
@@ -270,6 +260,27 @@ class PendingCPT(CPT):
 
     def _text_table(self) -> TextTable:
         return TextTable([f"{self._variable}={state}" for state in self._states], [])
+
+
+def _tabulated(
+    variable: Name, states: States, function: Callable[..., Any], parents: Mapping[Name, States]
+) -> CPT:
+    row_bytes = _BYTES_PER_LABELLED_ROW + 8 * len(parents) + 48 * len(states)
+    check_size(variable, prod(map(len, parents.values())) * row_bytes)
+    bins = Spellings(states) if isinstance(states, Bins) else None
+
+    def as_row(answer: Any) -> Any:
+        if isinstance(answer, Mapping) or np.ndim(answer):
+            return answer
+        return {states[bins.state(variable, answer)] if bins else answer: 1.0}
+
+    def mixed(found: list[tuple[Any, float]]) -> Any:
+        if len(found) == 1:
+            return as_row(found[0][0])
+        return sum(share * CPT(variable, states, as_row(each)).rows[0] for each, share in found)
+
+    rows = map(mixed, answers(function, parents))
+    return CPT(variable, states, dict(zip(product(*parents.values()), rows, strict=True)), parents)
 
 
 def certain(variable: Name, states: States, state: Any) -> CPT:

@@ -12,7 +12,7 @@ import numpy as np
 
 from bnet.bins import Bins
 from bnet.errors import ModelError, UnknownNameError, listing
-from bnet.labels import Label, Name, States, checked_name, checked_states, state_index
+from bnet.labels import Counts, Label, Name, States, checked_name, checked_states, state_index
 from bnet.model.cpt import CPT
 from bnet.model.described import description, renamed_description
 from bnet.model.discrete import DiscreteNode
@@ -48,7 +48,17 @@ def replace(self: "BayesianNetwork", *nodes: Node) -> "BayesianNetwork":
     """A new network, with these nodes in place of those of the same variables."""
     for node in nodes:
         _check_node(node, "Each argument of replace")
-    return _rebuilt(self, _with(self, nodes).values())
+    kept = (_with_own_states(self[node.variable], node) for node in nodes)
+    return _rebuilt(self, _with(self, kept).values())
+
+
+def _with_own_states(old: Node, new: Node) -> Node:
+    """A node that lists the labels of the old one's bins or counts is still about numbers."""
+    states, labels = (getattr(node, "states", ()) for node in (old, new))
+    is_lost = isinstance(states, Bins | Counts) and not isinstance(labels, Bins | Counts)
+    if is_lost and repr(tuple(states)) == repr(tuple(labels)):
+        return new._changed(_states=states)
+    return new
 
 
 def rename(

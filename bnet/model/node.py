@@ -15,7 +15,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from functools import cache, cached_property
 from itertools import islice, product
 from operator import is_
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -56,6 +56,8 @@ class Node(Tabular, ABC):
 
     _parameters: Floats
     _counts: Floats | None = None
+    _build: Callable[[Mapping[Name, States]], Any] | None = None
+    """Makes the node anew, if its numbers must wait for the states that a network declares."""
 
     def __init__(self, variable: Name, parents: Parents) -> None:
         self._variable = checked_name(variable)
@@ -144,6 +146,10 @@ class Node(Tabular, ABC):
         A parent that `states` lacks is not discrete.
         """
         declared, own = self._declared_parent_states(states), self._parent_states
+        if self._build is not None:
+            if own:
+                row_order(self._variable, own, declared)  # which refuses other states
+            return cast(Self, self._build(declared))
         if len(own) == len(declared) and all(map(is_, declared.values(), own.values())):
             return self
         rows, counts = self._parameters, self._counts

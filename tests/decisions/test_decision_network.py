@@ -88,6 +88,7 @@ def test_functions_take_numbers_for_bins():
     assert Utility.from_function("gain", len, named).values.tolist() == [5, 3]
 
     screen = Decision("screen", [False, True], ["age"])
+    gain = Utility("gain", gain.table, gain.parents)
     for bins in ages, bnet.Bins(ages.edges):
         model = DecisionNetwork([CPT("age", bins, [0.5, 0.3, 0.2]), screen, gain])
         for rule, worth in (lambda age: age >= 60, 5), (lambda age: age > 40, 6.5):

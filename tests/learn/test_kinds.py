@@ -174,7 +174,7 @@ def test_classifiers_leave_identifiers_out(estimator):
 
 
 def test_a_count_beyond_those_seen_is_the_nearest(tmp_path):
-    frame, new = customers(), np.array([[6], [7], [40], [0], [-1]])
+    frame, new = customers(), np.array([[6], [7], [40], [0]])
     net = bnet.fit("left -> calls", frame)
     bnet.save(net, tmp_path / "net.json")
     found = [
@@ -184,7 +184,7 @@ def test_a_count_beyond_those_seen_is_the_nearest(tmp_path):
     for estimator in bnet.NaiveBayes, bnet.NetworkClassifier:
         found.append(estimator().fit(frame[["calls"]].to_numpy(), frame["left"]).predict_proba(new))
     for table in found:
-        assert table == pytest.approx(table[[0, 0, 0, 3, 3]])
+        assert table == pytest.approx(table[[0, 0, 0, 3]])
         assert table[0, 1] > 0.8
     assert net.query("left", {"calls": 9})[True] == pytest.approx(found[0][0, 1])
 

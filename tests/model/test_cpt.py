@@ -215,9 +215,10 @@ def test_labels_stay_text_in_a_notebook():
 def test_a_function_takes_and_gives_numbers_for_bins():
     dose, level = Bins([0, 2, 4, 10]), Bins([0, 5, 10, 30])
     tripled = CPT.from_function("level", level, lambda dose: 3 * dose, {"dose": dose})
-    assert tripled.table.tolist() == np.eye(3).tolist()  # The middles 1, 3 and 7 give 3, 9 and 21.
+    shares = [[5 / 6, 1 / 6, 0], [0, 2 / 3, 1 / 3], [0, 0, 1]]  # of 0 to 6, 6 to 12 and 12 to 30
+    assert tripled.table == pytest.approx(np.array(shares), abs=0.005)
     risk = CPT.from_function("harm", [0, 1], lambda dose: [1 - dose / 10, dose / 10], ["dose"])
     net = BayesianNetwork([CPT("dose", dose, [0.5, 0.5, 0]), risk])
     assert net.query("harm")[1] == pytest.approx(0.2)
-    with pytest.raises(DataError, match="70 is outside the bins of 'level'"):
+    with pytest.raises(DataError, match=" is outside the bins of 'level'"):
         CPT.from_function("level", level, lambda dose: 10 * dose, {"dose": Bins([6, 8])})

@@ -1,0 +1,76 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import bnet
+from bnet import CPT, Bins, Decision, DecisionNetwork, ModelError, Utility
+
+SIZES = {"gain": [0, 10], "Cost": [1, 2]}
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda cost, gain: gain - cost,
+        lambda gain, cost, rate=1: gain - rate * cost,
+        lambda gain, other: gain - other,
+        lambda *both: both[0] - both[1],
+        int.__sub__,
+    ],
+)
+def test_arguments_go_by_name_or_else_by_position(function):
+    assert Utility.from_function("net", function, SIZES).table.tolist() == [[-1, -2], [9, 8]]
+    assert CPT.from_function("net", range(-2, 10), function, SIZES)[10, 1][9] == 1
+
+
+@pytest.mark.parametrize("function", [lambda cost, other: 0, lambda one: 0, lambda a, b, c: 0])
+def test_arguments_that_fit_neither_way_are_refused(function):
+    with pytest.raises(ModelError, match="but the parents are 'gain', 'Cost'"):
+        Utility.from_function("net", function, SIZES)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda seismic: "yes" if seismic == "closed" else "no",
+        lambda seismic, test: test if seismic == "closed" else "no",
+    ],
+)
+def test_a_rule_names_what_it_looks_at(rule):
+    solution = bnet.example("oil_wildcatter").solve(policy={"test": "yes", "drill": rule})
+    # A closed structure has the probability 0.24, and drilling then gains 87.5. The test costs 10.
+    assert solution.expected_utility == pytest.approx(0.24 * 87.5 - 10)
+
+
+def test_a_curve_or_a_threshold_is_averaged_over_each_bin():
+    parents = {"x": Bins([0, 1, 3])}
+    squares = Utility.from_function("u", lambda x: x * x, parents)
+    assert squares.values == pytest.approx([1 / 3, 13 / 3], abs=1e-4)
+    high = CPT.from_function("high", [False, True], lambda x: x > 2.5, parents)
+    assert high.rows == pytest.approx(np.array([[1, 0], [0.75, 0.25]]))
+
+
+@pytest.mark.parametrize("is_whole", [False, True])
+def test_a_fitted_network_says_where_the_values_lie_in_its_bins(is_whole):
+    ages = 18 + np.random.default_rng(0).beta(1, 4, 2000) * 50
+    ages, own = ages.round() if is_whole else ages, Bins([18, 30, 50, 70])
+    net = bnet.fit("age", pd.DataFrame({"age": ages}), kinds={"age": own}, alpha=0)
+    for parents in ["act", "age"], {"act": [0, 1], "age": own}:
+        gain = Utility.from_function("gain", lambda act, age: act * (age - 20), parents)
+        model = DecisionNetwork.from_network(net, [Decision("act", [0, 1]), gain])
+        assert model.solve().expected_utility == pytest.approx(ages.mean() - 20)
+    old = CPT.from_function("old", [0, 1], lambda age: [1 - age / 100, age / 100], {"age": own})
+    assert net.add_node(old).query("old")[1] == pytest.approx(ages.mean() / 100)
+
+
+def test_a_node_that_comes_back_from_pandas_keeps_its_bins():
+    net = bnet.BayesianNetwork([CPT("x", Bins([0, 1, 3]), [0.5, 0.5])])
+    again = net.replace(CPT("x", list(net.states("x")), [0, 1]))
+    assert again.query("x").mean == 2
+
+
+def test_a_negative_code_is_no_count():
+    net = bnet.fit("children", {"children": [0, 1, 2] * 9})
+    assert net.query("children", {"children": 7})[2] == 1
+    with pytest.raises(bnet.UnknownNameError, match="-9 is not a state"):
+        net.query("children", {"children": -9})
