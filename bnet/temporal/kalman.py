@@ -67,10 +67,8 @@ class _Windows:
         self.moves = np.full((len(self.slices), self.width), -1)
         goes_on = np.append(time[1:] != 0, False)[self.slices]
         for name, lag in staying:
-            now, then = (
-                self.places(Lagged(name, lag)),
-                self.places(Lagged(name, lag + (name in steps))),
-            )
+            now = self.places(Lagged(name, lag))
+            then = self.places(Lagged(name, lag + (name in steps)))
             at = np.flatnonzero((now >= 0) & goes_on)
             self.moves[at, now[at]] = then[at + 1]
 

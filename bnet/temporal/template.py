@@ -104,8 +104,11 @@ class Template:
         self.nodes = {n.variable: n for r in ("constant", "step", "last") for n in self.given[r]}
 
         self.tied = [Tied(node, 0, 1) for node in self.given["constant"]]
+        early: dict[Name, list[Node]] = {node.variable: [] for node in self.given["step"]}
+        for node in sorted(self.given["first"], key=self.lag_of):
+            early[node.variable].append(node)
         for node in self.given["step"]:
-            self.tied += self._over_time(node)
+            self.tied += self._over_time(early[node.variable], node)
         self.depth = max(1, *(each.start for each in self.tied))
         """From this slice on, all slices are alike."""
         self.reach = {name: 0 for name in self.nodes if self.role[name] != "last"}
@@ -215,9 +218,7 @@ class Template:
                 states[parent] = source.states
         return node.lined_up(states)
 
-    def _over_time(self, node: Node) -> list[Tied]:
-        early = [each for each in self.given["first"] if each.variable == node.variable]
-        early.sort(key=self.lag_of)
+    def _over_time(self, early: list[Node], node: Node) -> list[Tied]:
         starts = [*map(self.lag_of, early), max(self.lag_of(node), int(bool(early)))]
         if starts[0]:
             raise ModelError(

@@ -192,6 +192,17 @@ def test_a_slice_is_checked():
             TemporalNetwork(**nodes)
 
 
+def test_each_of_many_variables_finds_its_own_early_nodes():
+    names, first, step = [f"x{i}" for i in range(300)], [], []
+    for i, name in enumerate(names):
+        first.append(GaussianCPD(name, i, 1))
+        first.append(GaussianCPD(name, -i, 1, coefficients={Previous(name): 1}))
+        step.append(GaussianCPD(name, 2 * i, 1, coefficients={Previous(name, 2): 1}))
+    net = TemporalNetwork(first=first[::-1], step=step).unroll(3)
+    intercepts = [[net[f"{name}_{time}"].intercepts.item() for time in range(3)] for name in names]
+    assert intercepts == [[i, -i, 2 * i] for i in range(300)]
+
+
 def test_unrolling_keeps_titles_and_comments():
     plain = umbrella()
     model = bnet.TemporalNetwork(
