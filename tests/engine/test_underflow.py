@@ -5,6 +5,7 @@ import math
 import pytest
 
 from bnet import CPT, BayesianNetwork, Likelihood
+from bnet.model.inference.interface import Case
 from tests.networks import ON_OFF, star
 
 pytestmark = pytest.mark.usefixtures("tier")
@@ -67,6 +68,14 @@ def test_a_likelihood_may_span_more_than_a_double():
     net = BayesianNetwork([CPT("K", ["a", "b", "c"], [0.25, 0.75, 0])])
     evidence = {"K": Likelihood({"a": 1e-300, "b": 1e-300, "c": 1e300})}
     check(net, evidence, 0.25, math.log(1e-300))
+
+
+def test_a_log_posterior_keeps_its_digits_where_the_joint_is_subnormal():
+    rows = [[1e-24, 1], [6e-33, 1]]
+    findings = [CPT(f"f{i}", ON_OFF, rows, ["K"]) for i in range(10)]
+    net = BayesianNetwork([CPT("K", ["a", "b"], [0.5, 0.5]), *findings])
+    logs = Case.of(net, halves(10, 0)).log_posterior(0)
+    assert logs == pytest.approx([0, 10 * math.log(6e-9)], abs=1e-10)
 
 
 def test_wide_star_without_underflow():

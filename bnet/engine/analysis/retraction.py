@@ -35,23 +35,6 @@ class Retracted(NamedTuple):
     """ln P(finding)."""
 
 
-def log_posterior(
-    engine: Engine, evidence: Evidence, target: int, ruled_out: Sequence[int]
-) -> Floats | None:
-    """The logarithm of a posterior, exact however small. `ruled_out` states are known zeros."""
-    evidence = evidence._replace(log_scale=0.0)
-    if (posterior := engine.marginal(evidence, target)) is None:
-        return None
-    logs = np.log(np.maximum(posterior, _SMALLEST))
-    logs[list(ruled_out)] = -inf
-    if doubtful := np.flatnonzero((posterior < _SMALLEST) & (logs > -inf)).tolist():
-        total = engine.log_probability(evidence)
-        for state in doubtful:
-            supposed = supposing(engine.model, evidence, target, [state])
-            logs[state] = engine.log_probability(supposed) - total
-    return logs
-
-
 def retract(
     engine: Engine,
     evidence: Evidence,

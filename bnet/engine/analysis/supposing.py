@@ -4,7 +4,29 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bnet.engine.model import NO_TABLES, Evidence, Model, Tables
+from bnet.arrays import Floats
+from bnet.engine.engine import Engine
+from bnet.engine.model import NO_TABLES, Evidence, Model, Tables, logarithms
+
+_SURE = 1e-50  # If the total is TRUSTED, no posterior above this has underflowed.
+
+
+def log_posterior(
+    engine: Engine, evidence: Evidence, target: int, ruled_out: Sequence[int] = ()
+) -> Floats | None:
+    """The logarithm of a posterior, exact however small. `ruled_out` states are known zeros."""
+    if (posterior := engine.marginal(evidence, target)) is None:
+        return None
+    if posterior.min() > _SURE:
+        return np.log(posterior)
+    logs = logarithms(posterior)
+    if doubtful := sorted({*np.flatnonzero(posterior <= _SURE).tolist()} - {*ruled_out}):
+        evidence = evidence._replace(log_scale=0.0)
+        total = engine.log_probability(evidence)
+        for state in doubtful:
+            supposed = supposing(engine.model, evidence, target, [state])
+            logs[state] = engine.log_probability(supposed) - total
+    return logs
 
 
 def supposing(model: Model, evidence: Evidence, variable: int, states: Sequence[int]) -> Evidence:

@@ -13,6 +13,7 @@ import numpy as np
 from bnet.arrays import Codes, Floats, Ints
 from bnet.budget import current_limits
 from bnet.engine import costs
+from bnet.engine.analysis.supposing import log_posterior
 from bnet.engine.batch.block_plan import BlockPlan, RowQuestion, plan_blocks, scopes_only
 from bnet.engine.batch.block_run import RUN_BLOCKS, RowAnswers, Rows, Scratch
 from bnet.engine.engine import Engine
@@ -30,7 +31,6 @@ FEW_ROWS = 4
 """So many rows are not worth an estimate."""
 
 _SAMPLED_ROWS = 12
-_SURE_POSTERIOR = 1e-50  # If the total is TRUSTED, no posterior above this has underflowed.
 _NOTHING = np.zeros(0)
 
 
@@ -129,13 +129,14 @@ class RowEngine:
         answers = self._no_answers(question, log_tables, len(values))
         log_totals, posteriors, counts, shares = answers
         asked = np.array(question.asked, np.int64)
+        posterior_of = log_posterior if log else Engine.marginal
         for row, evidence in enumerate(self._evidence(question, codes, log_tables)):
             if question.task == JOINT:
-                posterior = engine.marginal(evidence, question.asked[0])
+                posterior = posterior_of(engine, evidence, question.asked[0])
                 if posterior is None:
                     log_totals[row] = -inf
                 else:
-                    posteriors[:, row] = self._log(posterior, evidence, asked) if log else posterior
+                    posteriors[:, row] = posterior
             elif question.task == GRADIENT:
                 log_totals[row], gradient = engine.log_gradient(evidence, asked)
                 if gradient is not None:
@@ -148,17 +149,6 @@ class RowEngine:
             else:
                 log_totals[row] = engine.log_probability(evidence)
         return answers
-
-    def _log(self, posterior: Floats, evidence: Evidence, asked: Ints) -> Floats:
-        """The logarithm of a posterior, even where that has underflowed."""
-        if posterior.min() > _SURE_POSTERIOR:
-            return np.log(posterior)
-        states = self.model.first_state[asked[0]] + np.arange(len(posterior))
-        each = [evidence._replace(findings=np.append(evidence.findings, s)) for s in states]
-        joint = np.array([self.engine.log_probability(e._replace(log_scale=0.0)) for e in each])
-        joint -= joint.max()
-        joint -= np.logaddexp.reduce(joint)
-        return joint
 
     def _evidence(self, question: RowQuestion, codes: Codes, log_tables: Floats) -> list[Evidence]:
         findings = np.add(codes.T, self.model.first_state.take(question.observed), order="C")

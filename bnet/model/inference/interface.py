@@ -21,7 +21,7 @@ from bnet.engine.analysis.policies import counted_utilities as counted_utilities
 from bnet.engine.analysis.policies import first_best as first_best
 from bnet.engine.analysis.retraction import Retracted as Retracted
 from bnet.engine.analysis.sensitivity import SensitivityFunctions as SensitivityFunctions
-from bnet.engine.analysis.supposing import supposing
+from bnet.engine.analysis.supposing import log_posterior, supposing
 from bnet.engine.model import TIE as TIE
 from bnet.engine.model import Evidence
 from bnet.errors import TooLargeError
@@ -128,7 +128,7 @@ class Case(NamedTuple):
 
     def log_posterior(self, variable: int, ruled_out: Sequence[int] = ()) -> Floats:
         """Its logarithm, exact however small. Naming states known to be impossible saves work."""
-        found = retraction.log_posterior(self.inference.engine, self.evidence, variable, ruled_out)
+        found = log_posterior(self.inference.engine, self.evidence, variable, ruled_out)
         return self.inference.possible(found, self.findings)
 
     def marginals(self, variables: Ints) -> Floats:
