@@ -8,13 +8,13 @@ the next slice. A slice costs the cube of the window's width.
 A window need not be full: an unknown that is in no equation counts as 0.
 """
 
-from math import hypot
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bnet._jit import Kernel
 from bnet.arrays import Floats, Ints
+from bnet.engine.gaussian.arithmetic import absorb
 
 _TURNS_PER_CALL = 5e6
 
@@ -24,13 +24,13 @@ class Triangles(NamedTuple):
 
     roots: Floats  # slices x unknowns x (unknowns and the right side)
     moves: Ints  # each one's place in the next window. Those that leave come first, and have -1.
-    squares: Floats  # by slice: the sum of the squared residuals
+    misfits: Floats  # by slice: minus half the sum of the squared residuals
 
     def log_integrals(self) -> Floats:
-        """Each slice's share of ln of the integral of exp(-squares / 2), without powers of 2 pi."""
-        pivots = self.roots.diagonal(axis1=1, axis2=2)
+        """Each slice's share of ln of the integral of exp(misfits), without powers of 2 pi."""
+        pivots = abs(self.roots.diagonal(axis1=1, axis2=2))
         logs = np.log(pivots, out=np.zeros(pivots.shape), where=pivots > 0)
-        shares = -logs.sum(axis=1) - self.squares / 2
+        shares = self.misfits - logs.sum(axis=1)
         shares[1:] += (logs * (self.moves >= 0)).sum(axis=1)[:-1]
         return np.asarray(shares)
 
@@ -75,6 +75,7 @@ def _in_stretches(kernel: Kernel[..., None], turns: int, slices: range, *argumen
 def _triangulate(found: Triangles, equations: Floats, row: Floats, first: int, end: int) -> None:
     roots, moves, width = found.roots, found.moves, len(row) - 1
     for at in range(first, end):
+        root, misfit = roots[at], found.misfits[at : at + 1]
         for kept in range(width if at else 0):
             if moves[at - 1, kept] >= 0:
                 for column in range(width):
@@ -82,24 +83,11 @@ def _triangulate(found: Triangles, equations: Floats, row: Floats, first: int, e
                 for column in range(kept, width):
                     row[moves[at - 1, column]] = roots[at - 1, kept, column]
                 row[width] = roots[at - 1, kept, width]
-                _rotate_into(roots[at], row)
+                absorb(root, row, misfit)
         for equation in range(equations.shape[1]):
             for column in range(width + 1):
                 row[column] = equations[at, equation, column]
-            _rotate_into(roots[at], row)
-            found.squares[at] += row[width] * row[width]
-
-
-def _rotate_into(root: Floats, row: Floats) -> None:
-    """Add an equation to a triangle. Its residual is left at the end of `row`."""
-    for pivot in range(len(root)):
-        if row[pivot] != 0:
-            length = hypot(root[pivot, pivot], row[pivot])
-            cosine, sine = root[pivot, pivot] / length, row[pivot] / length
-            for column in range(pivot, len(row)):
-                upper, lower = root[pivot, column], row[column]
-                root[pivot, column] = cosine * upper + sine * lower
-                row[column] = cosine * lower - sine * upper
+            absorb(root, row, misfit)
 
 
 def _solve(found: Triangles, means: Floats, covariances: Floats, first: int, end: int) -> None:
