@@ -73,9 +73,9 @@ class NoisyChain(NamedTuple):
 def pack_tables(scopes: Sequence[Sequence[int]], tables: Sequence[Floats]) -> Tables:
     """Lay tables end to end."""
     return Tables(
-        scope_start=_starts(map(len, scopes)),
+        scope_start=starts_of(map(len, scopes)),
         scope=np.fromiter(chain.from_iterable(scopes), np.int64),
-        value_start=_starts(table.size for table in tables),
+        value_start=starts_of(table.size for table in tables),
         values=np.concatenate([np.empty(0), *tables], axis=None),
     )
 
@@ -83,7 +83,7 @@ def pack_tables(scopes: Sequence[Sequence[int]], tables: Sequence[Floats]) -> Ta
 def pack_model(parents: Sequence[Sequence[int]], rows: Sequence[Floats]) -> Model:
     """The model with these parents and, for each variable, a row per parent combination."""
     cpts = pack_tables([[*each, child] for child, each in enumerate(parents)], rows)
-    first_state = _starts(table.shape[1] for table in rows)
+    first_state = starts_of(table.shape[1] for table in rows)
     counts = np.diff(first_state)
     zeros = np.flatnonzero(cpts.values == 0)
     holder = np.searchsorted(cpts.value_start, zeros, side="right") - 1
@@ -153,7 +153,8 @@ def integers(size: int) -> Ints:
     return np.zeros(size, np.int64)
 
 
-def _starts(sizes: Iterable[int]) -> Ints:
+def starts_of(sizes: Iterable[int]) -> Ints:
+    """Where each of some things starts when they lie end to end, and where the last ends."""
     return np.array([0, *accumulate(sizes)], np.int64)
 
 

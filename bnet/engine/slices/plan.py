@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from bnet.arrays import Ints
 from bnet.budget import check_memory
 from bnet.engine.engine import Engine
-from bnet.engine.model import JOINT, pack_evidence, pack_model
+from bnet.engine.model import JOINT, pack_evidence, pack_model, starts_of
 
 Strides = Mapping[int, int]
 """For each slot of a table, how far apart its states lie."""
@@ -166,7 +166,7 @@ def linked(
 
     fields: dict[str, list[int]] = defaultdict(list, first_known=[0])
     for steps in plans:
-        outs = (room + _starts([planner.size(step.out) for step in steps])).tolist()
+        outs = (room + starts_of(planner.size(step.out) for step in steps)).tolist()
         homes = {MESSAGE: message, TIED: 1, BY_ROW: by_row, UNIT: 0, **dict(enumerate(outs))}
         choices = (at for at, step in enumerate(steps) if len(step.axes) > len(step.out))
         fields["last_choice"].append(len(fields["out"]) + max(choices, default=0))
@@ -180,11 +180,11 @@ def linked(
     fields["size"], fields["run"] = [planner.size(s.out) for s in every], [s.run for s in every]
     fields["runs"], fields["incoming"] = [planner.size(s.out) // s.run for s in every], incoming
     fields["is_first"], fields["is_last"] = [k.is_first for k in kinds], [k.is_last for k in kinds]
-    first_term, places = _starts(terms), np.empty((2, sum(terms)), np.uint32)
+    first_term, places = starts_of(terms), np.empty((2, sum(terms)), np.uint32)
     for step, start, end in zip(every, first_term, first_term[1:], strict=False):
         places[:, start:end] = _places(step, planner.sizes)
     arrays = {name: np.array(fields[name], np.int64) for name in Program._fields[:-4]}
-    arrays |= {"first_step": _starts(list(map(len, plans))), "first_term": first_term}
+    arrays |= {"first_step": starts_of(map(len, plans)), "first_term": first_term}
     return Program._make([*arrays.values(), *places, message, by_row])
 
 
@@ -195,7 +195,3 @@ def _places(step: Step, sizes: Mapping[int, int]) -> NDArray[np.uint32]:
         along = np.outer(strides, range(sizes[slot])).astype(np.uint32)
         places = (along[:, :, None] + places[:, None, :]).reshape(2, -1)
     return places
-
-
-def _starts(sizes: Sequence[int]) -> Ints:
-    return np.cumsum([0, *sizes], dtype=np.int64)

@@ -155,7 +155,7 @@ def _draw_groups(
     nodes = posterior.plan.system.nodes
     values: dict[int, NDArray[Any]] = {}
     for group in np.flatnonzero(posterior.plan.arrays.groups.is_wanted).tolist():
-        values |= posterior.draws(group, drawn, np.zeros(rows, np.int64), random)
+        values |= posterior.draws(group, drawn, rows, random)
     return {nodes[node].variable: each for node, each in values.items()}
 
 

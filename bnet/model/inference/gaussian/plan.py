@@ -13,16 +13,16 @@ their discrete parents, and its posterior over those parents weighs the groups' 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain
 from math import prod
 
 import numpy as np
 
-from bnet.arrays import Floats, Ints
+from bnet.arrays import Ints
 from bnet.budget import current_limits, format_bytes
 from bnet.engine.gaussian.equations import Equations
 from bnet.engine.gaussian.groups import CONSTANT, NONE, OBSERVED, WANTED
 from bnet.engine.gaussian.plan import GroupPlan, plan_groups
+from bnet.engine.model import pack_tables
 from bnet.errors import ModelError, TooLargeError, listing
 from bnet.labels import Name, States
 from bnet.model.gaussian import GaussianCPD
@@ -38,14 +38,11 @@ class GaussianSystem:
         self.positions = {node.variable: position for position, node in enumerate(nodes)}
         self.discrete_names = tuple(states)
         discrete = {name: position for position, name in enumerate(states)}
-        parameters = [node.parameters.ravel() for node in nodes]
-        self.equations = Equations(
-            *_packed([self._parent_positions(node) for node in nodes]),
-            *_packed([[discrete[name] for name in node.discrete_parents] for node in nodes]),
-            _starts(parameters),
-            np.concatenate([np.empty(0), *parameters]),
-            np.array([len(each) for each in states.values()], np.int64),
-        )
+        scopes = [[discrete[name] for name in node.discrete_parents] for node in nodes]
+        tables = pack_tables(scopes, [node.parameters for node in nodes])
+        links = pack_tables([self._parent_positions(node) for node in nodes], [])
+        state_counts = np.array([len(each) for each in states.values()], np.int64)
+        self.equations = Equations(links.scope_start, links.scope, *tables, state_counts)
         # Where a variable has one state, it is as good as observed.
         self.free_states = np.where(self.equations.state_counts == 1, 0, NONE)
         self.constants = {
@@ -153,11 +150,3 @@ class GaussianPlan:
             f"{format_bytes(limits.memory)}.{cause} Observe {way_out}more of the group, or raise "
             "bnet.limits."
         )
-
-
-def _starts(lists: Sequence[Sequence[int] | Floats]) -> Ints:
-    return np.array([0, *accumulate(map(len, lists))], np.int64)
-
-
-def _packed(lists: list[list[int]]) -> tuple[Ints, Ints]:
-    return _starts(lists), np.array(list(chain.from_iterable(lists)), np.int64)

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet.arrays import Floats, Ints
+from bnet.arrays import Floats, Ints, combination_codes
 from bnet.engine.gaussian.covariance import all_covariances, covariance_of
-from bnet.engine.gaussian.groups import NONE, clique_span, clique_width
+from bnet.engine.gaussian.groups import NONE, clique_span
 from bnet.engine.gaussian.solve import solve
 from bnet.errors import FarEvidenceError, ModelError
 from bnet.model.gaussian import beyond_doubles
@@ -121,34 +121,32 @@ class GaussianPosterior:
         return covariance_of(self.plan.arrays, self.solution.factors, np.array(nodes, np.int64))
 
     def draws(
-        self, group: int, states: Ints | Mapping[int, Ints], rows: Ints, rng: np.random.Generator
+        self, group: int, states: Mapping[int, Ints], rows: int, rng: np.random.Generator
     ) -> dict[int, Floats]:
-        """A joint posterior draw of a group's hidden nodes for each entry of `rows`.
+        """So many joint draws of a group's hidden nodes, given the first row of values.
 
         `states[variable]` is a discrete variable's state in each draw.
         """
         plan, combinations = self.plan, self.combination_of(group, states)
         noises: dict[int, Floats] = {}
         for node in filter(plan.is_hidden, plan.members(group)[::-1].tolist()):
-            factors = self._by_combination(self.solution.factors, node).T
-            noise = factors[0][combinations] * rng.standard_normal(len(rows))
-            for multiples, other in zip(
-                factors[1:], self._tree.nodes[clique_span(self._tree, node)][1:], strict=True
-            ):
+            clique = self._tree.nodes[clique_span(self._tree, node)]
+            entries = self.solution.factors[self._layout.factor_start[node] :]
+            factors = entries[: self._combinations(group) * len(clique)].reshape(-1, len(clique)).T
+            noise = factors[0][combinations] * rng.standard_normal(rows)
+            for multiples, other in zip(factors[1:], clique[1:], strict=True):
                 noise += multiples[combinations] * noises[other]
             noises[node] = noise
-        return {node: self.means(node)[combinations, rows] + noises[node] for node in noises}
+        return {node: self.means(node)[combinations, 0] + noises[node] for node in noises}
 
-    def combination_of(self, group: int, states: Ints | Mapping[int, Ints]) -> Ints:
+    def combination_of(self, group: int, states: Mapping[int, Ints]) -> Ints:
         """The group's combination in each of some draws, of which `states[variable]` has one each.
 
         A group without a scope gives one zero, which broadcasts.
         """
-        counts = self.plan.system.equations.state_counts
-        combinations = np.zeros(1, np.int64)
-        for parent in self.scopes[group]:
-            combinations = combinations * counts[parent] + states[parent]
-        return combinations
+        scope, counts = self.scopes[group], self.plan.system.equations.state_counts
+        codes, sizes = [states[each] for each in scope], [counts.item(each) for each in scope]
+        return combination_codes(codes, sizes, 1).astype(np.int64)
 
     @cached_property
     def _covariances(self) -> Floats:
@@ -157,13 +155,6 @@ class GaussianPosterior:
     def _combinations(self, group: int) -> int:
         start = self._layout.table_start
         return 1 if group == NONE else start.item(group + 1) - start.item(group)
-
-    def _by_combination(self, entries: Floats, node: int) -> Floats:
-        """A node's share of entries laid out like the factors, as combinations x clique."""
-        count = self._combinations(self.plan.group_of(node))
-        start = self._layout.factor_start.item(node)
-        width = clique_width(self._tree, node)
-        return entries[start : start + count * width].reshape(count, width)
 
     def _check_resolved(self, groups: list[int], peaks: Floats, table: Floats) -> None:
         """Refuse evidence so far out that rounding would decide which combination is likeliest."""

@@ -9,7 +9,7 @@ from bnet.arrays import Floats, Ints
 from bnet.caching import BoundedCache
 from bnet.data.coded import CodedRows
 from bnet.engine.batch.engine import RowEngine
-from bnet.engine.model import GRADIENT, JOINT, TIE, TOTAL
+from bnet.engine.model import GRADIENT, JOINT, TIE, TOTAL, logarithms
 from bnet.errors import ModelError
 from bnet.labels import Name
 from bnet.model.discrete import DiscreteNode
@@ -135,8 +135,7 @@ class Scorer:
         if node.parents:
             no_evidence = CodedRows.of_blocks(1, {})
             return Star(self._planned_posteriors(no_evidence, target, log=True)[0], leaves)
-        with np.errstate(divide="ignore"):
-            return Star(np.log(node.rows[0]), leaves)
+        return Star(logarithms(node.rows[0]), leaves)
 
     def _sources_of(self, data: CodedRows, target: Name | None) -> Sources:
         key = (data.discrete, data.continuous, tuple(data.counts), with_ranges(data), target)

@@ -45,10 +45,10 @@ def test_draws_have_the_posteriors_moments(seed):
     *_, (posterior, codes, _, _, means, covariances) = solved_case(seed)
     rng, count, drawn = np.random.default_rng(seed), 40_000, {}
     for group in range(len(posterior.scopes)):
-        drawn |= posterior.draws(group, codes.repeat(count, axis=1), np.full(count, 2), rng)
+        drawn |= posterior.draws(group, codes.repeat(count, axis=1), count, rng)
     hidden, draws = list(drawn), np.array(list(drawn.values()))
-    covariance = covariances[2][np.ix_(hidden, hidden)]
+    covariance = covariances[0][np.ix_(hidden, hidden)]
     stds = np.sqrt(covariance.diagonal())
     assert len(hidden) == 9 - len(posterior.plan.observed)
-    assert_allclose((draws.mean(axis=1) - means[2, hidden]) / stds, 0, atol=0.025)
+    assert_allclose((draws.mean(axis=1) - means[0, hidden]) / stds, 0, atol=0.025)
     assert_allclose((np.cov(draws) - covariance) / np.outer(stds, stds), 0, atol=0.035)
