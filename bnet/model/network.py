@@ -166,7 +166,7 @@ class BayesianNetwork(Network):
         >>> best["cancer"], round(best.probability, 4)
         ('no', 0.7915)
         """
-        return self._inference.map_query(variables, evidence)
+        return self._inference.best_assignments(variables, evidence, 1)[0]
 
     def plan(
         self,

@@ -31,7 +31,6 @@ FEW_ROWS = 4
 """So many rows are not worth an estimate."""
 
 _SAMPLED_ROWS = 12
-_NOTHING = np.zeros(0)
 
 
 class Method(NamedTuple):
@@ -82,9 +81,8 @@ class RowEngine:
         method: Method,
         codes: Codes,
         log_tables: Floats,
-        weights: Floats = _NOTHING,
-        *,
-        log: bool = False,
+        weights: Floats,
+        log: bool,
     ) -> RowAnswers:
         """Answer some rows, given as for `Rows`. With `log`, the posteriors are logarithms.
 
@@ -143,20 +141,17 @@ class RowEngine:
                     live = np.flatnonzero(gradient.cpts > -inf)
                     logs = gradient.cpts[live] + self._logarithms[live]
                     counts[live] += weights[row] * np.exp(logs)
-                    shares[:, row] = weights[row] * np.exp(
-                        gradient.likelihoods + evidence.likelihoods.values
-                    )
+                    logs = gradient.likelihoods + evidence.likelihoods.values
+                    shares[:, row] = weights[row] * np.exp(logs)
             else:
                 log_totals[row] = engine.log_probability(evidence)
         return answers
 
     def _evidence(self, question: RowQuestion, codes: Codes, log_tables: Floats) -> list[Evidence]:
         findings = np.add(codes.T, self.model.first_state.take(question.observed), order="C")
+        found = [findings[row] for row in range(len(findings))]
         if any(question.has_gaps):
-            seen = codes.T >= 0
-            found = [findings[row][seen[row]] for row in range(len(findings))]
-        else:
-            found = [findings[row] for row in range(len(findings))]
+            found = [own[is_seen] for own, is_seen in zip(found, codes.T >= 0, strict=True)]
         if not question.scopes:
             return [Evidence(each, NO_TABLES) for each in found]
         likelihoods, sizes = _empty_tables(question.scopes, tuple(self.table_sizes(question)))

@@ -94,11 +94,6 @@ class Inference:
     def log_probability(self, findings: Findings | None) -> float:
         return self.engine.log_probability(self.evidence(findings))
 
-    def map_query(
-        self, variables: Name | Iterable[Name] | None, findings: Findings | None
-    ) -> Assignment:
-        return self.best_assignments(variables, findings, 1)[0]
-
     def best_assignments(
         self, variables: Name | Iterable[Name] | None, findings: Findings | None, most: int
     ) -> list[Assignment]:

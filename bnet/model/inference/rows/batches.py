@@ -143,7 +143,7 @@ def _solve(job: Job, work: _Work) -> Batch:
         )
     if question.observed or question.scopes or question.asked:
         codes = job.data.codes[:, rows]
-        answers = job.engine.solve(question, method, codes, log_tables, weights, log=job.log)
+        answers = job.engine.solve(question, method, codes, log_tables, weights, job.log)
     else:
         answers = RowAnswers(np.zeros(count), log_tables, _NO_WEIGHTS, log_tables)
     np.add(answers.log_totals, offsets, out=answers.log_totals)
