@@ -88,9 +88,8 @@ class Policy(Report):
     def options(self, situation: Any = ()) -> Options:
         """Each option's expected utility in a situation, if later decisions are the best."""
         values = self._values[self._place(situation)].tolist()
-        return Options(
-            self.decision, dict(zip(self._options, values, strict=True)), self[situation]
-        )
+        utilities = dict(zip(self._options, values, strict=True))
+        return Options(self.decision, utilities, self[situation])
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Each situation that can arise, with the best option and each option's utility."""
@@ -137,9 +136,8 @@ class Policy(Report):
             )
         place = tuple(state_index(v, self._net.states(v), given[v]) for v in self.observed)
         if not self._is_possible[place]:  # This raises the error that names the conflict.
-            self._net.query(
-                self.decision, {**self._evidence, **{v: given[v] for v in self.observed}}
-            )
+            observed = {name: given[name] for name in self.observed}
+            self._net.query(self.decision, {**self._evidence, **observed})
         return place
 
     def _header(self) -> Sequence[object]:

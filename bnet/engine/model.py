@@ -102,9 +102,7 @@ def pack_evidence(
     findings = np.array([first(variable) + state for variable, state in observed.items()], np.int64)
     if not log_tables:
         return Evidence(findings, NO_TABLES)
-    likelihoods = pack_tables(
-        [scope for scope, _ in log_tables], [table for _, table in log_tables]
-    )
+    likelihoods = pack_tables(*zip(*log_tables, strict=True))
     values, starts = likelihoods.values, likelihoods.value_start
     peaks = np.maximum.reduceat(values, starts[:-1])
     peaks[peaks == -np.inf] = 0

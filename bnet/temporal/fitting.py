@@ -148,9 +148,8 @@ def _shaped(
     for name in domains:
         parents = dag.parents(name) if name in lagged else ()
         for depth in sorted({0, *(lagged[parent].lag for parent in parents)})[:-1]:
-            nodes["first"].append(
-                blank(name, [p for p in parents if lagged[p].lag <= depth], every)
-            )
+            existing = [parent for parent in parents if lagged[parent].lag <= depth]
+            nodes["first"].append(blank(name, existing, every))
         nodes["constant" if name in constant else "step"].append(blank(name, parents, every))
     return Template(**nodes)
 

@@ -129,10 +129,8 @@ class Kalman:
             members, groups = self._members(tied), self._combinations(tied)
             count = len(tied.node.parameters)
             moments = moments_of([self._filled(each, means) for each in members], groups, count)
-            places, groups = (
-                np.column_stack([*map(windows.places, members)]),
-                groups[windows.slices],
-            )
+            places = np.column_stack([*map(windows.places, members)])
+            groups = groups[windows.slices]
             spread = np.zeros(moments.roots.shape)
             for one, own in enumerate(places.T):
                 at = np.flatnonzero((own >= 0) & (groups >= 0))

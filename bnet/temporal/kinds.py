@@ -32,9 +32,8 @@ def kinds_of(
     leaves = slices.leaves - {asked, *traced}
     known, patchy = set(map(slices.slot, leaves)), dict[int, tuple[Name, int]]()
     for name in filter((noted - leaves - {asked}).__contains__, slices.discrete):
-        slots = {
-            slices.slot(name, lag): (name, lag) for lag in range(readings.template.reach[name] + 1)
-        }
+        lags = range(readings.template.reach[name] + 1)
+        slots = {slices.slot(name, lag): (name, lag) for lag in lags}
         (known if seen[name].all() else patchy).update(slots)
 
     stage = _stages(sequences, slices.template.depth)

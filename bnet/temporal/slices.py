@@ -61,10 +61,8 @@ class Slices:
             if isinstance(node, GaussianCPD):
                 widths[node.variable] = max(widths.get(node.variable, 0), len(node.parameters))
         ends = list(accumulate(widths.values(), initial=0))
-        self.columns, self._width = (
-            dict(zip(widths, map(slice, ends, ends[1:]), strict=True)),
-            ends[-1],
-        )
+        self._width = ends[-1]
+        self.columns = dict(zip(widths, map(slice, ends, ends[1:]), strict=True))
         """Where a Gaussian reading or a soft finding lies among a slice's likelihoods."""
 
         self._parts: list[Floats] = []
@@ -140,9 +138,8 @@ class Slices:
             if isinstance(node := each.node, GaussianCPD) and node.variable in readings.numbers:
                 values, *parents = _numbers(each, readings)
                 table = node.log_likelihood(values, np.column_stack(parents) if parents else None).T
-                np.copyto(
-                    logs[self.columns[node.variable]][: len(table)], table, "no", each.serves(time)
-                )
+                own = logs[self.columns[node.variable]][: len(table)]
+                np.copyto(own, table, where=each.serves(time))
         for name, columns in self.columns.items():
             if name in readings.soft:
                 with np.errstate(divide="ignore"):

@@ -78,23 +78,13 @@ def learn_temporal_structure(
             )
             found[name] = column.states if isinstance(column.states, Bins) else column.kind
             past += [name] * bool(lag or variable in held)
-    others = (
-        DAG(forbidden).edges
-        if isinstance(forbidden, str)
-        else getattr(forbidden, "edges", forbidden)
-    )
+    forbidden = DAG(forbidden) if isinstance(forbidden, str) else forbidden
+    others = getattr(forbidden, "edges", forbidden)
     present = [name for name in positions if name not in held]
     backwards = [*permutations(past, 2), *((now, then) for now in present for then in past)]
-    dag = learn_structure(
-        pd.DataFrame(wide),
-        method,
-        kinds={
-            name: "gaussian" if kind == "gaussian" else "categorical"
-            for name, kind in found.items()
-        },
-        forbidden=[*others, *backwards],
-        **options,
-    )
+    coded = {name: "gaussian" if found[name] == "gaussian" else "categorical" for name in found}
+    forbidden = [*others, *backwards]
+    dag = learn_structure(pd.DataFrame(wide), method, kinds=coded, forbidden=forbidden, **options)
     own = {name: name for name in found if name in positions or dag.children(name)}
     edges = [(own[parent], own[child]) for parent, child in dag.edges]
     return LearnedDAG(edges, {name: found[name] for name in own}, left_out)

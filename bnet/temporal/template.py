@@ -203,9 +203,7 @@ class Template:
         states = {}
         for parent in node.parents:
             variable, lag = self.parents[parent] = Lagged.of(parent, self._by_text)
-            if variable not in self.nodes:
-                raise UnknownNameError.among(variable, self.nodes, "a variable of the network")
-            theirs = self.role[variable]
+            source, theirs = self.node(variable), self.role[variable]
             is_allowed = theirs == "constant" or (theirs, role) != ("step", "constant")
             if lag:
                 is_allowed = theirs == "step" and role in ("first", "step")
@@ -214,7 +212,7 @@ class Template:
                     f"{name!r}, in {role}=, cannot have the parent {parent!r}, in {theirs}=. Edges "
                     "lead from constant= to step= to last=, and lags lie within step=."
                 )
-            if isinstance(source := self.nodes[variable], DiscreteNode):
+            if isinstance(source, DiscreteNode):
                 states[parent] = source.states
         return node.lined_up(states)
 

@@ -153,9 +153,8 @@ class TiedRows:
         if name in self.tied:
             gap = -1 if values.dtype.kind == "i" else np.nan
             values = np.where(self.tied[name].serves(self._sequences.time), values, gap)
-        return Column(
-            name, values.astype(self._template.nodes[variable].cell_type), self.domains[name].states
-        )
+        node = self._template.nodes[variable]
+        return Column(name, values.astype(node.cell_type), self.domains[name].states)
 
     def _statistics(self, family: Family, at: int, counts: Floats, shares: Floats) -> Statistics:
         assert self._series is not None
@@ -175,9 +174,8 @@ class TiedRows:
             moments = expected_moments(own, shares, node.intercepts, node.stds)
         else:
             group, row = shares.nonzero()
-            moments = moments_of(
-                [c[row] for c in (*parents, own)], group, groups, shares[group, row]
-            )
+            columns = [column[row] for column in (*parents, own)]
+            moments = moments_of(columns, group, groups, shares[group, row])
         return GaussianMoments.of(family, moments)
 
     def _by_unrolling(self, families: Sequence[Family], template: Template) -> Sums:
@@ -198,7 +196,8 @@ class TiedRows:
             for name, family in flat.items():
                 own: Any = sums.statistics[name]
                 found |= added({family.variable: replace(own, family=family)}, found)
-        return Sums(added(_of_no_rows(families), found), len(self._sequences.data), total)
+        no_rows = {each.variable: ESTIMATORS[each.kind].of_no_rows(each) for each in families}
+        return Sums(added(no_rows, found), len(self._sequences.data), total)
 
     @cached_property
     def _wide(self) -> dict[int, Rows]:
@@ -233,12 +232,7 @@ def blank(name: Name, parents: Iterable[Name], domains: Mapping[Name, Domain]) -
     """A node with the right shape, whose numbers mean nothing."""
     family = family_of(name, list(parents), domains)
     if family.kind == "gaussian":
-        return GaussianCPD(
-            name, 0, 1, family.parent_states, dict.fromkeys(family.continuous_parents, 0)
-        )
+        coefficients = dict.fromkeys(family.continuous_parents, 0)
+        return GaussianCPD(name, 0, 1, family.parent_states, coefficients)
     rows = np.full((family.combinations, family.width), 1 / family.width)
     return CPT(name, family.states[0], rows, family.parent_states)
-
-
-def _of_no_rows(families: Sequence[Family]) -> dict[Name, Statistics]:
-    return {f.variable: ESTIMATORS[f.kind].of_no_rows(f) for f in families}

@@ -39,9 +39,7 @@ class Tracker:
         groups = gaussian_groups(template, self._nodes)
         self._groups = [own for own in groups if not any(t.node.discrete_parents for t in own)]
         linear = {each.node.variable for group in self._groups for each in group}
-        self._slices = Slices(
-            template, self._nodes.keys() - linear, self._template.lines, whole=False
-        )
+        self._slices = Slices(template, self._nodes.keys() - linear, template.lines, whole=False)
         self._chains: BoundedCache[object, Any] = BoundedCache(_KEPT_PLANS)
         time = np.full(template.depth + 1, -1)
         codes = np.full((len(time), len(template.lines)), -1, np.int32)
@@ -103,9 +101,8 @@ class Tracker:
         template, time, last = self._template, self.slices, self._now.readings
         rows = [*range(1, len(last.time)), -1]
         numbers = {v: last.cells(v)[rows] for v in self._nodes if v not in template.lines}
-        readings = Readings(
-            template, np.append(last.time[:-1], time), last.codes[rows], numbers, {}
-        )
+        times = np.append(last.time[:-1], time)
+        readings = Readings(template, times, last.codes[rows], numbers, {})
         known: set[int] = set()
         for name, node in self._nodes.items():
             cells, value, states = readings.cells(name), findings.get(name), node.domain.states

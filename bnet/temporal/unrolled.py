@@ -36,9 +36,8 @@ def findings(readings: Readings, first: int, end: int) -> dict[Name, Any]:
             if is_seen(cells[at]):
                 found[unrolled] = states[cells[at]] if states else cells.item(at)
             elif name in readings.soft and (readings.soft[name][at] != 1).any():
-                found[unrolled] = Likelihood(
-                    dict(zip(states, readings.soft[name][at], strict=True))
-                )
+                weights = dict(zip(states, readings.soft[name][at], strict=True))
+                found[unrolled] = Likelihood(weights)
     return found
 
 
@@ -53,10 +52,8 @@ class Unrolled:
         traced: Collection[Name] = (),
     ) -> None:
         self._sequences, self._readings, self._template = sequences, readings, readings.template
-        self._asked, self._relevant = (
-            asked,
-            readings.relevant(*traced if asked is None else [asked]),
-        )
+        self._asked = asked
+        self._relevant = readings.relevant(*traced if asked is None else [asked])
 
     def log_likelihoods(self) -> Floats:
         """Of each slice, given those before it."""

@@ -163,9 +163,8 @@ class _Splitter:
             restart(self._planner, lambda _: _RESTARTS)
             order = plan.order().tolist()
         whole = room + self._least
-        return self.in_order(
-            cutset, order, room, whole / (1 if plan.operations < 4 * whole else 16)
-        )
+        bound = whole if plan.operations < 4 * whole else whole / 16
+        return self.in_order(cutset, order, room, bound)
 
     def in_order(
         self, cutset: list[int], order: list[int] | None, room: float, bound: float

@@ -52,10 +52,8 @@ class Cutset:
             for start in range(0, len(rows) if log_total > -np.inf else 0, chunk):
                 some = rows[start : start + chunk]
                 draws[some] = read_draws(run, len(some), random)
-        own = dict(enumerate(np.ascontiguousarray(draws.T)))
-        return Particles(
-            self._factors.in_model(own, len(logs)), logs.reshape(islands, -1), founders
-        )
+        drawn = self._factors.in_model(dict(enumerate(np.ascontiguousarray(draws.T))), len(logs))
+        return Particles(drawn, logs.reshape(islands, -1), founders)
 
     def _draw_cutset(self, count: int, random: np.random.Generator) -> tuple[Ints, Floats]:
         """Each variable on its own, a little more often in an unlikely state than is believed."""

@@ -115,9 +115,8 @@ class Program:
         entries = self._add_columns(factor.logs[is_possible])
         if not factor.scope:
             self._add_row(entries, 1.0, 1, 1)
-        for variable, states in zip(
-            factor.scope, np.atleast_1d(is_possible).nonzero(), strict=False
-        ):
+        places = np.atleast_1d(is_possible).nonzero()
+        for variable, states in zip(factor.scope, places, strict=False):
             # For each state, its entries add up to its own unknown.
             own, first = self._states[variable], len(self._sides)
             self._terms.append((first + states, entries, np.ones(len(entries))))

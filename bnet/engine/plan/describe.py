@@ -111,6 +111,5 @@ def in_order(model: Model, evidence: Evidence, asked: list[int], order: list[int
         lines.append(bucket._replace(scope=scope, size=size))
     if operations >= 2**WIDEST:
         return Description([], Cost(inf, inf), [])
-    return Description(
-        lines, Cost(float(operations), sum(line.size for line in lines)), [], observed
-    )
+    cost = Cost(float(operations), sum(line.size for line in lines))
+    return Description(lines, cost, [], observed)

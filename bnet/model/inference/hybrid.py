@@ -7,6 +7,7 @@ many rows at once, so a single case goes to them as one row.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from math import inf, isfinite, prod
 from typing import Any, NamedTuple
 
@@ -129,10 +130,8 @@ class HybridInference(Inference):
         log_tables, offset = [*found.log_tables, *tables.items()], offsets.item()
         if offset == -inf:  # The engine looks for impossibility in its tables alone.
             log_tables, offset = [*log_tables, ((), offsets)], 0.0
-        findings, likelihoods, log_scale = pack_evidence(
-            self.engine.model, found.states, log_tables
-        )
-        evidence = Evidence(findings, likelihoods, log_scale + offset)
+        packed = pack_evidence(self.engine.model, found.states, log_tables)
+        evidence = Evidence(packed.findings, packed.likelihoods, packed.log_scale + offset)
         return Conditioned(evidence, [tuple(scope) for scope, _ in log_tables], posterior)
 
     def query(self, variables: Name | Iterable[Name], findings: Findings | None) -> Posterior:
@@ -287,17 +286,14 @@ class HybridInference(Inference):
         """The posterior of each wanted group's scope."""
         evidence, scopes, posterior = conditioned
         wanted = posterior.plan.arrays.groups.is_wanted.tolist()
-        needed = {
-            scope for scope, is_wanted in zip(posterior.scopes, wanted, strict=True) if is_wanted
-        }
+        needed = set(compress(posterior.scopes, wanted))
         weights = {scope: states[self.encoding.spans[scope[0]]] for scope in needed if scope}
         if any(len(scope) > 1 for scope in needed):
             gradient = self.engine.log_gradient(evidence)[1]
             assert gradient is not None
             entries = np.exp(gradient.likelihoods + evidence.likelihoods.values)
-            weights |= zip(
-                scopes, np.split(entries, evidence.likelihoods.value_start[1:-1]), strict=True
-            )
+            tables = np.split(entries, evidence.likelihoods.value_start[1:-1])
+            weights |= zip(scopes, tables, strict=True)
         return weights | {(): np.ones(1)}
 
     def _all_marginals(

@@ -98,11 +98,9 @@ def name_plan(encoding: Encoding, evidence: Evidence, outline: Description) -> Q
         work_out = None if outline.sliced else partial(working.factor, len(steps))
         steps.append(Step(eliminated, tables, result, line.size, work_out))
     conditioned = tuple(names[each] for each in outline.sliced)
-    width = max(
-        (len(line.eliminated) + len(line.scope) - 1 for line in outline.lines), default=None
-    )
+    widths = [len(line.eliminated) + len(line.scope) - 1 for line in outline.lines]
     operations, entries = outline.cost
-    return QueryPlan(tuple(steps), operations, 8 * entries, conditioned, width)
+    return QueryPlan(tuple(steps), operations, 8 * entries, conditioned, max(widths, default=None))
 
 
 def _joined(names: Sequence[Name]) -> str:

@@ -56,11 +56,8 @@ def sample(
     if evidence is not None:
         given = inference.possible(_draw_ancestors(inference, coded, rows, random), evidence)
     sampler = Sampler(encoding.engine.model, range(len(encoding.names)))
-    others = [
-        each
-        for each in map(net.__getitem__, net.dag.topological_order)
-        if isinstance(each, NumericNode)
-    ]
+    parents_first = map(net.__getitem__, net.dag.topological_order)
+    others = [node for node in parents_first if isinstance(node, NumericNode)]
 
     def draw_block(block: slice, stream: np.random.Generator) -> None:
         size = block.stop - block.start
@@ -166,8 +163,6 @@ def _as_frame(net: "BayesianNetwork", columns: Columns, rows: int) -> "pd.DataFr
         if isinstance(node, DiscreteNode) and columns[node.variable].dtype.kind == "i":
             if (key := repr(node.states)) not in types:
                 types[key] = pd.CategoricalDtype(list(node.states))
-            codes = columns[node.variable]
-            columns[node.variable] = pd.Categorical.from_codes(
-                codes, dtype=types[key], validate=False
-            )
+            codes, dtype = columns[node.variable], types[key]
+            columns[node.variable] = pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
     return pd.DataFrame(columns, pd.RangeIndex(rows), copy=False)

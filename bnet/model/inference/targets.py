@@ -56,9 +56,8 @@ def all_targets(inference: Inference, findings: Findings | None) -> dict[Name, T
         found, system = inference.sort(findings), inference.system
         known = found.observed | system.constants
         hidden = [node for node in system.positions.values() if node not in known]
-        is_apart = inference.are_cheaper_apart(
-            found, hidden, inference.gaussian_plan(found, hidden)
-        )
+        together = inference.gaussian_plan(found, hidden)
+        is_apart = inference.are_cheaper_apart(found, hidden, together)
         shared = _solved(inference, found, [] if is_apart else hidden)
         for name, node in system.positions.items():
             is_own = is_apart and node not in known

@@ -54,9 +54,8 @@ class Working:
         """A node's table or a likelihood, cut down to the states that the evidence leaves."""
         model, likelihoods = self._model, self._evidence.likelihoods
         scope = source_scope(model, likelihoods, source).tolist()
-        table = source_values(model, likelihoods, source).reshape(
-            [self._sizes[each] for each in scope]
-        )
+        shape = [self._sizes[each] for each in scope]
+        table = source_values(model, likelihoods, source).reshape(shape)
         table = np.exp(table) if source >= len(self._sizes) else table
         for axis, each in enumerate(scope):
             table = table.take(self._live[each], axis) if each in self._live else table

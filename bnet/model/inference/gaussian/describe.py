@@ -26,9 +26,8 @@ def with_gaussian_steps(discrete: QueryPlan, plan: GaussianPlan) -> QueryPlan:
             while element != NONE:
                 tables.append(results.get(element) or _density(nodes[element]))
                 element = tree.next_input.item(element)
-            rest = ", ".join(
-                str(nodes[at].variable) for at in tree.nodes[clique_span(tree, node)][1:]
-            )
+            clique = tree.nodes[clique_span(tree, node)]
+            rest = ", ".join(str(nodes[at].variable) for at in clique[1:])
             result = f"g{len(steps) + 1}({rest})" if rest else f"L({discrete_parents})"
             results[len(nodes) + node] = result
             steps.append(Step((nodes[node].variable,), tuple(tables), result, size))

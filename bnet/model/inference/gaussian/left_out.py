@@ -104,10 +104,8 @@ def _score(
     codes = dict(zip(discrete, _all_states(map(len, discrete.values())), strict=True))
     intercept, precisions, slopes = np.zeros(size), np.zeros(size), dict[Name, Floats]()
     for node in family:
-        parents = node.discrete_parents
-        rows = combination_codes(
-            [codes[p] for p in parents], [len(states[p]) for p in parents], size
-        )
+        sizes = [len(states[parent]) for parent in node.discrete_parents]
+        rows = combination_codes([codes[parent] for parent in node.discrete_parents], sizes, size)
         # The equation's noise, in standard deviations, as a sum of multiples of its nodes
         offset, std, *coefficients = node.parameters[rows].T
         multiples = {

@@ -51,10 +51,8 @@ def _mixture(posterior: GaussianPosterior, node: int, weights: Floats) -> Mixtur
         return point_mass(posterior, node)
     name = posterior.plan.system.nodes[node].variable
     possible = weights.nonzero()[0]
-    means, variances = (
-        posterior.means(node)[possible, 0],
-        posterior.covariance([node])[possible, 0, 0],
-    )
+    means = posterior.means(node)[possible, 0]
+    variances = posterior.covariance([node])[possible, 0, 0]
     _check_range(posterior, [node], means, variances)
     return Mixture(name, weights[possible], means, variances)
 

@@ -138,9 +138,8 @@ def _solve(job: Job, work: _Work) -> Batch:
         np.concatenate(lines, out=log_tables)
     weights = _NO_WEIGHTS
     if job.task == GRADIENT:
-        weights = np.where(
-            offsets > -np.inf, 1.0 if job.weights is None else job.weights[rows], 0.0
-        )
+        given = 1.0 if job.weights is None else job.weights[rows]
+        weights = np.where(offsets > -np.inf, given, 0.0)
     if question.observed or question.scopes or question.asked:
         codes = job.data.codes[:, rows]
         answers = job.engine.solve(question, method, codes, log_tables, weights, job.log)

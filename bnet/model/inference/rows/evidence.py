@@ -106,10 +106,8 @@ class Sources:
 
     def scopes(self, plan: GaussianPlan | None) -> tuple[Scope, ...]:
         """The scopes of the tables of rows with these groups."""
-        scopes = [scope for scope, _ in (*self.leaves, *self._ranges)] + (
-            plan.scopes() if plan else []
-        )
-        return tuple(sorted(set(scopes) - {()}))
+        scopes = {scope for scope, _ in (*self.leaves, *self._ranges)}
+        return tuple(sorted(scopes.union(plan.scopes() if plan else ()) - {()}))
 
     def tables(self, data: CodedRows, rows: Selection, plan: GaussianPlan | None) -> RowTables:
         """The evidence of some rows with these groups. Texts are taken in one order."""

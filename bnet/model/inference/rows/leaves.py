@@ -106,9 +106,8 @@ def numeric_leaves(
         if isinstance(node, GaussianCPD):
             siblings.setdefault(node.parents, {})[columns[name]] = node
         elif isinstance(node, LeafNode):
-            found.append(
-                Leaves(node, partial(_counts, name) if column is None else _values, column)
-            )
+            block = partial(_counts, name) if column is None else _values
+            found.append(Leaves(node, block, column))
         else:
             raise ModelError(f"{name!r} is a {type(node).__name__}, so its column needs states.")
     for family in siblings.values():
