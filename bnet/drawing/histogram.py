@@ -3,6 +3,7 @@
 Columns are equally wide, so that a point, an open end and a long tail are all easy to read.
 """
 
+from itertools import groupby
 from math import ceil
 
 import numpy as np
@@ -38,7 +39,8 @@ def histogram(bins: Bins, posterior: Floats, prior: Floats | None, colour: str) 
     if width >= 24:
         shares = (cell(note(_percent(share)), width=width) for share in beliefs[0].tolist())
         rows.insert(0, [margin, *shares, margin])
-    axis = [cell(note(tick), width=step * width) for tick in ticks[::step]]
+    runs = groupby(ticks[::step])  # The two edges of a single value are one label, under it.
+    axis = [cell(note(tick), width=len([*run]) * step * width) for tick, run in runs]
     axis += [cell(width=spare * width)] if (spare := len(starts) % step) else []
     size = {"fixedsize": "true", "width": (len(starts) + step) * width}
     plot = table(rows, height=_HEIGHT + 13 * (len(rows) - 1), **size)

@@ -41,3 +41,10 @@ def test_named_bins_keep_their_names_and_many_bins_share_columns():
     assert {"low", "high", "mean 2, sd 1.15"} <= set(named)
     many = shown(Bins(range(1001)), [0.001] * 1000, prior=True)
     assert len(many.widths("x", style.BLUE)) <= 30
+
+
+def test_a_single_value_is_written_once_under_its_column():
+    picture = shown(Bins([0, 0, 1, 5]), [0.5, 0.3, 0.2])
+    assert picture.lines("x")[1:-1] == ["50%", "30%", "20%", "0", "1", "5"]
+    across = {each.text: float(each.get("x")) for each in picture.root.iter(f"{SVG}text")}
+    assert across["50%"] < across["0"] < across["30%"] < across["1"] < across["20%"] < across["5"]
