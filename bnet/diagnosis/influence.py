@@ -1,6 +1,6 @@
 """Why this answer: how far each finding moved the target, and whether the findings conflict."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import inf, log
 from typing import Any, NamedTuple, cast
 
@@ -67,10 +67,11 @@ class Influence(Ranking[Effect]):
         prior: Distribution,
         posterior: Distribution,
         conflict: float,
+        titles: Mapping[Name, str] | None = None,
     ) -> None:
         ranked = sorted(effects, key=lambda each: rank(abs(each.weight)))
         super().__init__({each.variable: each for each in ranked}, "a variable with a finding")
-        self.target, self.state = posterior.variables[0], state
+        self.target, self.state, self.titles = posterior.variables[0], state, titles or {}
         self.prior, self.posterior, self.conflict = prior, posterior, conflict
 
     @property
@@ -79,13 +80,14 @@ class Influence(Ranking[Effect]):
         return self.conflict > 0
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Influence, ([*self.values()], self.state, self.prior, self.posterior, self.conflict)
+        summary = self.state, self.prior, self.posterior, self.conflict, self.titles
+        return Influence, ([*self.values()], *summary)
 
-    def _sentences(self) -> list[str]:
+    def _sentences(self, called: Callable[[Name], str] = str) -> list[str]:
         prior, posterior = self.prior[self.state], self.posterior[self.state]
         verdict = "conflict" if self.has_conflict else "do not conflict"
         return [
-            f"P({self.target}={self.state}) went from {prior:.4g} to {posterior:.4g}.",
+            f"P({called(self.target)}={self.state}) went from {prior:.4g} to {posterior:.4g}.",
             f"The findings {verdict} ({self.conflict:.3g} bits).",
         ]
 
@@ -147,9 +149,8 @@ def influence(
         conflict = _bits(others.log_conflict)
         effects.append(Effect(name, finding, asked.distribution(without), shift, weight, conflict))
     conflict = sum(each.log_alone for each in retracted.values()) - net.log_probability(findings)
-    return Influence(
-        effects, asked.states[chosen], prior, asked.distribution(posterior), _bits(conflict)
-    )
+    after = asked.distribution(posterior)
+    return Influence(effects, asked.states[chosen], prior, after, _bits(conflict), net.titles)
 
 
 def _retract_each(target: Target, case: Case, log_posterior: Floats) -> dict[Name, Retracted]:

@@ -4,7 +4,7 @@ It needs each candidate's joint posterior with the target. All marginals given o
 target are one column of every such table, so the cost is one pass for each state.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from math import inf
 from sys import float_info
 from typing import Any, NamedTuple
@@ -62,12 +62,13 @@ class InformationValues(Ranking[Candidate]):
         now: float,
         perfect: float,
         unranked: Sequence[Name],
+        titles: Mapping[Name, str] | None = None,
     ) -> None:
         ranked = sorted(candidates, key=lambda each: (rank(each.score), rank(each.value)))
         super().__init__({each.variable: each for each in ranked}, "an unobserved candidate")
         self.target, self.measure, self.now, self.perfect = target, measure, now, perfect
         self.has_costs = any(each.cost is not None for each in candidates)
-        self._unranked = unranked
+        self._unranked, self.titles = unranked, titles or {}
 
     @property
     def best(self) -> Name | None:
@@ -76,18 +77,18 @@ class InformationValues(Ranking[Candidate]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         summary = self.target, self.measure, self.now, self.perfect, self._unranked
-        return InformationValues, ([*self.values()], *summary)
+        return InformationValues, ([*self.values()], *summary, self.titles)
 
-    def _sentences(self) -> list[str]:
+    def _sentences(self, called: Callable[[Name], str] = str) -> list[str]:
         if self.measure == "entropy":
-            state = f"The entropy of {self.target} is {self.now:.4g} bits."
+            state = f"The entropy of {called(self.target)} is {self.now:.4g} bits."
         else:
             state = f"The expected loss is {self.now:.4g}."
-        advice = (
-            "Nothing is worth observing." if self.best is None else f"Observe {self.best} next."
-        )
+        best = self.best
+        advice = "Nothing is worth observing." if best is None else f"Observe {called(best)} next."
         if self._unranked:
-            advice += f" Only discrete variables are ranked, so not {listing(self._unranked, 3)}."
+            others = listing([called(name) for name in self._unranked], 3)
+            advice += f" Only discrete variables are ranked, so not {others}."
         return [f"{state} {advice}"]
 
     def _header(self) -> Sequence[object]:
@@ -134,6 +135,10 @@ def value_of_information(
     xray       0.184807
     dysp      0.0253825
     """
+    if hasattr(type(net), "decisions"):
+        raise ModelError(
+            "For a DecisionNetwork, ask its solution: .solve().value_of_knowing(name)."
+        )
     asked = Target.of(net, target)
     encoding = encoding_of(net)
     losses = None if loss is None else LossTable.checked(target, asked.states, loss)
@@ -161,7 +166,7 @@ def value_of_information(
         cost = None if prices is None else prices[name]
         rows.append(Candidate(name, value, cost, _score(value, cost, losses is not None)))
     measure = "entropy" if losses is None else "loss"
-    return InformationValues(rows, target, measure, now, perfect, unranked)
+    return InformationValues(rows, target, measure, now, perfect, unranked, net.titles)
 
 
 class _Outcomes:

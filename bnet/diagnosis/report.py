@@ -1,11 +1,11 @@
 """What the results of a diagnosis share: they print as a ranked table and convert to pandas."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from bnet.imports import library
-from bnet.labels import Lookup
+from bnet.labels import Lookup, Name
 from bnet.printing import Tabular, TextTable
 
 if TYPE_CHECKING:
@@ -16,6 +16,8 @@ _Row = TypeVar("_Row")
 
 class Report(Tabular, ABC):
     """A table, with the most important row first, under a few sentences."""
+
+    titles: Mapping[Name, str] = {}  # the network's, for pictures
 
     @abstractmethod
     def _header(self) -> Sequence[object]: ...

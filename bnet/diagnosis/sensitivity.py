@@ -1,6 +1,6 @@
 """How much the numbers matter: the posterior as a function of each table entry."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple, cast
@@ -99,7 +99,7 @@ class Sensitivity(Report):
         self._evidence = dict(case.findings.items())
         self._functions = case.sensitivity_functions(asked.number, position)
         self.target, self.state, self.posterior = target, state, self._functions.posterior
-        self.change, self.relative = change, relative
+        self.change, self.relative, self.titles = change, relative, net.titles
 
     def derivatives(self, variable: Name) -> Floats:
         """The derivative in each of a variable's entries, in the shape of its table.
@@ -176,12 +176,12 @@ class Sensitivity(Report):
             is_noisy = isinstance(self._net[variable], NoisyMax)
             yield Entry(variable, state, given, is_noisy, *row)
 
-    def _sentences(self) -> list[str]:
+    def _sentences(self, called: Callable[[Name], str] = str) -> list[str]:
         amount = f"{self.change:g}"
         if self.relative:
             amount = f"{100 * self.change:g}% of its distance from 0 or 1"
         return [
-            f"P({self.target}={self.state}) is {self.posterior:.4g}.",
+            f"P({called(self.target)}={self.state}) is {self.posterior:.4g}.",
             f"Each entry is lowered and raised by {amount}.",
         ]
 

@@ -1,18 +1,20 @@
 """The charts of a diagnosis: ranked bars, and the tornado of a sensitivity analysis."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from math import isfinite
 from typing import NamedTuple
 
 from bnet.diagnosis.influence import Influence
 from bnet.diagnosis.information import InformationValues
-from bnet.diagnosis.sensitivity import Sensitivity
+from bnet.diagnosis.sensitivity import Entry, Sensitivity
 from bnet.drawing import figure, style
 from bnet.drawing.diagram import Diagram
 from bnet.drawing.picture import Picture, blank_graph
+from bnet.drawing.structure import headings
 from bnet.drawing.style import cell, column, left, note, number, right, strip, table, text
 from bnet.errors import counted
+from bnet.labels import Label, Name
 
 Chartable = Influence | InformationValues | Sensitivity
 
@@ -31,14 +33,19 @@ class _Chart(NamedTuple):
 
 def chart(result: Chartable, most: int, chosen: figure.Style) -> Picture:
     """The picture of a result's first rows."""
+    titles = headings(result.titles, result.titles)
+
+    def called(name: Name) -> str:
+        return titles.get(name, str(name))
+
     if isinstance(result, Influence):
-        drawn = _influence(result, most)
+        drawn = _influence(result, most, called)
     elif isinstance(result, InformationValues):
-        drawn = _information(result, most)
+        drawn = _information(result, most, called)
     else:
-        drawn = _tornado(result, most)
+        drawn = _tornado(result, most, called)
     key = [(style.sample(colour, width=12), meaning) for colour, meaning in drawn.key]
-    words = Diagram({}, [], list(result._sentences()), key)
+    words = Diagram({}, [], list(result._sentences(called)), key)
     figure.apply_to_words(chosen, words)
     graph = blank_graph(chosen.width)
     markup = _page(drawn, words, len(result) - len(drawn.labels))
@@ -46,11 +53,11 @@ def chart(result: Chartable, most: int, chosen: figure.Style) -> Picture:
     return Picture(graph, counted(len(drawn.labels), "bar"))
 
 
-def _influence(result: Influence, most: int) -> _Chart:
+def _influence(result: Influence, most: int, called: Callable[[Name], str]) -> _Chart:
     effects = list(islice(result.values(), most))
     return _Chart(
-        f"Weight of evidence for {result.target} = {result.state}",
-        [f"{each.variable} = {each.shown}" for each in effects],
+        f"Weight of evidence for {called(result.target)} = {result.state}",
+        [f"{called(each.variable)} = {each.shown}" for each in effects],
         [_by_sign(each.weight) for each in effects],
         {
             "bits": column([each.weight for each in effects], sign="+"),
@@ -60,7 +67,7 @@ def _influence(result: Influence, most: int) -> _Chart:
     )
 
 
-def _information(result: InformationValues, most: int) -> _Chart:
+def _information(result: InformationValues, most: int, called: Callable[[Name], str]) -> _Chart:
     candidates, is_entropy = list(islice(result.values(), most)), result.measure == "entropy"
     title = "Value of information"
     columns = {"bits" if is_entropy else "loss saved": column([each.value for each in candidates])}
@@ -69,18 +76,22 @@ def _information(result: InformationValues, most: int) -> _Chart:
         columns["cost"] = [number(each.cost or 0) for each in candidates]
         columns["per cost" if is_entropy else "net"] = column([each.score for each in candidates])
     return _Chart(
-        f"{title} on {result.target}",
-        [str(each.variable) for each in candidates],
+        f"{title} on {called(result.target)}",
+        [called(each.variable) for each in candidates],
         [_by_sign(each.score) for each in candidates],
         columns,
     )
 
 
-def _tornado(result: Sensitivity, most: int) -> _Chart:
-    entries, now = list(islice(result, most)), result.posterior
+def _tornado(result: Sensitivity, most: int, called: Callable[[Name], str]) -> _Chart:
+    def titled(entry: Entry) -> Entry:
+        given: dict[Name, Label] = {called(name): state for name, state in entry.given.items()}
+        return entry._replace(variable=called(entry.variable), given=given)
+
+    entries, now = list(map(titled, islice(result, most))), result.posterior
     widest = max((each.range[1] - each.range[0] for each in entries), default=0)
     return _Chart(
-        f"Sensitivity of {result.target} = {result.state}",
+        f"Sensitivity of {called(result.target)} = {result.state}",
         [each.name for each in entries],
         [[(each.lowered - now, style.ORANGE), (each.raised - now, style.BLUE)] for each in entries],
         {

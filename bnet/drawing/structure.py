@@ -36,13 +36,17 @@ def skeleton(graph: DAG | PDAG, spelled_out: Collection[Name] = ()) -> Diagram:
     return Diagram(boxes, edges + [(ends, dict(_BIDIRECTED)) for ends in folded.values()])
 
 
-def show_titles(diagram: Diagram, titles: Mapping[Name, str]) -> None:
-    """Head each box with its title. Where two would read the same, their names tell them apart."""
-    shown = {name: " ".join(titles.get(name, "").split()) or str(name) for name in diagram.boxes}
+def headings(names: Iterable[Name], titles: Mapping[Name, str]) -> dict[Name, str]:
+    """The titles among some names. Where two would read the same, their names tell them apart."""
+    shown = {name: " ".join(titles.get(name, "").split()) or str(name) for name in names}
     uses = Counter(shown.values())
-    for name, title in shown.items():
-        if title != str(name):
-            diagram.boxes[name].name = title if uses[title] == 1 else f"{title} ({name})"
+    return {n: t if uses[t] == 1 else f"{t} ({n})" for n, t in shown.items() if t != str(n)}
+
+
+def show_titles(diagram: Diagram, titles: Mapping[Name, str]) -> None:
+    """Head each box with its title."""
+    for name, title in headings(diagram.boxes, titles).items():
+        diagram.boxes[name].name = title
 
 
 def known(graph: DAG | PDAG, names: Names) -> tuple[Name, ...]:

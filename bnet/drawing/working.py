@@ -1,9 +1,11 @@
 """The diagrams that teach variable elimination: a moral graph, and the flow of a plan."""
 
+import re
 from typing import Any
 
 from bnet.drawing import style
 from bnet.drawing.diagram import FOCUS, HIGHLIGHTED, PLAIN, Box, Diagram, swatch
+from bnet.drawing.structure import headings
 from bnet.errors import counted
 from bnet.graph.dag import DAG
 from bnet.model.inference.query_plan import QueryPlan
@@ -36,6 +38,8 @@ def _moral(moral: Any) -> Diagram:
 def _plan(plan: QueryPlan) -> Diagram:
     """Each table points to the step that multiplies it."""
     diagram = Diagram({}, [])
+    given = getattr(plan, "titles", {})
+    titles = {str(name): [title] for name, title in headings(given, given).items()}
     waiting: dict[str, list[int]] = {}  # the boxes of results not yet used
     for number, step in enumerate(plan.steps, 1):
         summed = ", ".join(map(str, step.eliminated))
@@ -46,7 +50,8 @@ def _plan(plan: QueryPlan) -> Diagram:
         diagram.boxes[head] = Box(step.result, look, notes)
         for table in step.tables:
             tail = waiting[table].pop() if waiting.get(table) else len(diagram.boxes)
-            diagram.boxes.setdefault(tail, Box(table))
+            owner = re.split(r"=| \| |\)$", table.partition("(")[2])[0]  # x, in P(x=a | y)
+            diagram.boxes.setdefault(tail, Box(table, notes=titles.get(owner, [])))
             diagram.edges.append(((tail, head), {}))
         waiting.setdefault(step.result, []).append(head)
     if plan.width is not None:

@@ -185,7 +185,10 @@ class BayesianNetwork(Network):
         >>> bnet.example("cancer_test").plan("test").steps[0].eliminated
         ('cancer',)
         """
-        return self._inference.plan(variables, evidence, order)
+        plan = self._inference.plan(variables, evidence, order)
+        if self._titles:  # For its picture: inference knows only names.
+            vars(plan)["titles"] = self.titles
+        return plan
 
     def predict_proba(
         self,

@@ -73,3 +73,8 @@ def test_gaussian_variables_can_be_findings_but_not_candidates():
 def test_bad_candidates_and_costs_are_refused(options, message):
     with pytest.raises(bnet.BnetError, match=message):
         bnet.value_of_information(ASIA, "lung", **options)
+
+
+def test_a_decision_network_is_sent_to_the_value_of_knowing():
+    with pytest.raises(bnet.ModelError, match=r"solve\(\)\.value_of_knowing"):
+        bnet.value_of_information(bnet.example("oil_wildcatter"), "oil")

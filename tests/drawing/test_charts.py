@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 
 import bnet
@@ -62,3 +64,31 @@ def test_an_empty_ranking_says_so(result):
 def test_any_number_of_bars_may_be_asked_for():
     found = bnet.influence(bnet.example("asia"), "lung", {"xray": "yes", "smoke": "no"})
     assert bnet.draw(found, most_bars=10**30).source == bnet.draw(found, most_bars=2).source
+
+
+@pytest.mark.parametrize(
+    ("ask", "lines"),
+    [
+        (
+            lambda net: bnet.influence(net, "lung", {"xray": "yes"}),
+            {"Weight of evidence for Cancer = yes", "Chest film = yes"},
+        ),
+        (
+            lambda net: bnet.value_of_information(net, "lung", candidates=["xray", "dysp"]),
+            {"The entropy of Cancer is 0.3073 bits. Observe Chest film next.", "dysp"},
+        ),
+        (
+            lambda net: bnet.sensitivity(net, "lung", "yes"),
+            {"P(Cancer=yes) is 0.055.", "P(Cancer=yes | Smoker=no)"},
+        ),
+        (
+            lambda net: net.plan("lung", {"xray": "yes"}),
+            {"P(lung | smoke)", "Cancer", "Chest film", "Smoker"},
+        ),
+    ],
+)
+def test_results_are_drawn_with_the_titles_of_their_network(ask, lines):
+    titles = {"lung": "Cancer", "xray": "Chest film", "smoke": "Smoker"}
+    result = ask(bnet.BayesianNetwork(bnet.example("asia").nodes, titles=titles))
+    assert lines <= set(rendered(bnet.draw(pickle.loads(pickle.dumps(result)))).lines())
+    assert "Cancer" not in repr(result)
