@@ -219,7 +219,9 @@ def _wait(builds: "list[Build]", seconds: float, purpose: str) -> None:
         if not has_spoken and any(build.compiles for build in builds):
             has_spoken = True
             if sys.stderr is not None:
-                print(f"bnet: compiling {purpose} (once; about {left:.0f} s)", file=sys.stderr)
+                print(
+                    f"bnet: compiling {purpose} (once; about {max(left, 1):.0f} s)", file=sys.stderr
+                )
         keep_waiting()
         time.sleep(_POLL)
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet._jit import unsigned
+from bnet._jit import compiled_as, unsigned
 from bnet.arrays import Codes, Floats, Ints
 
 MOST_STATES = 64
@@ -104,23 +104,35 @@ def count_against(sets: Bitsets, family: Ints, others: Ints) -> Floats:
 def _add_up(sets: Bitsets, family: Ints, first: Any, totals: Ints, shared: Ints) -> None:
     """Count each cell's rows, and those that it shares with the states from `first` on."""
     rows = np.empty((len(totals), sets.by_state.shape[2]), np.int64)
-    occupied = np.empty(rows.shape[1], np.int64)
     for block in range(len(sets.by_state)):
         _find_rows(sets, block, family, rows)
-        for cell in range(len(totals)):
-            total = found = 0
-            for word in range(rows.shape[1]):
-                total += _popcount(rows[cell, word])
-            totals[cell] += total
-            for word in range(rows.shape[1] if total and shared.size else 0):
-                occupied[unsigned(found)] = word  # Listed first, as a branch would be mispredicted.
-                found += int(rows[cell, word] != 0)
-            for place in range(found):
-                at = unsigned(occupied[place])
-                bits = rows[cell, at]
-                for state in range(shared.shape[1]):
-                    own = sets.by_word[block, at, unsigned(first + state)]
-                    shared[cell, state] += _popcount(bits & own)
+        _count_bits(rows, sets.by_word[block], first, totals, shared)
+
+
+def _count_in_loops(rows: Ints, by_word: Ints, first: Any, totals: Ints, shared: Ints) -> None:
+    occupied = np.empty(rows.shape[1], np.int64)
+    for cell in range(len(totals)):
+        total = found = 0
+        for word in range(rows.shape[1]):
+            total += _popcount(rows[cell, word])
+        totals[cell] += total
+        for word in range(rows.shape[1] if total and shared.size else 0):
+            occupied[unsigned(found)] = word  # Listed first, as a branch would be mispredicted.
+            found += int(rows[cell, word] != 0)
+        for place in range(found):
+            at = unsigned(occupied[place])
+            bits = rows[cell, at]
+            for state in range(shared.shape[1]):
+                shared[cell, state] += _popcount(bits & by_word[at, unsigned(first + state)])
+
+
+@compiled_as(_count_in_loops)
+def _count_bits(rows: Ints, by_word: Ints, first: Any, totals: Ints, shared: Ints) -> None:
+    states = by_word[:, first : first + shared.shape[1]].view(np.uint64)
+    for cell, bits in enumerate(rows.view(np.uint64)):
+        at = bits.nonzero()[0]
+        totals[cell] += np.bitwise_count(bits).sum(dtype=np.int64)
+        shared[cell] += np.bitwise_count(bits[at, None] & states[at]).sum(axis=0, dtype=np.int64)
 
 
 def _find_rows(sets: Bitsets, block: int, family: Ints, rows: Ints) -> None:
@@ -131,15 +143,33 @@ def _find_rows(sets: Bitsets, block: int, family: Ints, rows: Ints) -> None:
         column = family[place]
         for state in range(1, sets.sizes[column]):
             own = sets.by_state[block, sets.starts[column] + state]
-            for cell in range(cells):
-                whole, part = rows[cell], rows[state * cells + cell]
-                for word in range(len(own)):
-                    part[word] = whole[word] & own[word]
-        own = sets.by_state[block, sets.starts[column]]
-        for cell in range(cells):
-            for word in range(len(own)):
-                rows[cell, word] &= own[word]
+            _intersect(rows[:cells], own, rows[state * cells : (state + 1) * cells])
+        _keep(rows[:cells], sets.by_state[block, sets.starts[column]])
         cells *= sets.sizes[column]
+
+
+def _intersect_in_loops(wholes: Ints, own: Ints, parts: Ints) -> None:
+    for cell in range(len(wholes)):
+        whole, part = wholes[cell], parts[cell]
+        for word in range(len(own)):
+            part[word] = whole[word] & own[word]
+
+
+@compiled_as(_intersect_in_loops)
+def _intersect(wholes: Ints, own: Ints, parts: Ints) -> None:
+    np.bitwise_and(wholes, own, parts)
+
+
+def _keep_in_loops(rows: Ints, own: Ints) -> None:
+    """Apart from `_intersect`, whose loop would not be vectorised in place."""
+    for cell in range(len(rows)):
+        for word in range(len(own)):
+            rows[cell, word] &= own[word]
+
+
+@compiled_as(_keep_in_loops)
+def _keep(rows: Ints, own: Ints) -> None:
+    rows &= own
 
 
 def _popcount(word: Any) -> int:

@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 from bnet._jit import Kernel, unsigned
 from bnet.arrays import Floats, Ints
 from bnet.engine.batch.block_plan import INDICATOR, LIKELIHOOD, Factors
+from bnet.engine.batch.lookups import Shifts, add_back, add_shifts, fill, indicate, multiply, weigh
 from bnet.engine.plan.memory import LOG_SCALE
 from bnet.engine.plan.steps import FORWARD, LEAVES, ONE, RESULT, TABLES, Steps, table_in
 from bnet.engine.run.contract import Loops
-from bnet.engine.run.execute import TRUSTED, normalise, run_steps
+from bnet.engine.run.execute import TRUSTED, run_steps
 from bnet.engine.run.semirings import LOGARITHMS, logarithm
 
 
@@ -42,7 +43,7 @@ class Scratch(NamedTuple):
     """The space of one thread. Its last three arrays have an entry for each row of a block."""
 
     memory: Floats
-    shifts: NDArray[np.uint32]
+    shifts: Shifts
     peaks: Floats
     sums: Floats
 
@@ -88,7 +89,9 @@ def run_blocks(
                 weight = _seed(steps, semiring, rows.weights[first : first + count], memory)
         if len(rows.weights) and weight > 0:
             for leaf in range(len(factors.leaf)):
-                entries = _posterior(steps, factors.leaf[leaf], semiring, memory)
+                table = factors.leaf[leaf]
+                entries = table_in(memory, steps, table)
+                weigh(entries, table_in(memory, steps, steps.adjoint[table]), semiring)
                 _add_counts(factors, leaf, entries, weight, rows, first, count, scratch, answers)
 
 
@@ -104,48 +107,29 @@ def _fill_leaf(
     log_totals: Floats,
 ) -> None:
     """Rows past the end of the last block stay ones."""
-    width, shifts = factors.width[leaf], scratch.shifts
-    count = min(width, len(log_totals))
+    width = factors.width[leaf]
+    shifts = scratch.shifts[: min(width, len(log_totals))]
     one, zero = (0.0, -np.inf) if semiring == LOGARITHMS else (1.0, 0.0)
-    for entry in range(len(entries)):
-        entries[entry] = one
+    fill(entries, one)
     for factor in range(factors.factor_start[leaf], factors.factor_start[leaf + 1]):
         places = factors.places[factors.place_start[factor] : factors.place_start[factor + 1]]
-        _find_shifts(factors, factor, rows, first, count, len(values) // 2, shifts)
+        _find_shifts(factors, factor, rows, first, len(values) // 2, shifts)
         if factors.kind[factor] == LIKELIHOOD:
             _fill_likelihood(places, semiring, rows, first, scratch, entries, log_totals)
-            continue
-        for entry in range(len(places)):
-            at, place = unsigned(entry * width), unsigned(places[entry])
-            if factors.kind[factor] == INDICATOR:
-                for row in range(count):
-                    fits = (shifts[row] == entry) | (shifts[row] == len(values) // 2)
-                    entries[at + unsigned(row)] = entries[at + unsigned(row)] if fits else zero
-            elif semiring == LOGARITHMS:
-                for row in range(count):
-                    entries[at + unsigned(row)] += values[place + shifts[row]]
-            else:
-                for row in range(count):
-                    entries[at + unsigned(row)] *= values[place + shifts[row]]
+        elif factors.kind[factor] == INDICATOR:
+            indicate(entries, width, shifts, len(values) // 2, zero)
+        else:
+            multiply(entries, width, places, shifts, values, semiring == LOGARITHMS)
 
 
 def _find_shifts(
-    factors: Factors,
-    factor: int,
-    rows: Rows,
-    first: int,
-    count: int,
-    gap: int,
-    shifts: NDArray[np.uint32],
+    factors: Factors, factor: int, rows: Rows, first: int, gap: int, shifts: Shifts
 ) -> None:
     """How far each row's codes move a factor's places. A gap moves them by `gap`."""
-    for row in range(count):
-        shifts[row] = 0
+    fill(shifts, 0)
     for lookup in range(factors.lookup_start[factor], factors.lookup_start[factor + 1]):
-        line, stride = factors.lookup_line[lookup], factors.lookup_stride[lookup]
-        for row in range(count):
-            code = rows.codes[unsigned(line), unsigned(first + row)]
-            shifts[row] += code * stride if code >= 0 else gap
+        codes = rows.codes[factors.lookup_line[lookup], first : first + len(shifts)]
+        add_shifts(shifts, codes, factors.lookup_stride[lookup], gap)
 
 
 def _fill_likelihood(
@@ -242,18 +226,6 @@ def _seed(steps: Steps, semiring: int, weights: Floats, memory: Floats) -> float
     return weight
 
 
-def _posterior(steps: Steps, table: int, semiring: int, memory: Floats) -> Floats:
-    """Turn a leaf into the posterior of its variables, the row among them."""
-    entries, adjoint = table_in(memory, steps, table), table_in(memory, steps, steps.adjoint[table])
-    for entry in range(len(entries)):
-        if semiring == LOGARITHMS:
-            entries[entry] += adjoint[entry]
-        else:
-            entries[entry] *= adjoint[entry]
-    normalise(entries, semiring)
-    return entries
-
-
 def _add_counts(
     factors: Factors,
     leaf: int,
@@ -265,21 +237,20 @@ def _add_counts(
     scratch: Scratch,
     answers: RowAnswers,
 ) -> None:
-    width, shifts, counts = factors.width[leaf], scratch.shifts, answers.counts
-    count = min(width, count)
+    width, counts = factors.width[leaf], answers.counts
+    shifts = scratch.shifts[: min(width, count)]
     for factor in range(factors.factor_start[leaf], factors.factor_start[leaf + 1]):
         if factors.kind[factor] == INDICATOR:
             continue
         places = factors.places[factors.place_start[factor] : factors.place_start[factor + 1]]
-        _find_shifts(factors, factor, rows, first, count, len(counts) // 2, shifts)
-        for row in range(count):
+        _find_shifts(factors, factor, rows, first, len(counts) // 2, shifts)
+        if factors.kind[factor] != LIKELIHOOD:
+            add_back(posterior, width, places, shifts, counts, weight)
+            continue
+        for row in range(len(shifts)):
             for entry in range(len(places)):
-                place = unsigned(places[entry] + shifts[row])
-                share = weight * posterior[unsigned(entry * width + row)]
-                if factors.kind[factor] == LIKELIHOOD:
-                    answers.shares[place, unsigned(first + row)] = share
-                else:
-                    counts[place] += share
+                place, at = unsigned(places[entry] + shifts[row]), unsigned(entry * width + row)
+                answers.shares[place, unsigned(first + row)] = weight * posterior[at]
 
 
 RUN_BLOCKS = Kernel(run_blocks, "inference on many rows", allocates=False, reorders=True, hot=True)

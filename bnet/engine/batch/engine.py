@@ -114,8 +114,9 @@ class RowEngine:
         answers = self._no_answers(question, rows.log_tables, len(values))
         memory = np.empty(int(cost.entries))
         scratch = Scratch(memory, np.empty(block, np.uint32), np.empty(block), np.empty(block))
-        # Plain Python loops over the leaves, and leaves the steps to NumPy.
-        turns = 4 * int(steps.size[: steps.counts[LEAVES]].sum()) + cost.operations / 50
+        # Plain Python loops over the likelihoods, and leaves the rest to NumPy.
+        leaves = steps.size[: steps.counts[LEAVES]]
+        turns = 100 * len(leaves) + int(leaves.sum()) / 2 + cost.operations / 50
         run = RUN_BLOCKS.for_work(turns * (1 + len(answers.log_totals) // block))
         run(steps, size, factors, values, semiring, rows, new_loops(), scratch, answers)
         return answers

@@ -4,7 +4,7 @@ from math import log, pi
 
 import numpy as np
 
-from bnet._jit import Kernel
+from bnet._jit import Kernel, compiled_as
 from bnet.arrays import Floats
 
 LOG_ROOT_TWO_PI = 0.5 * log(2 * pi)
@@ -28,16 +28,16 @@ class Densities:
         A node adds nothing to a row in which one of these is NaN.
         """
         rows, combinations = len(values), self._parameters.shape[1]
-        add = _add_densities.for_work(values.size * combinations)
+        add = _add_densities.for_work(values.size * combinations / 50)
         totals = np.zeros((combinations, rows))
         for start in range(0, rows, _BLOCK):
             block = np.array(values[start : start + _BLOCK].T, np.float64, order="C")
-            with np.errstate(over="ignore"):
+            with np.errstate(over="ignore", invalid="ignore"):
                 add(self._parameters, self._log_peaks, block, totals, start)
         return totals.T
 
 
-def add_densities(
+def _add_in_loops(
     parameters: Floats, log_peaks: Floats, columns: Floats, totals: Floats, start: int
 ) -> None:
     nodes, combinations, width = parameters.shape
@@ -57,6 +57,16 @@ def add_densities(
             for row in range(rows):
                 z = (values[row] - intercept) * scale
                 total[row] += log_peak - 0.5 * z * z if z == z else 0.0
+
+
+@compiled_as(_add_in_loops)
+def add_densities(
+    parameters: Floats, log_peaks: Floats, columns: Floats, totals: Floats, start: int
+) -> None:
+    by_node = columns.reshape(len(parameters), -1, columns.shape[1])
+    for own, peaks, values in zip(parameters, log_peaks, by_node, strict=True):
+        z = (values[0] - own[:, 2:] @ values[1:] - own[:, :1]) / own[:, 1:2]
+        totals[:, start : start + z.shape[1]] += np.where(z == z, peaks[:, None] - 0.5 * z * z, 0)
 
 
 _add_densities = Kernel(add_densities, "Gaussian densities", hot=True)

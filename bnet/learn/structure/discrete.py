@@ -58,13 +58,13 @@ class DiscreteFamilies:
         At the child is the family as it is. The value is NaN where `fit` would be quicker.
         """
         family, fits = np.array([*parents, child], np.int64), blank_fits(is_wanted)
-        kernel = _TOGGLED_FITS.for_work(len(is_wanted) * self._rows / 4 + 2000)
+        kernel = _TOGGLED_FITS.for_work(len(is_wanted) * (self._rows / 30 + 500))
         kernel(self._sets, family, is_wanted, self._prior, fits)
         return Fit(fits[0], fits[1], fits[2], fits[3] if self._has_gaps else None)
 
     def joint_value(self, nodes: Iterable[int]) -> float:
         """The fit's value for one table over these columns. NaN if the table is large."""
-        kernel = _JOINT_VALUE.for_work(2 * self._rows + 2000)
+        kernel = _JOINT_VALUE.for_work(self._rows / 10 + 2000)
         return kernel(self._sets, np.fromiter(nodes, np.int64), self._prior)
 
     @cached_property

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bnet._jit import Kernel, unsigned
+from bnet._jit import Kernel, compiled_as, unsigned
 from bnet.arrays import Floats, Ints
 from bnet.data.column import Column
 from bnet.data.counting import strata
@@ -66,7 +66,7 @@ class GaussianFamilies:
 
         At the child is the family as it is. The value is NaN where it takes `fit`.
         """
-        kernel = _TOGGLED_FITS.for_work(20 * len(is_wanted) * len(self._columns[child]))
+        kernel = _TOGGLED_FITS.for_work(len(is_wanted) * (len(self._columns[child]) / 2 + 200))
         fits = blank_fits(is_wanted)
         kernel(self._standardised, np.array([*parents, child], np.int64), is_wanted, fits)
         return Fit(fits[0], fits[1], fits[2], fits[3] if self._has_gaps else None)
@@ -155,8 +155,7 @@ def _look_up_products(data: _Standardised, gaussian: Ints, sums: Floats) -> bool
     return True
 
 
-def _add_products(data: _Standardised, members: Ints, gaussian: Ints, sums: Floats) -> None:
-    """For each combination, the lower triangle of the products of 1 and the Gaussian columns."""
+def _add_in_loops(data: _Standardised, members: Ints, gaussian: Ints, sums: Floats) -> None:
     # Floats, so that a gap in any member, even one that is only multiplied by 0, leaves a NaN.
     groups = np.zeros(data.values.shape[1])
     for member in members:
@@ -175,6 +174,22 @@ def _add_products(data: _Standardised, members: Ints, gaussian: Ints, sums: Floa
                 for other in range(one + 1):
                     partner = data.values[unsigned(gaussian[other]), row]
                     sums[group, one + 1, other + 1] += value * partner
+
+
+@compiled_as(_add_in_loops)
+def _add_products(data: _Standardised, members: Ints, gaussian: Ints, sums: Floats) -> None:
+    """For each combination, the lower triangle of the products of 1 and the Gaussian columns."""
+    groups = np.zeros(data.values.shape[1])
+    for size, values in zip(data.sizes[members], data.values[members], strict=True):
+        groups = groups * size + values if size else groups + 0 * values
+    rows = np.flatnonzero(groups >= 0)
+    places, columns = (
+        groups[rows].astype(np.intp),
+        [np.ones(len(rows)), *data.values[gaussian][:, rows]],
+    )
+    for one, column in enumerate(columns):
+        for other in range(one + 1):
+            sums[:, one, other] += np.bincount(places, column * columns[other], len(sums))
 
 
 def _record_fit(sums: Floats, scale: float, fits: Floats, node: int) -> None:
