@@ -18,6 +18,11 @@ def paired_for_fitting(
     paired, spare = _paired(data, variables, columns)
     wanted = [variable for variable in variables.labels if variable not in hidden]
     if absent := [variable for variable in wanted if variable not in paired]:
+        if lagged := [variable for variable in absent if "[t-" in str(variable)]:
+            raise DataError(
+                f"There is no column for {listing(lagged)}. Only fit and learn_temporal_structure "
+                "take the rows of a frame as slices of time, and look back to earlier ones."
+            )
         raise DataError(
             f"There is no column for {listing(absent)}. {_guesses(absent, spare)}"
             f"{data.description()} Pair them up with columns={{column: variable}}, or when fitting "

@@ -254,14 +254,14 @@ def _listed(nodes: Iterable[Node]) -> list[Node]:
         raise ModelError("To start from a network, use DecisionNetwork.from_network(net, nodes).")
     is_list = isinstance(nodes, Iterable) and not isinstance(nodes, Node)
     listed: list[Any] = list(nodes) if is_list else [None]
-    for node in listed:
-        if not isinstance(node, Node):
-            raise ModelError("A decision network takes a list of CPT, Decision and Utility nodes.")
-        if not isinstance(node, DiscreteNode | Decision | Utility):
-            raise ModelError(
-                f"A decision network's chance nodes are discrete, but {node.variable!r} is a "
-                f'{type(node).__name__}. Cut it into bins, or fit it with the kind "binned".'
-            )
+    if not all(isinstance(node, Node) for node in listed):
+        raise ModelError("A decision network takes a list of CPT, Decision and Utility nodes.")
+    if odd := [n.variable for n in listed if not isinstance(n, DiscreteNode | Decision | Utility)]:
+        raise ModelError(
+            f"A decision network's chance nodes must be discrete, unlike {listing(odd)}. Cut "
+            'numbers into bins, as fit(dag, frame, kinds="binned") does. A variable on which no '
+            "decision or utility depends can instead be dropped with net.remove_node(variable)."
+        )
     return listed
 
 

@@ -18,10 +18,14 @@ class LearnedDAG(DAG):
     """An ordinary `DAG`, with how `learn_structure` read the frame. `fit` reads it the same way."""
 
     def __init__(
-        self, edges: Iterable[Edge], kinds: Mapping[Name, str | Bins], left_out: Iterable[Name] = ()
+        self,
+        edges: Iterable[Edge],
+        kinds: Mapping[Name, str | Bins],
+        left_out: Iterable[Name] = (),
+        constant: Iterable[Name] = (),
     ) -> None:
         super().__init__(edges, list(kinds))
-        self._kinds, self._left_out = dict(kinds), tuple(left_out)
+        self._kinds, self._left_out, self._constant = dict(kinds), tuple(left_out), tuple(constant)
 
     @property
     def kinds(self) -> dict[Name, str | Bins]:
@@ -33,12 +37,19 @@ class LearnedDAG(DAG):
         """The columns that have no node, because they hold identifiers, free text or times."""
         return self._left_out
 
+    @property
+    def constant(self) -> tuple[Name, ...]:
+        """The variables that `learn_temporal_structure` took to have one value in each sequence."""
+        return self._constant
+
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"kinds": self._kinds, "left_out": self._left_out}
+        own = {"kinds": self._kinds, "left_out": self._left_out, "constant": self._constant}
+        return super().__getstate__() | own
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         self._kinds, self._left_out = state["kinds"], state["left_out"]
+        self._constant = state["constant"]
 
     def __repr__(self) -> str:
         return _noting(super().__repr__(), self._left_out)

@@ -48,11 +48,11 @@ def replace(self: "BayesianNetwork", *nodes: Node) -> "BayesianNetwork":
     """A new network, with these nodes in place of those of the same variables."""
     for node in nodes:
         _check_node(node, "Each argument of replace")
-    kept = (_with_own_states(self[node.variable], node) for node in nodes)
+    kept = (with_own_states(self[node.variable], node) for node in nodes)
     return _rebuilt(self, _with(self, kept).values())
 
 
-def _with_own_states(old: Node, new: Node) -> Node:
+def with_own_states(old: Node, new: Node) -> Node:
     """A node that lists the labels of the old one's bins or counts is still about numbers."""
     states, labels = (getattr(node, "states", ()) for node in (old, new))
     is_lost = isinstance(states, Bins | Counts) and not isinstance(labels, Bins | Counts)

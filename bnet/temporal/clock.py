@@ -15,6 +15,9 @@ from bnet.imports import library
 from bnet.labels import Name, plain
 
 _SLACK = 1e-3  # of a step, which rounding may account for
+_STEPS = (
+    'For dates, a step is one of pandas\' offsets, such as "7D", "MS" (months) or "B" (weekdays)'
+)
 
 
 class Clock(NamedTuple):
@@ -82,17 +85,17 @@ class Clock(NamedTuple):
             cause = f"but {usual}" if every is None else f"and every={self.every!r}"
             raise DataError(
                 f"The steps of {time!r} are uneven: {first_pair(is_odd)}, {cause}. If slices were "
-                "skipped, round the times to a step and pass it as every=. To take each row as "
-                "one slice, sort the rows and leave out time=."
+                f"skipped, round the times to a step and pass it as every=. {_STEPS}. To take "
+                "each row as one slice, sort the rows and leave out time=."
             )
         return steps
 
 
 def _values(data: Dataset, name: Name) -> tuple[NDArray[Any], list[Any]]:
-    """The values in a column that may have no gaps, and the place among them of each row."""
+    """Each row's place among a column's values, and those by their first rows. It has no gaps."""
     codes, values, _ = data.distinct(data.position(name))
     _refuse_gaps(data, name, np.array([*map(is_blank, values), True])[codes])
-    used, codes = np.unique(codes, return_inverse=True)
+    codes, used = library("pandas").factorize(codes)
     return codes, [values[at] for at in used.tolist()]
 
 
@@ -103,7 +106,7 @@ def _refuse_gaps(data: Dataset, name: Name, gaps: NDArray[Any]) -> None:
 
 
 def _scales(data: Dataset, clock: Clock) -> Iterator[tuple[NDArray[Any], Any]]:
-    """The times as numbers, with the step. Dates may be even as instants, days or months."""
+    """The times as numbers, with the step."""
     if clock.time is None:
         yield np.arange(len(data)), None
         return
@@ -125,16 +128,50 @@ def _scales(data: Dataset, clock: Clock) -> Iterator[tuple[NDArray[Any], Any]]:
         stamps = pd.Index(values)
         if stamps.dtype.kind != "m":
             stamps = pd.to_datetime(stamps, format="ISO8601")
-        every = None if clock.every is None else pd.Timedelta(clock.every).value
     except (ValueError, TypeError):
         raise DataError(
-            f"The column {clock.time!r} must hold numbers or dates, and every= a step such as "
-            f'"1D". Its first value is {values[0]!r}. Convert it with pandas.to_datetime.'
+            f"The column {clock.time!r} must hold numbers or dates. Its first value is "
+            f"{values[0]!r}. Convert it with pandas.to_datetime."
         ) from None
-    if every is not None and every < 1000:
-        raise ModelError(f'For dates, every= is a step such as "1D", not {clock.every!r}.')
-    yield stamps.as_unit("ns").asi8[codes], every
-    if stamps.dtype.kind == "M":
-        yield stamps.tz_localize(None).as_unit("ns").asi8[codes], every
-        if every is None and (stamps.is_month_end.all() or stamps.day.nunique() == 1):
-            yield np.asarray(12 * stamps.year + stamps.month, np.int64)[codes], None
+    for numbers, every in _date_scales(stamps, clock):
+        yield np.asarray(numbers, np.int64)[codes], every
+
+
+def _date_scales(stamps: Any, clock: Clock) -> list[tuple[Any, Any]]:
+    """Distinct dates or durations as numbers, with the step. The likeliest scale comes first."""
+    pd, is_dates = library("pandas"), stamps.dtype.kind == "M"
+    local = stamps.tz_localize(None) if is_dates else stamps
+    instants = [each.as_unit("ns").asi8 for each in (stamps, local)]
+    if clock.every is None:
+        is_monthly = is_dates and (local.is_month_end.all() or local.day.nunique() == 1)
+        months = [_months(local)] if is_monthly and _months(local).is_unique else []
+        is_daily = is_dates and local.is_normalized
+        return [(each, None) for each in (*months, *instants[is_daily:])]
+    try:
+        try:
+            step = pd.tseries.frequencies.to_offset(clock.every)
+        except (ValueError, TypeError):
+            step = pd.Timedelta(clock.every)
+        marks = pd.date_range("2001-01-01", periods=20, freq=step, unit="us")
+        lengths, spans = np.unique(np.diff(marks.asi8)), np.unique(np.diff(_months(marks)))
+        is_number = isinstance(plain(clock.every), int | float)
+        if is_number or lengths.min() <= 0 or (len(lengths) > 1 and not is_dates):
+            raise ValueError
+    except (ValueError, TypeError, ZeroDivisionError):
+        raise ModelError(f"every= cannot be {clock.every!r} here. {_STEPS}.") from None
+    # A step has one length, or spans whole months, or else follows a calendar of its own.
+    if len(lengths) == 1:
+        return [(each, 1000 * lengths.item()) for each in instants]
+    if len(spans) == 1 and spans.item():
+        return [(_months(local), spans.item())]
+    places = pd.date_range(local.min(), local.max(), freq=step.base).get_indexer(local)
+    if places.min() < 0:
+        raise DataError(
+            f"The column {clock.time!r} holds {local[places.argmin()]}, which is not on the steps "
+            f"of every={clock.every!r}. Move or drop that row, or choose another step."
+        )
+    return [(places, step.n)]
+
+
+def _months(stamps: Any) -> Any:
+    return 12 * stamps.year + stamps.month

@@ -8,8 +8,8 @@ from bnet.data.kinds import Domain
 from bnet.data.schema import Schema
 from bnet.errors import DataError, ModelError, listing
 from bnet.graph.dag import DAG
-from bnet.labels import Name, as_names
-from bnet.learn.fitted import FittedNetwork, Report
+from bnet.labels import Name
+from bnet.learn.fitted import FittedNetwork, LearnedDAG, Report
 from bnet.learn.kinds import as_learned, binned_for
 from bnet.learn.parameters.em import Effort, solve
 from bnet.learn.parameters.estimators import check_estimator
@@ -28,6 +28,8 @@ from bnet.temporal.network import TemporalNetwork
 from bnet.temporal.sequences import Sequences
 from bnet.temporal.template import Lagged, Template
 from bnet.temporal.tied import TiedRows, blank, renamed
+
+_LEAST_GAIN = 1e-5  # in the log likelihood of all rows together
 
 
 class FittedTemporalNetwork(TemporalNetwork):
@@ -65,7 +67,7 @@ def fit_over_time(
     *,
     hidden: Any,
     fixed: tuple[Name, ...],
-    constant: Name | Iterable[Name],
+    constant: tuple[Name, ...] | None,
     kinds: Kinds,
     columns: Any,
     **options: Any,
@@ -73,11 +75,10 @@ def fit_over_time(
     """What `bnet.fit` gives for a temporal network, or for a DAG with `Previous` parents."""
     given = model if isinstance(model, TemporalNetwork) else None
     if given is not None:
-        declared = _declared_by(given, hidden, fixed, as_names(constant), kinds)
+        declared = _declared_by(given, hidden, fixed, constant, kinds)
     elif isinstance(model, BayesianNetwork) or fixed:
         raise ModelError("Over time, fit takes a TemporalNetwork, or a DAG without fixed=.")
     else:
-        model = model if isinstance(model, DAG) else DAG(model)
         by_text = {str(name): name for name in model.nodes}
         lagged = {name: Lagged.of(name, by_text) for name in model.nodes}
         if effects := [name for name in model.nodes if lagged[name].lag and model.parents(name)]:
@@ -98,6 +99,8 @@ def fit_over_time(
             "variables that are never observed in hidden=."
         )
     if given is None:
+        if constant is None:
+            constant = _constants(model, lagged, sequences, schema.positions(data, reading.hidden))
         template = _shaped(model, lagged, domains, known_names(constant, domains))
     else:
         template = given._template
@@ -139,6 +142,20 @@ def _with_kinds(dag: DAG, lagged: dict[Name, Lagged], data: Dataset, reading: Re
     return data
 
 
+def _constants(
+    dag: DAG, lagged: dict[Name, Lagged], sequences: Sequences, positions: dict[Name, int]
+) -> tuple[Name, ...]:
+    """Those that the DAG was learned with, or else those that both it and the data allow."""
+    if isinstance(dag, LearnedDAG):
+        return dag.constant
+    found: list[Name] = []
+    candidates = positions.keys() - {variable for variable, lag in lagged.values() if lag}
+    for name in filter(candidates.__contains__, dag.topological_order):
+        if set(dag.parents(name)).issubset(found) and sequences.never_changes(positions[name]):
+            found.append(name)
+    return tuple(found)
+
+
 def _shaped(
     dag: DAG, lagged: dict[Name, Lagged], domains: dict[Name, Domain], constant: frozenset[Name]
 ) -> Template:
@@ -177,9 +194,13 @@ def _solved(
     unseen = frozenset(name for name, each in source.columns.items() if not each.observed().any())
     given = BayesianNetwork([*source.roots, *flat.values()]) if is_given else None
     effort = effort if hidden else effort._replace(restarts=1)
-    net = solve(_Flat(source, source.domains, families, unseen, prior, given), effort)
     # EM shrinks a hidden start onto its few values, but crawls if that is held still. So it is
-    # widened afterwards.
+    # widened afterwards, and the last slow stretch of its shrinking is not waited for.
+    shrinking = dict(source.scarce_starts(are_hidden=True)).keys() - kept
+    if shrinking and effort.tolerance and smoothing[0] != 0:
+        least = _LEAST_GAIN / source.observed([]).weight
+        effort = effort._replace(tolerance=max(effort.tolerance, least))
+    net = solve(_Flat(source, source.domains, families, unseen, prior, given), effort)
     starts = {} if smoothing[0] == 0 else source.scarce(net)
     if not (widened := [node for name, node in starts.items() if name not in kept]):
         return net

@@ -10,9 +10,10 @@ from bnet.bins import Bins
 from bnet.budget import check_memory
 from bnet.data.coded import CodedRows
 from bnet.data.dataset import as_dataset
+from bnet.data.frames import ColumnarFrame
 from bnet.data.pairing import Columns
 from bnet.data.schema import Missing, Schema
-from bnet.errors import DataError, ModelError, checked_count
+from bnet.errors import DataError, ModelError, checked_count, listing
 from bnet.imports import library
 from bnet.labels import Name, States, as_names
 from bnet.model.inference.sampling import Seed, generator
@@ -71,7 +72,17 @@ class Frames:
         if by is not None:
             index = pd.MultiIndex.from_product([sequences.labels, index], names=[by, "step"])
         states, beliefs = self._by_slice(target, smooths=False)
-        return pd.DataFrame(beliefs[sequences.ahead.ravel()], index, list(states))
+        ahead, frame = beliefs[sequences.ahead.ravel()], self._data.frame
+        if not isinstance(frame, ColumnarFrame):
+            return pd.DataFrame(ahead, index, list(states))
+        if by is None:
+            return frame.table(ahead, states)
+        if taken := {by, "step"}.intersection(states):
+            raise DataError(f"{listing(taken)} would name two columns. Use a pandas frame.")
+        nw = library("narwhals")
+        table = nw.from_native(frame.table(ahead, states))
+        keys = nw.from_dict(index.to_frame().to_dict("list"), backend=table.implementation)
+        return nw.concat([keys, table], how="horizontal").to_native()
 
     def log_likelihood(self) -> Any:
         """Each row's, given those before it."""

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from bnet.errors import ModelError, checked_count
 from bnet.labels import Label, Name, States, as_names
 from bnet.model.described import Network, description, renamed_description
-from bnet.model.editing import new_names
+from bnet.model.editing import new_names, with_own_states
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
-from bnet.temporal.template import Lagged, Template
+from bnet.temporal.template import Lagged, Template, listed_nodes
 
 if TYPE_CHECKING:
     from bnet.model.inference.sampling import Seed
@@ -139,6 +139,22 @@ class TemporalNetwork(Network):
             comments={name_at(v, t): text for v, text in self._comments.items() for t in times},
         )
 
+    def replace(self, *nodes: Node, first: Iterable[Node] = ()) -> "TemporalNetwork":
+        """A new network, with these nodes in place of those of the same variables.
+
+        The nodes in `first` take the place of all of their variables' nodes for early slices.
+        """
+        late, early = (
+            [with_own_states(self[node.variable], node) for node in listed_nodes(role, given)]
+            for role, given in [("nodes", nodes), ("first", first)]
+        )
+        new, arguments = {node.variable: node for node in late}, TemporalNetwork.__getstate__(self)
+        for role in ("constant", "step", "last"):
+            arguments[role] = [new.get(node.variable, node) for node in arguments[role]]
+        kept = [old for old in self.first if all(old.variable != node.variable for node in early)]
+        arguments["first"] = [*kept, *early]
+        return TemporalNetwork(**arguments)
+
     def rename(
         self,
         variables: Mapping[Any, Name] | None = None,
@@ -174,7 +190,7 @@ class TemporalNetwork(Network):
         time
             The column of evenly spaced numbers or dates. By default the rows are in order.
         every
-            The step of `time`, such as 7 or "1D". Skipped steps are then slices without findings.
+            The step of `time`, such as 7, "1D" or "MS". Skipped steps are slices without findings.
         columns, unknown, missing
             As for `BayesianNetwork.predict_proba`.
 
@@ -191,7 +207,10 @@ class TemporalNetwork(Network):
         return self._frames(frame, reading).beliefs(target, smooths=True)
 
     def forecast(self, frame: Any, target: Name, steps: int = 1, **reading: Any) -> Any:
-        """A pandas frame of the posteriors 1 to `steps` slices after each sequence."""
+        """The posteriors 1 to `steps` slices after each sequence. See `filter`.
+
+        A pandas frame is indexed by `by` and "step". With `by`, other kinds have those as columns.
+        """
         return self._frames(frame, reading, checked_count(steps, "steps", 1)).forecast(target)
 
     def log_likelihood(self, frame: Any, **reading: Any) -> Any:
@@ -221,7 +240,7 @@ class TemporalNetwork(Network):
         """
         from bnet.temporal.frames import sample
 
-        if hasattr(slices, "__len__"):
+        if hasattr(slices, "__len__") or hasattr(slices, "collect"):
             if sequences is not None:
                 raise ModelError("A frame has its own sequences. Name their column in by=.")
             return self._frames(slices, reading).sample(seed)

@@ -14,6 +14,8 @@ from bnet.errors import DataError, ModelError
 from bnet.labels import Name
 from bnet.temporal.clock import Clock
 
+_MANY = 20  # sequences, from which a column that changes in none is taken to be constant
+
 
 class Sequences:
     """The slices of a dataset's sequences, each followed by `extra` empty ones."""
@@ -68,13 +70,25 @@ class Sequences:
         """A column with each sequence's greatest value in all of its slices."""
         return np.fmax.reduceat(column, self.starts).repeat(self.lengths) if len(column) else column
 
+    def never_changes(self, position: int) -> bool:
+        """Whether a column repeats its value in many sequences, and changes in none."""
+        if len(self.labels) < _MANY:
+            return False
+        numbers = self.data.frame.numbers(position)  # Bins would hide small changes.
+        cells = self.data.at(position, "categorical").values if numbers is None else numbers * 1.0
+        seen = is_seen(column := self.spread(cells))
+        repeating = (np.add.reduceat(seen, self.starts, dtype=int) > 1).sum()
+        return bool(repeating >= _MANY and (column == self.greatest(column))[seen].all())
+
     def held(self, name: Name, column: NDArray[Any]) -> NDArray[Any]:
         """A constant's column, with each sequence's one value in all of its slices."""
         whole: NDArray[Any] = self.greatest(column)
         if (differs := is_seen(column) & (column != whole)).any():
+            mend = "Name the column of sequences in by=" if self.clock.by is None else "Correct it"
             raise DataError(
                 f"{name!r} is constant, but changes within the sequence of "
-                f"{self.row_name(int(differs.argmax()))}. Correct it, or move its node to step=."
+                f"{self.row_name(int(differs.argmax()))}. {mend}, or leave {name!r} out of "
+                "constant=."
             )
         return whole
 

@@ -27,12 +27,12 @@ def learn_temporal_structure(
     by: Name | None = None,
     time: Name | None = None,
     every: Any = None,
-    constant: Names = (),
+    constant: Names | None = None,
     kinds: Kinds = None,
     columns: Names | None = None,
     forbidden: Any = (),
     **options: Any,
-) -> DAG:
+) -> LearnedDAG:
     """A DAG of one slice, whose parents may be `Previous`, and that `fit` accepts.
 
     Parameters
@@ -43,7 +43,8 @@ def learn_temporal_structure(
     by, time, every
         As for `TemporalNetwork.filter`.
     constant
-        The columns that have one value in each sequence. They get no parents.
+        The columns that have one value in each sequence. They get no parents. By default, those
+        that repeat their value in at least 20 sequences and change in none.
     method, kinds, columns, forbidden, options
         As for `learn_structure`. Edges may name `Previous` parents.
 
@@ -61,6 +62,8 @@ def learn_temporal_structure(
     positions = {data.columns[at]: at for at in chosen if at not in aside}
     left_out = [name for name, at in positions.items() if data.is_identifier(at)]
     positions = {name: at for name, at in positions.items() if name not in left_out}
+    if constant is None:
+        constant = [name for name, at in positions.items() if sequences.never_changes(at)]
     data, held = binned_by_shape(data, positions), known_names(constant, positions)
 
     pd, wide, found, past = library("pandas"), {}, dict[Name, Any](), []
@@ -87,4 +90,4 @@ def learn_temporal_structure(
     dag = learn_structure(pd.DataFrame(wide), method, kinds=coded, forbidden=forbidden, **options)
     own = {name: name for name in found if name in positions or dag.children(name)}
     edges = [(own[parent], own[child]) for parent, child in dag.edges]
-    return LearnedDAG(edges, {name: found[name] for name in own}, left_out)
+    return LearnedDAG(edges, {name: found[name] for name in own}, left_out, as_names(constant))

@@ -86,7 +86,7 @@ class Template:
         last: Iterable[Node],
     ) -> None:
         groups = {"first": first, "step": step, "constant": constant, "last": last}
-        given = {role: _listed(role, nodes) for role, nodes in groups.items()}
+        given = {role: listed_nodes(role, nodes) for role, nodes in groups.items()}
         self.nodes: dict[Name, Node] = {}
         self.role: dict[Name, str] = {}
         for role in ("constant", "step", "last"):
@@ -235,7 +235,8 @@ class Template:
         return [own[name] for name in order if name in own]
 
 
-def _listed(role: str, nodes: Iterable[Node]) -> list[Node]:
+def listed_nodes(role: str, nodes: Iterable[Node]) -> list[Node]:
+    """Nodes of the kinds that a temporal network takes."""
     listed = list(nodes) if isinstance(nodes, Iterable) else [None]
     if not all(isinstance(node, _KINDS) for node in listed):
         raise ModelError(f"{role}= is a list of CPT, NoisyMax and GaussianCPD nodes.")

@@ -4,7 +4,7 @@ The estimator sees a flat network. Each tied node is a child under a name of its
 ``rain[t]`` or ``rain[0]``, and each parent is a root that stands in for its variable.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -63,17 +63,22 @@ class TiedRows:
         observed variables. With one they are the hidden ones', as that network expects them.
         """
         found: dict[Name, Node] = {}
-        for name, tied in self.tied.items():
-            if not isinstance(node := tied.node, GaussianCPD) or tied.end is None:
-                continue
-            values, idle = self._by_slice[node.variable], dict.fromkeys(node.continuous_parents, 0)
-            is_hidden = not is_seen(values).any()
-            rows = tied.serves(self._sequences.time) & (is_seen(values) | is_hidden)
-            if rows.sum() <= ENOUGH_SPARE_ROWS + len(idle) and is_hidden == (net is not None):
-                mean, std = self._moments(node.variable, net)
-                if std > 0:
-                    found[name] = GaussianCPD(name, mean, std, node.parent_states, idle)
+        for name, node in self.scarce_starts(are_hidden=net is not None):
+            mean, std = self._moments(node.variable, net)
+            if std > 0:
+                idle = dict.fromkeys(node.continuous_parents, 0)
+                found[name] = GaussianCPD(name, mean, std, node.parent_states, idle)
         return found
+
+    def scarce_starts(self, are_hidden: bool) -> Iterator[tuple[Name, GaussianCPD]]:
+        """The nodes that `scarce` stands in for, with their flat names."""
+        for name, tied in self.tied.items():
+            if isinstance(node := tied.node, GaussianCPD) and tied.end is not None:
+                seen = is_seen(self._by_slice[node.variable])
+                rows = (tied.serves(self._sequences.time) & (seen | are_hidden)).sum()
+                is_few = rows <= ENOUGH_SPARE_ROWS + len(node.continuous_parents)
+                if is_few and are_hidden != seen.any():
+                    yield name, node
 
     def with_gaps(self) -> set[Name]:
         """The flat names of the variables that have a missing cell."""

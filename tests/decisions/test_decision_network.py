@@ -49,7 +49,7 @@ def test_utilities_in_every_form_are_lined_up_by_label():
         (lambda: DecisionNetwork([COIN, CALL, WIN, Decision("d", [1], "win")]), "cannot be a par"),
         (lambda: DecisionNetwork([PEEK]), "parent of 'peek' has no node"),
         (lambda: DecisionNetwork([COIN, Utility("coin", 1)]), "two nodes"),
-        (lambda: DecisionNetwork([bnet.GaussianCPD("x", 0, 1)]), "Cut it into bins"),
+        (lambda: DecisionNetwork([bnet.GaussianCPD("x", 0, 1)]), "'x'.*kinds=.*remove_node"),
         (lambda: DecisionNetwork([PEEK, CPT("coin", [0], [[1]], "peek")]), "cycle"),
         (lambda: DecisionNetwork([COIN, PEEK, CALL], order=["call"]), "each decision once"),
         (lambda: bnet.example("oil_wildcatter").solve(order=["drill", "test"]), "Swap"),
@@ -150,3 +150,8 @@ def test_an_identified_effect_is_solved_and_the_hidden_variable_stays_guarded():
     ]:
         with pytest.raises(bnet.ModelError, match="from_network"):
             ask()
+
+
+def test_fit_names_the_way_to_a_decision_network():
+    with pytest.raises(bnet.ModelError, match="from_network"):
+        bnet.fit(bnet.example("oil_wildcatter"), {"oil": ["dry"]})

@@ -114,3 +114,58 @@ def test_the_search_finds_edges_within_and_between_slices():
     assert set(dag.edges) == set(truth.dag.edges)
     fitted = bnet.fit(dag, frame, constant="k", **CLOCK)
     np.testing.assert_allclose(fitted["b"].rows, noisy, atol=0.03)
+
+
+def panel(sequences):
+    """Sex and age never change. Height grows too little to leave its bin."""
+    random, who = np.random.default_rng(0), np.arange(sequences).repeat(4)
+    age, height = random.normal(50, 10, (2, sequences))[:, who]
+    columns = {"sex": np.take(["f", "m"], who % 2), "ill": random.choice(YES_NO, len(who))}
+    return pd.DataFrame(
+        {"id": who, "age": age, "height": height + np.arange(len(who)) * 1e-6} | columns
+    )
+
+
+def constants(model):
+    return {node.variable for node in model.constant}
+
+
+def test_a_learned_dag_remembers_its_constants():
+    frame = panel(6)
+    dag = bnet.learn_temporal_structure(frame, by="id", constant="sex")
+    assert constants(bnet.fit(pickle.loads(pickle.dumps(dag)), frame, by="id")) == {"sex"}
+    assert not bnet.fit(dag, frame, by="id", constant=()).constant
+    with pytest.raises(bnet.DataError, match=r"'sex' is constant.*by="):
+        bnet.fit(dag, frame, by="id").smooth(frame.drop(columns="id"), "ill")
+
+
+def test_constants_are_found_in_many_sequences():
+    frame, search = panel(30), bnet.learn_temporal_structure
+    frame.loc[::7, "age"] = np.nan
+    assert search(frame, by="id", kinds="binned").constant == ("age", "sex")
+    assert search(frame, by="id", constant=()).constant == search(panel(6), by="id").constant == ()
+    once = frame.assign(age=frame["age"].where(frame.index % 4 == 1))
+    assert search(once, by="id").constant == ("sex",)
+    assert constants(bnet.fit("age <- sex -> ill <- ill[t-1]", frame, by="id")) == {"age", "sex"}
+    assert not bnet.fit("sex[t-1] -> sex; ill -> age", frame, by="id").constant
+
+
+def test_text_names_an_earlier_slice_unless_a_column_has_that_name():
+    frame, text = pd.DataFrame({"x": list("aabab")}), "x[t-1] -> x"
+    assert bnet.fit(text, frame) == bnet.fit([(Previous("x"), "x")], frame)
+    shifted = frame.assign(**{"x[t-1]": list("baaba")})
+    assert bnet.fit(text, shifted).variables == ("x[t-1]", "x")
+    with pytest.raises(bnet.DataError, match="Only fit and learn_temporal_structure"):
+        bnet.check_dag(text, frame)
+
+
+@pytest.mark.parametrize("text", ["rain -> umbrella", "rain[t-1] -> rain -> umbrella"])
+def test_a_hidden_variable_stays_hidden_unless_it_has_a_column(text):
+    frame, quick = umbrella().sample(30, seed=0), {"tolerance": 1e-2, "restarts": 1}
+    fitted = bnet.fit(text, frame, hidden={"rain": YES_NO}, **quick)
+    assert bnet.fit(fitted, frame[["umbrella"]], **quick).hidden == {"rain"}
+    assert bnet.fit(fitted, frame, columns="umbrella", **quick).hidden == {"rain"}
+    assert not bnet.fit(fitted, frame).hidden
+    assert not bnet.fit(fitted, frame.rename(columns={"rain": "r"}), columns={"r": "rain"}).hidden
+    if isinstance(fitted, bnet.BayesianNetwork):
+        assert bnet.update(fitted, frame[["umbrella"]], tolerance=1e-2).hidden == {"rain"}

@@ -159,6 +159,7 @@ def test_one_sequence_does_not_shrink_a_hidden_start_to_a_spike():
     spread = (beliefs["mean"].var(ddof=0) + (beliefs["std"] ** 2).mean()) ** 0.5
     assert start == pytest.approx([beliefs["mean"].mean(), spread], abs=0.05)
     assert fitted.log_likelihoods[-1] == pytest.approx(fitted.log_likelihood(frame).sum())
+    assert bnet.fit(model, frame, hidden="x", restarts=1).iterations < 150
     assert bnet.fit(model, frame, hidden="x", fixed="x", tolerance=1e-3).first == model.first
 
 

@@ -229,3 +229,54 @@ def test_a_posterior_sample_keeps_the_numbers_of_binned_columns(kind):
     assert drawn["dose"][[0, 2]].tolist() == [3.25, 17.5]
     assert 0 <= drawn["dose"][1] <= 20
     assert drawn["age"].tolist() == [12.5] * 3
+
+
+@pytest.mark.parametrize(
+    ("start", "freq", "every"),
+    [
+        ("2024-01-01", "MS", "MS"),
+        ("2024-01-31", "ME", pd.DateOffset(months=1)),
+        ("2024-01-01", "QS", "3MS"),
+        ("2024-01-01", "W-MON", "1W"),
+        ("2024-01-04", "B", "B"),
+        (pd.Timestamp("2024-03-30", tz="Europe/Paris"), "D", "1 day"),
+    ],
+)
+def test_calendar_steps(start, freq, every):
+    model, times = umbrella(), pd.date_range(start, periods=6, freq=freq)
+    whole = pd.DataFrame({"t": times, "umbrella": [*DAYS[:4], None, "no"]})
+    found = model.filter(whole.dropna(), "rain", time="t", every=every)
+    np.testing.assert_allclose(found, model.filter(whole[["umbrella"]], "rain").drop(index=4))
+    if freq != "B":
+        with pytest.raises(bnet.DataError, match="uneven: row 3 is at"):
+            model.filter(whole.dropna(), "rain", time="t")
+
+
+def test_bad_steps_for_dates():
+    frame = {"t": pd.date_range("2024-01-04", periods=5), "umbrella": DAYS}
+    with pytest.raises(bnet.DataError, match=r"2024-01-06.*not on the steps"):
+        umbrella().filter(frame, "rain", time="t", every="B")
+    for every in "monthly", 5000, "0D":
+        with pytest.raises(bnet.ModelError, match=r"every= cannot be.*MS"):
+            umbrella().filter(frame, "rain", time="t", every=every)
+
+
+def test_polars_frames():
+    model, cells = umbrella(), {"id": list("bbaac"), "umbrella": DAYS}
+    found = model.forecast(pl.DataFrame(cells), "rain", 2, by="id")
+    expected = model.forecast(cells, "rain", 2, by="id").reset_index()
+    assert found.to_dict(as_series=False) == expected.to_dict("list")
+    assert model.forecast(pl.DataFrame({"umbrella": DAYS}), "rain").columns == ["yes", "no"]
+    with pytest.raises(bnet.DataError, match="collect"):
+        model.sample(pl.LazyFrame(cells), by="id")
+
+
+def test_replace():
+    model = umbrella()
+    sure, start = CPT("umbrella", YES_NO, np.eye(2), ["rain"]), CPT("rain", YES_NO, [1, 0])
+    assert model.replace(sure, first=[start]) == TemporalNetwork(
+        first=[start], step=[model["rain"], sure]
+    )
+    assert model.replace(sure).first == model.first
+    with pytest.raises(bnet.UnknownNameError, match="snow"):
+        model.replace(CPT("snow", YES_NO, [1, 0]))

@@ -1,12 +1,13 @@
 """`fit` and `update`: a structure and a frame in, a network out."""
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, cast
 
-from bnet.data.dataset import Kinds
+from bnet.data.dataset import Kinds, as_dataset
 from bnet.data.kinds import Domain
 from bnet.data.pairing import Columns
 from bnet.data.schema import Missing, Schema
+from bnet.data.spelling import Spellings
 from bnet.errors import ModelError, TooLargeError, UnknownNameError, checked_count, listing
 from bnet.graph.dag import DAG
 from bnet.labels import Name, as_names, checked_states, plain
@@ -18,6 +19,7 @@ from bnet.learn.parameters.measuring import measured
 from bnet.learn.parameters.priors import Alpha, checked_amount, imagined_rows, pseudo_counts
 from bnet.learn.parameters.problem import Problem, Source
 from bnet.learn.parameters.rows import Reading, read
+from bnet.model.described import Network
 from bnet.model.inference.rows.partitions import is_partitioned
 from bnet.model.inference.sampling import Seed, generator
 from bnet.model.network import BayesianNetwork, checked_network, refuse_kinds
@@ -50,7 +52,7 @@ def fit(
     by: Name | None = None,
     time: Name | None = None,
     every: Any = None,
-    constant: Names = (),
+    constant: Names | None = None,
 ) -> FittedNetwork | Any:
     """Estimate every node from data: by counting and least squares, or by EM if cells are missing.
 
@@ -71,7 +73,8 @@ def fit(
         A column's name, or a number for each row.
     hidden
         The variables that are never observed. With a DAG they have two states, unless this is a
-        mapping from each to a number of states, a list of them, or "gaussian".
+        mapping from each to a number of states, a list of them, or "gaussian". A network's own
+        `hidden` variables stay so unless the frame has their columns.
     fixed
         The variables of a network whose nodes stay as they are.
     kinds
@@ -86,7 +89,8 @@ def fit(
         With hidden variables, the best of so many starts is kept. A network's own is the first.
     by, time, every, constant
         For a `TemporalNetwork`, or a DAG with `Previous` parents, whose fit is a temporal network:
-        see `TemporalNetwork.filter`. `constant` names a DAG's variables that do not change.
+        see `TemporalNetwork.filter`. `constant` names a DAG's variables that do not change. By
+        default they are found as `learn_temporal_structure` finds them.
 
     Returns
     -------
@@ -104,10 +108,17 @@ def fit(
     """
     effort = _effort(max_iterations, tolerance, restarts, seed)
     hidden, fixed = hidden if isinstance(hidden, Mapping) else as_names(hidden), as_names(fixed)
-    model = DAG(model) if isinstance(model, list | tuple) else model
-    is_lagged = isinstance(model, DAG) and any(hasattr(name, "lag") for name in model.nodes)
-    clock, constant = (by, time, every), as_names(constant)
-    if is_lagged or hasattr(model, "unroll") or constant or clock != (None, None, None):
+    if hasattr(type(model), "decisions"):
+        raise ModelError(
+            "A DecisionNetwork cannot be fitted. Fit a network of its chance variables, and add "
+            "the decisions and utilities with DecisionNetwork.from_network(net, nodes)."
+        )
+    if not isinstance(model, Network):
+        model = model if isinstance(model, DAG) else DAG(model)
+    elif not isinstance(hidden, Mapping):
+        hidden = (*hidden, *_without_column(model.hidden, frame, columns))
+    clock, constant = (by, time, every), None if constant is None else as_names(constant)
+    if constant or clock != (None, None, None) or _is_over_time(model, frame, columns, hidden):
         from bnet.temporal.fitting import fit_over_time
 
         if weights is not None:
@@ -118,7 +129,7 @@ def fit(
             model, frame, effort, (alpha, equivalent_sample_size), clock, **options
         )
     given = model if isinstance(model, BayesianNetwork) else None
-    structure = model if isinstance(model, BayesianNetwork | DAG) else DAG(model)
+    structure = cast(BayesianNetwork | DAG, model)
     if isinstance(structure, BayesianNetwork):
         refuse_kinds(kinds)
         if isinstance(hidden, Mapping):
@@ -169,6 +180,7 @@ def update(
     [0.6, 0.4]
     """
     net, fixed = checked_network(net), as_names(fixed)
+    hidden = (*as_names(hidden), *_without_column(net.hidden, frame, columns))
     effort = _effort(max_iterations, tolerance, 1, 0)
     schema = Schema(
         _declared_by_network(net, fixed), columns=columns, unknown=unknown, missing=missing
@@ -181,6 +193,28 @@ def update(
     families = _families(net, domains, fixed)
     prior = imagined_rows(families, domains, net, prior_rows)
     return solve(Problem(source, domains, families, reading.hidden, prior, net), effort)
+
+
+def _is_over_time(model: Any, frame: Any, columns: Columns, hidden: Collection[Name]) -> bool:
+    """A name such as "x[t-1]" is a `Previous`, unless it is that of a column or is hidden."""
+    if not isinstance(model, DAG):
+        return hasattr(model, "unroll")
+    if any(hasattr(name, "lag") for name in model.nodes) or getattr(model, "constant", None):
+        return True
+    lagged = [name for name in model.nodes if "[t-" in str(name) and name not in hidden]
+    return bool(_without_column(lagged, frame, columns))
+
+
+def _without_column(variables: Collection[Name], frame: Any, columns: Columns) -> list[Name]:
+    if not variables:
+        return []
+    names: Any = (frame if is_partitioned(frame) else as_dataset(frame)).columns
+    if isinstance(columns, Mapping):
+        names = [name for each in names if (name := columns.get(each, each)) is not None]
+    elif columns is not None:
+        names = as_names(columns)
+    spellings = Spellings(list(names))
+    return [variable for variable in variables if not spellings.matches(variable)]
 
 
 def _effort(max_iterations: int, tolerance: float, restarts: int, seed: Seed) -> Effort:
