@@ -38,7 +38,7 @@ def _moral(moral: Any) -> Diagram:
 def _plan(plan: QueryPlan) -> Diagram:
     """Each table points to the step that multiplies it."""
     diagram = Diagram({}, [])
-    given = getattr(plan, "titles", {})
+    given = plan.titles or {}
     titles = {str(name): [title] for name, title in headings(given, given).items()}
     waiting: dict[str, list[int]] = {}  # the boxes of results not yet used
     for number, step in enumerate(plan.steps, 1):

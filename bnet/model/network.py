@@ -1,5 +1,6 @@
 """The Bayesian network: nodes on a DAG, and the front for every question about them."""
 
+import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
@@ -186,9 +187,7 @@ class BayesianNetwork(Network):
         ('cancer',)
         """
         plan = self._inference.plan(variables, evidence, order)
-        if self._titles:  # For its picture: inference knows only names.
-            vars(plan)["titles"] = self.titles
-        return plan
+        return dataclasses.replace(plan, titles=dict(self._titles)) if self._titles else plan
 
     def predict_proba(
         self,

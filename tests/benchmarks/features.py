@@ -21,7 +21,6 @@ from tests.benchmarks.harness import (
     duration,
     print_header,
     print_row,
-    real_network,
 )
 
 ROOT = Path(__file__).parents[2]
@@ -49,7 +48,6 @@ CALLS = [
     "drift.smooth(gauges, 'level')",
     "bnet.fit(drift, gauges, hidden='level', restarts=1, tolerance=1e-5)",
     "stages.solve().expected_utility",
-    "bnet.approximate(alarm, None, {'BP': 'LOW'}, samples=len(table), seed=0)",
     "bnet.draw(net, {'age': 40}).save('net.svg')",
 ]
 
@@ -85,7 +83,6 @@ def inputs(rows, seed):
         "drift": drift,
         "gauges": drift.sample(rows, seed=seed)[["gauge"]],
         "stages": stages(rows // 100),
-        "alarm": real_network("alarm"),
     }
 
 

@@ -1,6 +1,6 @@
 """The steps of variable elimination for a query, in names."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -48,7 +48,7 @@ class QueryPlan:
 
     To stay inside the memory limit, the steps may be repeated for each combination of some
     `conditioned` variables. The `width` of a discrete plan is the most variables in any one
-    product, less one.
+    product, less one. The network's `titles` are for its picture.
     """
 
     steps: tuple[Step, ...]
@@ -56,6 +56,7 @@ class QueryPlan:
     memory: float
     conditioned: tuple[Name, ...]
     width: int | None = None
+    titles: Mapping[Name, str] | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         if self.operations == float("inf"):
