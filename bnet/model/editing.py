@@ -53,10 +53,13 @@ def replace(self: "BayesianNetwork", *nodes: Node) -> "BayesianNetwork":
 
 
 def with_own_states(old: Node, new: Node) -> Node:
-    """A node that lists the labels of the old one's bins or counts is still about numbers."""
+    """A node that lists the labels of the old one's bins or counts is still about numbers.
+
+    A single bin is let go, so that a variable that never varies can be given a second state.
+    """
     states, labels = (getattr(node, "states", ()) for node in (old, new))
     is_lost = isinstance(states, Bins | Counts) and not isinstance(labels, Bins | Counts)
-    if is_lost and repr(tuple(states)) == repr(tuple(labels)):
+    if is_lost and len(states) > 1 and repr(tuple(states)) == repr(tuple(labels)):
         return new._changed(_states=states)
     return new
 
@@ -269,7 +272,7 @@ def _free_states(net: "BayesianNetwork", variable: Name) -> States:
     if isinstance(states := net.states(variable), Bins):
         raise ModelError(
             f"The states of {variable!r} are bins, which adjoin, so one cannot come or go alone. "
-            "Pass replace its node with new Bins, together with its children's nodes."
+            "Replace its node with one that has new Bins, and its children's nodes too."
         )
     return states
 
