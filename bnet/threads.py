@@ -15,11 +15,11 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
-from functools import partial
+from functools import cache, partial
 from queue import SimpleQueue
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 from weakref import WeakSet
 
 from bnet.budget import current_limits
@@ -32,6 +32,7 @@ _GRACE = 2.0  # seconds, at most, that the exit waits for interrupted tasks
 
 _dismissed: WeakSet[threading.Thread] = WeakSet()
 _employer: ContextVar["Workers | None"] = ContextVar("bnet.employer", default=None)
+_limiting_blas = threading.Lock()
 
 
 class Workers:
@@ -141,6 +142,29 @@ def keep_waiting() -> None:
     # thread may need. Releasing a lock that is not held raises.
     with suppress(RuntimeError):
         _imp.release_lock()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For work made of many small matrix products, at each of which threads wait for one another.
+
+    On busy cores that takes ten times as long. The limit is global, so one caller holds it.
+    """
+    if not _limiting_blas.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _blas().limit(limits=1):
+            yield
+    finally:
+        _limiting_blas.release()
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 @atexit.register

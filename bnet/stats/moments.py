@@ -6,16 +6,20 @@ the centred rows' QR decomposition. Two roots add by stacking and decomposing ag
 """
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from bnet.arrays import Codes, Floats, Ints
 from bnet.stats.least_squares import ROUNDING_OF_SUMS, ROUNDING_OF_VALUES, project
+from bnet.threads import one_blas_thread
 
 _Moments = TypeVar("_Moments", bound="Moments")
+
+_PRODUCTS_PER_CALL = 10_000  # What NumPy does in the time that a call to LAPACK takes to start
+_UNTHREADED_CELLS = 8192  # OpenBLAS decomposes so few on one thread.
 
 
 class Regression(NamedTuple):
@@ -166,18 +170,26 @@ def expected_moments(values: Floats, shares: Floats, means: Floats, stds: Floats
     return Moments(weights, found[:, None], np.sqrt(squares)[:, None, None])
 
 
+@np.errstate(over="ignore", invalid="ignore")  # The caller names the variable.
 def _roots_by_group(centred: Floats, groups: Codes, size: int) -> Floats:
+    """Few large groups go to LAPACK in turn. Others go together, by modified Gram-Schmidt."""
     width = len(centred)
     if width == 1:
-        with np.errstate(over="ignore"):  # The caller names the variable.
-            return np.sqrt(np.bincount(groups, centred[0] ** 2, size)).reshape(size, 1, 1)
+        return np.sqrt(np.bincount(groups, centred[0] ** 2, size)).reshape(size, 1, 1)
     if size > 1:
         centred = centred.take(np.argsort(groups, kind="stable"), axis=1)
-    roots = np.zeros((size, width, width))
-    ends = pairwise([0, *np.bincount(groups, minlength=size).cumsum().tolist()])
-    for root, (start, end) in zip(roots, ends, strict=True):
-        if end - start > 1:
-            root[: end - start] = np.linalg.qr(centred[:, start:end].T, mode="r")
+    roots, counts = np.zeros((size, width, width)), np.bincount(groups, minlength=size)
+    used, counts = counts.nonzero()[0], counts[counts > 0]
+    starts = counts.cumsum() - counts
+    if (len(used) - width) * _PRODUCTS_PER_CALL < width * centred.size:
+        with one_blas_thread() if centred.size > _UNTHREADED_CELLS else nullcontext():
+            for group, start, count in zip(used, starts, counts, strict=True):
+                roots[group, :count] = np.linalg.qr(centred[:, start : start + count].T, mode="r")
+        return roots
+    for at, column in enumerate(centred):
+        products = np.add.reduceat(centred[at:] * column, starts, axis=1)
+        roots[used, at, at:] = _ratio(products, np.sqrt(products[0])).T
+        centred[at + 1 :] -= _ratio(products[1:], products[0]).repeat(counts, axis=1) * column
     return roots
 
 

@@ -64,3 +64,20 @@ def test_collinear_predictors_share_their_effect_and_leave_exactly_nothing():
     found = project(3 * x, np.hstack([x, x]), 1e-13, np.full(2, 1e-15))
     assert found.slopes.ravel() == pytest.approx([1.5, 1.5])
     assert (found.rank, found.lengths.tolist()) == (1, [0])
+
+
+@pytest.mark.parametrize("size", [2, 200])
+def test_groups_of_any_size_with_collinear_and_constant_columns(size):
+    rng = np.random.default_rng(0)
+    (x, noise), groups = rng.normal(size=(2, 3000)), rng.geometric(5 / (size + 5), 3000) % size
+    values = np.array([x + 1e6, 2 * x, np.ones(3000), 3 * x + 1e-6 * noise])
+    moments = moments_of(values, groups, size + 1)
+    fitted = moments.least_squares()
+    for group in np.unique(groups):
+        rows = groups == group
+        assert_moments(moments[group], values[:, rows], np.ones(rows.sum()))
+        assert fitted.ranks[group] == (rows.sum() > 1)
+        if rows.sum() > 10:
+            left = np.polyfit(x[rows], 1e-6 * noise[rows], 1, full=True)[1][0]
+            assert fitted.variances[group] == pytest.approx(left / rows.sum(), rel=1e-2, abs=0)
+    assert not moments.roots[size].any()
