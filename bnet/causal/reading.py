@@ -81,8 +81,11 @@ def arms_of(column: Column, treated: Any, control: Any) -> list[Any]:
         try:
             arms = list(places_of(column.name, column.states, [treated, control]))
         except UnknownNameError as error:
-            error.add_note("treated= and control= name the two exposures to compare.")
-            raise
+            cause = "" if (treated, control) == (1, 0) else f"{error} "
+            raise UnknownNameError(
+                f"{cause}Say which two states of {column.name!r} to compare with treated= and "
+                f"control=, which are 1 and 0 by default. It has {listing(column.states)}."
+            ) from None
     low, high = column.values.min(), column.values.max()
     for value, arm in zip((treated, control), arms, strict=True):
         if arm is None or not (arm in column.values if column.is_discrete else low <= arm <= high):

@@ -259,3 +259,11 @@ def test_do_does_not_trust_hidden_tables(tmp_path):
             with pytest.raises(ModelError, match="trust_hidden=True"):
                 net.do({name: net.states(name)[0]})
         assert net.do({"x": 1}, trust_hidden=True).query("x")[1] == 1
+
+
+def test_an_exposure_without_1_and_0_is_told_how_to_name_its_states():
+    frame = {"sex": ["female", "male"] * 20, "mass": np.linspace(3, 5, 40)}
+    with pytest.raises(bnet.UnknownNameError, match=r"^Say .* treated= and control=.*'female', 'm"):
+        bnet.effect("sex -> mass", frame, "sex", "mass")
+    with pytest.raises(bnet.UnknownNameError, match=r"^'mael' is not .* treated= and control="):
+        bnet.effect("sex -> mass", frame, "sex", "mass", treated="mael", control="female")
