@@ -156,7 +156,11 @@ class Dataset:
 
     def sample(self, position: int) -> Sample:
         """The numbers in a column, with their weights."""
-        return Sample.of(self.at(position, "gaussian").values, self.weights)
+        # In a wide array, each pass down a column costs as much as ten over a copy of it.
+        numbers = self.frame.numbers(position)
+        if numbers is None or np.isinf(numbers := np.ascontiguousarray(numbers, np.float64)).any():
+            numbers = self.at(position, "gaussian").values  # It parses text and refuses infinity.
+        return Sample.of(numbers, self.weights)
 
     def chosen_bins(self, position: int) -> Bins:
         """The bins that suit a column's numbers. The edges of a float32 one are as it was typed."""

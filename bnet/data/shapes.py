@@ -31,7 +31,6 @@ class Sample(NamedTuple):
     @classmethod
     def of(cls, column: Floats, weights: Floats | None = None) -> "Sample":
         """The sample in a column whose gaps are NaN."""
-        column = np.ascontiguousarray(column)
         rows = np.flatnonzero(column == column) if np.isnan(column.min(initial=0)) else slice(None)
         values, weights = column[rows], None if weights is None else weights[rows]
         return cls(values, weights, cases_in(len(values), weights), rows)
