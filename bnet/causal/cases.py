@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bnet.arrays import Floats
-from bnet.data.column import Column
+from bnet.data.column import Column, is_complete
 from bnet.errors import DataError
 from bnet.labels import Name
 
@@ -28,7 +28,7 @@ class Cases(NamedTuple):
         cls, columns: Sequence[Column], outcomes: Floats, counts: Floats, survey_weights: Floats
     ) -> Self:
         """Leave out the rows with a gap, and join the rest."""
-        rows = np.flatnonzero(np.all([outcomes == outcomes, *(c.observed() for c in columns)], 0))
+        rows = np.flatnonzero(is_complete(columns) & ~np.isnan(outcomes))
         if not len(rows):
             raise DataError("No row has the exposure, the response and all that is adjusted for.")
         keys = [survey_weights[rows], outcomes[rows], *(column.values[rows] for column in columns)]

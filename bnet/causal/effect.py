@@ -28,6 +28,7 @@ from bnet.graph.identification import Identification, by_adjustment, front_door
 from bnet.graph.structure import Names
 from bnet.labels import Name
 from bnet.model.inference.sampling import Seed, generator
+from bnet.threads import one_blas_thread
 
 _MANY_GAPS = 0.1  # of the rows
 _FREQUENCIES = "observed frequencies"
@@ -111,7 +112,8 @@ def effect(
         overlap.check_spread_is_known(cases, exposure, arms)
     estimator_for, method = _method(dag, found, cases, arms, is_risk)
     padded = cases.with_prior(exposure, arms) if is_risk else cases
-    values, draws = bootstrap(estimator_for, padded, resamples, random)
+    with one_blas_thread():
+        values, draws = bootstrap(estimator_for, padded, resamples, random)
     tails = (1 - level) / 2, (1 + level) / 2
 
     def interval(measure: Callable[[Any, Any], Any]) -> Interval:

@@ -64,10 +64,9 @@ class Column:
         return f"<Column {self.name!r}: {len(self):,} rows, {self.states or self.kind}>"
 
 
-def complete_rows(columns: Sequence[Column]) -> list[Column]:
-    """The same columns, without the rows in which any of them has a gap."""
-    is_complete = np.logical_and.reduce([column.observed() for column in columns])
-    return [column.take(is_complete) for column in columns]
+def is_complete(columns: Sequence[Column]) -> NDArray[np.bool_]:
+    """For each row, whether it has a cell in all of some columns."""
+    return np.asarray(np.logical_and.reduce([column.observed() for column in columns]))
 
 
 def sorted_rows(columns: Sequence[Column]) -> list[Column]:

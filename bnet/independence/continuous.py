@@ -26,14 +26,11 @@ def scaled(columns: Sequence[Column], rows: int) -> Floats:
 
 def centred(values: Floats, weights: Floats | None = None) -> Floats:
     """Scaled columns less their means, and divided so that none is longer than about 1."""
-    if weights is not None:
-        shares = weights / weights.sum()
+    shares = np.ones(len(values)) if weights is None else weights
+    shares = shares / shares.sum()
+    for _ in range(2):  # The second pass takes out the rounding of the first.
         values = values - shares @ values
-        return np.asarray((values - shares @ values) * np.sqrt(shares)[:, None])
-    rows = max(len(values), 1)
-    values = values - values.sum(axis=0) / rows
-    result: Floats = (values - values.sum(axis=0) / rows) / sqrt(rows)  # The first mean's error too
-    return result
+    return np.asarray(values * np.sqrt(shares)[:, None])
 
 
 def partial_correlation(values: Floats, rows: int, method: str) -> Outcome:

@@ -36,6 +36,21 @@ class Sample(NamedTuple):
     freedom: float
     is_weighted: bool
 
+    @classmethod
+    def of(cls, weights: Floats | None, rows: int, freedom: float) -> "Sample":
+        """Without weights, each row is one case."""
+        counts = np.ones(rows) if weights is None else weights
+        return cls(counts, float(counts.sum()), freedom, weights is not None)
+
+    def means(self, lines: Floats) -> Floats:
+        """The mean of each line, as a column."""
+        return (lines @ self.weights / self.cases)[:, None]
+
+    def standardised(self, lines: Floats) -> Floats:
+        """The lines less their means, over their standard deviations."""
+        lines = lines - self.means(lines)
+        return lines / np.sqrt(self.means(lines * lines) + 1e-100)
+
     def products(self, first: Floats, second: Floats, rows: slice = slice(None)) -> Floats:
         """What some rows add to the mean product of each line of one array with each of another."""
         return (first * self.weights[rows] if self.is_weighted else first) @ second.T / self.cases

@@ -16,6 +16,7 @@ from bnet.arrays import Floats, Ints
 from bnet.data.column import Column
 from bnet.data.counting import strata
 from bnet.independence.continuous import scaled
+from bnet.independence.products import Sample
 from bnet.independence.ridges import Pursuit
 from bnet.independence.terms import Given, Pool, is_nominal
 from bnet.stats.least_squares import ROUNDING_OF_SUMS
@@ -172,8 +173,9 @@ def _fit(model: Selection, pool: Pool, pair: list[Response], straight: list[Floa
 
     if model.has_chosen:
         left = refit(_LATER_SURCHARGE)
+    sample = Sample.of(model.weights, whole.shape[1], model.freedom)
     if len(pool.numbers) > 1:
-        pursuit = Pursuit(np.array(pool.numbers), model.weights)
+        pursuit = Pursuit(np.array(pool.numbers), sample)
         if ridge := pursuit.ridge(whole, left, is_likely=pool.has_products):
             pool.add_ridge(ridge)
             left = refit(_LATER_SURCHARGE)
@@ -184,7 +186,10 @@ def _fit(model: Selection, pool: Pool, pair: list[Response], straight: list[Floa
             break
     needs_link = (own.is_scale or (is_curved and not own.is_continuous) for own in pair)
     if pool.has_products or any(needs_link):
-        pool.add_fits(whole - left)
+        # In standard units, or a change of one response's unit or origin would alter their sum.
+        spreads = np.sqrt(sample.means(np.square(whole - sample.means(whole))))
+        total = ((whole - left - sample.means(whole)) / (spreads + 1e-100)).sum(axis=0)
+        pool.add_fits(whole - left, total)
         model.select(afresh=True)
     return scales
 
@@ -196,7 +201,7 @@ def _residuals(model: Selection, both: list[Floats]) -> list[Floats]:
 
 def _better_scale(lines: Floats, left: Floats, weights: Floats | None) -> int:
     """Which line is predicted more closely, by a measure that outliers do not sway."""
-    middle = lines[:, np.abs(lines[1]).argmin(), None]
+    middle = lines[:, np.abs(lines[1] - 1e-9).argmin(), None]  # Of two, always the upper
     # Ranks hide noise that is smaller than the gaps between values.
     blur = np.array([[0], [_RANK_BLUR / (len(left[0]) if weights is None else weights.sum())]])
     noises, spreads = (

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet.arrays import Floats
+from bnet.independence.products import Sample
 
 Basis = Callable[[Floats], tuple[Any, Any]]  # Some functions of an index, and their derivatives
 
@@ -54,10 +55,9 @@ class Pursuit:
     A direction has a weight for each of their principal components, and then an offset.
     """
 
-    def __init__(self, columns: Floats, weights: Floats | None) -> None:
-        self._weights = np.ones(len(columns[0])) if weights is None else weights
-        self._is_weighted, self._cases = weights is not None, float(self._weights.sum())
-        columns = self._standardised(columns)
+    def __init__(self, columns: Floats, sample: Sample) -> None:
+        self._sample, self._products, self._cases = sample, sample.products, sample.cases
+        columns = sample.standardised(columns)
         variances, axes = np.linalg.eigh(self._products(columns, columns))
         roots, axes = np.sqrt(variances[variances > 1e-8]), axes[:, variances > 1e-8]
         self._plain = np.vstack([(axes / roots).T @ columns, np.ones(len(columns[0]))])
@@ -86,23 +86,11 @@ class Pursuit:
         tangents = self._plain * best.slopes[np.vecdot(best.slopes, best.slopes).argmax()]
         return Ridge(best.direction @ self._plain, [*tangents, *(jump.curves if jump else ())])
 
-    def _products(self, first: Floats, second: Floats) -> Floats:
-        """The mean product of each line of one array with each of another."""
-        return (first * self._weights if self._is_weighted else first) @ second.T / self._cases
-
-    def _mean(self, lines: Floats) -> Floats:
-        return (lines @ self._weights / self._cases)[:, None]
-
-    def _standardised(self, lines: Floats) -> Floats:
-        lines = lines - self._mean(lines)
-        return lines / np.sqrt(self._mean(lines * lines) + 1e-100)
-
     def _clipped(self, lines: Floats) -> Floats:
         """Standardised residuals, with outliers drawn in."""
-        lines = lines - self._mean(lines)
-        return self._standardised(
-            (lines / (self._mean(np.abs(lines)) + 1e-100)).clip(-_CLIP, _CLIP)
-        )
+        lines = lines - self._sample.means(lines)
+        lines /= self._sample.means(np.abs(lines)) + 1e-100
+        return self._sample.standardised(lines.clip(-_CLIP, _CLIP))
 
     def _power(self, lines: Floats, direction: Floats) -> float:
         """The periodogram: what the best wave along a direction explains of standardised lines."""

@@ -4,19 +4,14 @@ If x and y are independent given the rest, each of the `products` of a feature o
 has the mean 0. This is Shah and Peters's generalised covariance measure, on several features.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Sequence
 from math import copysign, log2, sqrt
-from threading import Lock
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from bnet.arrays import Floats
-from bnet.budget import current_limits, format_bytes
+from bnet.budget import check_memory
 from bnet.data.column import Column
-from bnet.errors import TooLargeError
 from bnet.independence.products import (
     MOST_PRODUCTS,
     Family,
@@ -30,6 +25,7 @@ from bnet.independence.residuals import MOST_STATES, Residuals, Response, residu
 from bnet.independence.result import PRINTED_LEVEL, Outcome
 from bnet.independence.terms import Given, is_nominal
 from bnet.stats.ranks import Ranks
+from bnet.threads import one_blas_thread
 
 _METHOD = "smooth"
 _TOO_FEW = "Untestable: there are too few complete rows."
@@ -39,26 +35,8 @@ _LINES_PER_COLUMN, _COPIES = 6, 4  # For the estimate of memory
 _REPEATED = 5  # cases of one value
 _CLEAR = 0.01  # The p-value below which a departure from a line is reported
 
-_thread_pools, _limiting = cache(ThreadpoolController), Lock()
 
-
-@contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    """A test makes hundreds of small matrix products, and at each, threads wait for one another.
-
-    On busy cores that takes ten times as long. The limit is global, so one caller holds it.
-    """
-    if not _limiting.acquire(blocking=False):
-        yield
-        return
-    try:
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            yield
-    finally:
-        _limiting.release()
-
-
-@_one_blas_thread()
+@one_blas_thread()
 def smooth_test(
     x: Column, y: Column, given: Sequence[Column], weights: Floats | None, describes: bool = False
 ) -> Outcome:
@@ -66,7 +44,9 @@ def smooth_test(
     n = len(x) if weights is None else int(weights.sum())
     if n < 3:
         return Outcome(_METHOD, n, note=_TOO_FEW)
-    _check_room(x, y, given)
+    lines = sum(min(len(own.states), MOST_STATES) + _LINES_PER_COLUMN for own in (x, y, *given))
+    what = f"Testing {x.name!r} and {y.name!r} on {len(x):,} rows"
+    check_memory(8 * _COPIES * len(x) * lines, what, "Test a sample of the rows")
     given = sorted(given, key=lambda column: str(column.name))
     groups, layers = stratified(given, len(x), n)
     if layers:
@@ -83,8 +63,7 @@ def smooth_test(
     pair = [Response.of(x, ranks[0]), Response.of(y, ranks[1])]
     # Strata of all the given columns leave nothing to fit.
     left = residuals(pair, causes if len(layers) < len(given) else [], groups, weights)
-    counts = np.ones(len(x)) if weights is None else weights
-    sample = Sample(counts, float(counts.sum()), left.freedom, weights is not None)
+    sample = Sample.of(weights, len(x), left.freedom)
     if sample.freedom < 3:
         return Outcome(_METHOD, n, note=_TOO_FEW)
     a, b = (whitened(f, own.orders, sample) for f, own in zip(left.features, pair, strict=True))
@@ -99,7 +78,7 @@ def smooth_test(
     is_clear = trend.p_value < PRINTED_LEVEL and trend.excess > effect**2 / 4
     has_trend = is_clear or p_value == joined(families, sample, only="trend")
     if is_ordered and has_trend:
-        effect = copysign(effect, (a.lines[0] * counts) @ b.lines[0])
+        effect = copysign(effect, (a.lines[0] * sample.weights) @ b.lines[0])
     if describes and is_ordered and p_value <= PRINTED_LEVEL:
         shape = "trend" if has_trend else "no trend"
         if has_trend and all(own.is_continuous for own in pair):
@@ -113,15 +92,6 @@ def smooth_test(
         if is_nominal(column) and len(own.counts) > MOST_STATES
     ]
     return Outcome(_METHOD, n, statistic, dof, p_value, effect, information, " ".join(notes), shape)
-
-
-def _check_room(x: Column, y: Column, given: Sequence[Column]) -> None:
-    lines = sum(min(len(own.states), MOST_STATES) + _LINES_PER_COLUMN for own in (x, y, *given))
-    if (needed := 8 * _COPIES * len(x) * lines) > current_limits().memory:
-        raise TooLargeError(
-            f"Testing {x.name!r} and {y.name!r} on {len(x):,} rows needs about "
-            f"{format_bytes(needed)}. Test a sample of the rows, or raise bnet.limits(memory=...)."
-        )
 
 
 def _is_settled(column: Ranks, given: list[Given]) -> bool:
@@ -156,8 +126,7 @@ def _modifiers(given: list[Given], groups: Ranks, sample: Sample) -> Floats:
 
 def _plain(lines: Floats, sample: Sample) -> Side:
     """Some lines as features, none of which counts as curved."""
-    centred = lines - (lines @ sample.weights / sample.cases)[:, None]
-    return whitened(centred, np.ones(len(lines), np.int64), sample)
+    return whitened(lines - sample.means(lines), np.ones(len(lines), np.int64), sample)
 
 
 def _effect(a: Side, b: Side, families: dict[str, Family], sample: Sample) -> float:

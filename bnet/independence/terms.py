@@ -133,8 +133,8 @@ class Pool:
         self._steps.update(zip(due, model.offer(steps, [_STEP_PRICE] * len(due)), strict=True))
         return len(self._offered) > known
 
-    def add_fits(self, fits: Floats) -> None:
-        """Offer curves of fitted values, and their sum times curves of the columns that interact.
+    def add_fits(self, fits: Floats, total: Floats) -> None:
+        """Offer curves of fitted values, and their `total` times curves of columns that interact.
 
         The first follow a link function, and the second refine effects that multiply.
         """
@@ -144,7 +144,7 @@ class Pool:
         prices = [self._price(_FIT_DEGREE * degree) for degree, _ in terms]
         places = model.offer([line for _, line in terms], prices)
         self._fits = {at: degree for at, (degree, _) in zip(places, terms, strict=True)}
-        total, columns = fits.sum(axis=0), sorted(self._in_products() & self._ordered.keys())
+        columns = sorted(self._in_products() & self._ordered.keys())
         terms = [term for at in columns for term in self._up_to(at, self._most // 2)]
         model.offer([total * line for _, line in terms], [_bargain(4 * d) for d, _ in terms])
         # What is left of many small terms adds up, and with many cases a needless one is harmless.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bnet.arrays import Floats
-from bnet.data.column import Column, Kind
+from bnet.data.column import Column, Kind, is_complete
 from bnet.data.dataset import Dataset, Kinds, as_dataset
 from bnet.data.frames import as_frame
 from bnet.errors import DataError, ModelError, TooLargeError, check_option, checked_count, listing
@@ -187,9 +187,9 @@ class Tester:
         elif method == "conditional_gaussian" and not any(is_discrete):
             method = "partial_correlation"
         if any(column.has_gaps for column in columns):
-            is_complete = np.logical_and.reduce([column.observed() for column in columns])
-            columns = [column.take(is_complete) for column in columns]
-            weights = None if weights is None else weights[is_complete]
+            is_kept = is_complete(columns)
+            columns = [column.take(is_kept) for column in columns]
+            weights = None if weights is None else weights[is_kept]
         elif method in _CORRELATION_METHODS and len(self._columns) <= len(columns[0]):
             places, factor = self._factor
             values = factor[:, [places[name] for name in names]]
@@ -221,10 +221,8 @@ class Tester:
     def _factor(self) -> tuple[dict[Name, int], Floats]:
         """The triangular factor of the complete Gaussian columns, which stands in for all rows."""
         whole = {n: c for n, c in self._columns.items() if not (c.is_discrete or c.has_gaps)}
-        values = centred(
-            scaled(list(whole.values()), len(next(iter(whole.values())))), self._weights
-        )
-        factor = np.asarray(np.linalg.qr(values, mode="r"))
+        values = scaled(list(whole.values()), len(next(iter(whole.values()))))
+        factor = np.asarray(np.linalg.qr(centred(values, self._weights), mode="r"))
         return {name: place for place, name in enumerate(whole)}, factor
 
 

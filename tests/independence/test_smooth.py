@@ -101,6 +101,14 @@ def test_no_order_of_rows_or_columns_and_no_unit_matters():
     assert result_of(other[["y", "x", "k", "w", "z"]]).p_value == pytest.approx(expected, rel=1e-4)
 
 
+def test_the_origin_of_a_tested_column_does_not_matter_where_effects_multiply():
+    z, w, a, b = np.random.default_rng(0).normal(size=(4, 200))
+    mean = np.exp(z / 2 + w / 2) + z * w
+    celsius = {"x": mean + a / 3, "y": mean + b / 3, "z": z, "w": w}
+    fahrenheit = celsius | {"x": 1.8 * celsius["x"] + 32}
+    assert result_of(fahrenheit).p_value == pytest.approx(result_of(celsius).p_value, rel=1e-4)
+
+
 def test_rows_past_one_regression_are_split_and_joined():
     z, a, b = np.random.default_rng(0).normal(size=(3, 70_000))
     assert result_of({"x": np.sin(3 * z) + a, "y": np.sin(3 * z) + b, "z": z}).p_value > 0.01

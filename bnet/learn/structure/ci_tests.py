@@ -10,7 +10,7 @@ By default a Gaussian column is tested by "conditional_gaussian", which is many 
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from math import log
+from math import log, prod
 
 import numpy as np
 from scipy.special import chdtrc
@@ -63,9 +63,7 @@ class CITests:
         self._tests_left = current_limits().operations / (self._rows + _OPERATIONS_PER_TEST)
 
     def __call__(self, x: int, y: int, given: Parents) -> CIResult:
-        strata = 1
-        for node in given:
-            strata *= self._sizes[node]
+        strata = prod(map(self._sizes.__getitem__, given))
         dof = strata * self._dofs[x] * self._dofs[y]
         if len(given) > 2 and dof * _ROWS_PER_DOF > self._rows:
             return CIResult(False, is_tested=False)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from bnet._jit import Kernel, unsigned
 from bnet.arrays import Floats, Ints
-from bnet.data.column import Column
+from bnet.data.column import Column, is_complete
 from bnet.data.counting import count, strata
 from bnet.learn.structure.criteria import Dirichlet, Fit, blank_fits, record, toggle
 from bnet.stats.bitsets import MOST_STATES, Bitsets, bitsets_of, count_against
@@ -43,8 +43,7 @@ class DiscreteFamilies:
             cells, totals, margin = table.ravel(), table.sum(axis=1), table.sum(axis=0)
         else:
             if self._has_gaps:
-                is_complete = np.logical_and.reduce([column.observed() for column in family])
-                weights = is_complete * (1.0 if weights is None else weights)
+                weights = np.where(is_complete(family), 1.0 if weights is None else weights, 0.0)
             parts = family, family[:-1], family[-1:]
             cells, totals, margin = (tally(*strata(part, self._rows), weights) for part in parts)
         fitted, rows = _TABLE_FIT.for_work(len(cells)), margin.sum(keepdims=True)

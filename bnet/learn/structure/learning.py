@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from bnet.data.column import Column
+from bnet.data.column import Column, sorted_rows
 from bnet.data.dataset import Kinds, as_dataset
 from bnet.errors import ModelError, check_option
 from bnet.graph.structure import Names
@@ -127,6 +127,8 @@ class Learner:
         option, constraints, method = self._options.get, self.constraints, self._method
         score = option("score", "log_likelihood" if method in _TREES else "mdl")
         prior_rows = option("equivalent_sample_size", 10)
+        if any(column.has_gaps for column in columns):
+            columns = sorted_rows(columns)  # Gaps are filled by draws, or made up for by sampling.
         scorer = Scorer(columns, Criterion(score, len(columns[0]), prior_rows, option("penalty")))
         if method == "pc":
             return _by_tests(scorer, constraints, option("test", "auto"), option("alpha", 0.01))

@@ -73,7 +73,6 @@ class Candidate:
         self._known: BoundedCache[tuple[int, Parents], _Family] = BoundedCache(most_kept)
         self._time = 0
         self._barred: Floats | None = None
-        self._no_parents = np.zeros(size, bool)
         self._table = _MoveTable(
             gains=np.zeros((size, size)),
             best_gains=np.zeros(size),
@@ -174,9 +173,8 @@ class Candidate:
             table.parents[child, place] = parent
 
     def _score_family(self, child: int, parents: Parents) -> _Family:
-        constraints = self._constraints
-        has_room = len(parents) < constraints.max_parents
-        is_allowed = constraints.allowed[child] if has_room else self._no_parents
+        has_room = len(parents) < self._constraints.max_parents
+        is_allowed = self._constraints.allowed[child] & has_room
         gains = self._scorer.toggled_scores(child, parents, is_allowed)
         score, gains[child] = gains.item(child), -inf
         gains -= score

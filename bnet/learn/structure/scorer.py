@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnet.arrays import Floats
-from bnet.data.column import Column
+from bnet.data.column import Column, is_complete
 from bnet.errors import DataError, listing
 from bnet.learn.structure.criteria import Criterion, Fit
 from bnet.learn.structure.discrete import DiscreteFamilies
@@ -61,7 +61,6 @@ class Scorer:
         self._sizes = [len(column.states) or 1 for column in columns]
         self._is_gaussian = np.array([not column.is_discrete for column in columns])
         self._most_cells = 10 * criterion.rows + 10_000
-        self._may_join: dict[float, NDArray[np.bool_]] = {}
         self._fits: dict[tuple[int, Parents], Fit] = {}
         self._gains: dict[tuple[int, Parents, int], float] = {}
         self._scores: dict[tuple[int, Parents], float] = {}
@@ -108,8 +107,7 @@ class Scorer:
 
     def has_rows_for(self, child: int, parents: Parents) -> bool:
         """Whether a search could have built this family."""
-        family = [self.columns[node] for node in (*parents, child)]
-        rows = np.logical_and.reduce([column.observed() for column in family]).sum()
+        rows = is_complete([self.columns[node] for node in (*parents, child)]).sum()
         cells = prod(self._growth.item(node) for node in (*parents, child))
         slopes = self._is_gaussian[list(parents)].sum()
         return bool(cells <= self._most_cells and rows >= max(ROWS_PER_SLOPE * slopes, 1))
@@ -121,7 +119,7 @@ class Scorer:
         as are additions that the rows could not support.
         """
         cells = prod([self._sizes[node] for node in parents], start=self._growth.item(child))
-        is_wanted = is_allowed & self._has_room(cells)
+        is_wanted = is_allowed & (self._growth <= self._most_cells / cells)
         for node in (*parents, child):
             is_wanted[node] = True
         families = self._families(child)
@@ -161,12 +159,6 @@ class Scorer:
 
     def _families(self, child: int) -> DiscreteFamilies | GaussianFamilies:
         return self._discrete if self.columns[child].is_discrete else self._gaussian
-
-    def _has_room(self, cells: float) -> NDArray[np.bool_]:
-        """For each column, whether it may join a table of so many cells."""
-        if cells not in self._may_join:
-            self._may_join[cells] = self._growth <= self._most_cells / cells
-        return self._may_join[cells]
 
     @cached_property
     def _growth(self) -> Floats:

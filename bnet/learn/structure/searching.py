@@ -13,7 +13,7 @@ Friedman's structural EM, the filled columns are searched, and the real rows con
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from bnet.data.column import Column, sorted_rows
+from bnet.data.column import Column
 from bnet.learn.structure.climbing import Climb
 from bnet.learn.structure.constraints import Constraints, as_dag
 from bnet.learn.structure.criteria import Criterion
@@ -32,7 +32,7 @@ def best_graph(scorer: Scorer, constraints: Constraints, method: str, start: Gra
         if parents:
             scorer.check(child, parents)
     if any(column.has_gaps for column in scorer.columns):
-        filled = _filled(sorted_rows(scorer.columns), constraints.relaxed(keeps_limit=False))
+        filled = _filled(scorer.columns, constraints.relaxed(keeps_limit=False))
         graph = best_graph(Scorer(filled, scorer.criterion), constraints, method, start)
         return confirmed(scorer, constraints, graph)
 

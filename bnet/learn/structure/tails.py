@@ -14,7 +14,7 @@ from bnet.data.column import Column
 from bnet.graph.structure import nearest
 from bnet.imports import library
 from bnet.labels import Name
-from bnet.learn.structure.constraints import Constraints
+from bnet.learn.structure.constraints import Constraints, as_dag
 from bnet.learn.structure.criteria import Criterion
 from bnet.learn.structure.scorer import Graph, Scorer
 from bnet.learn.structure.searching import quick_graph
@@ -44,10 +44,8 @@ def _searched(columns: Sequence[Column]) -> tuple[Graph, list[float]]:
 
 
 def _components(graph: Graph) -> set[frozenset[Any]]:
-    neighbours: dict[Any, list[int]] = {child: list(own) for child, own in enumerate(graph)}
-    for child, parents in enumerate(graph):
-        for parent in parents:
-            neighbours[parent].append(child)
+    dag = as_dag(graph)
+    neighbours = {node: [*dag.parents(node), *dag.children(node)] for node in dag.nodes}
     return {frozenset([node, *nearest(neighbours, [node])]) for node in neighbours}
 
 

@@ -125,3 +125,12 @@ def test_the_order_of_the_rows_does_not_matter():
     assert len({learn_structure(frame) for frame in shuffled}) == 1
     one, other = (bnet.edge_strength(frame, resamples=5, seed=0) for frame in shuffled[:2])
     assert one.links == other.links
+
+
+def test_pc_takes_the_same_fair_sample_from_any_order_of_the_rows():
+    rng = np.random.default_rng(0)
+    x, y, noise = rng.normal(size=(3, 600))
+    frame = pd.DataFrame({"x": x, "y": y + x / 4, "z": 0.75 * x - y + noise / 2})
+    frame.loc[(frame["z"] > 0) & (rng.random(600) < 0.9), "x"] = np.nan
+    shuffled = (frame.sample(frac=1, random_state=seed) for seed in range(8))
+    assert len({learn_structure(each, "pc") for each in shuffled}) == 1
