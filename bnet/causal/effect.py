@@ -26,7 +26,7 @@ from bnet.graph.dag import DAG
 from bnet.graph.formula import variables_in
 from bnet.graph.identification import Identification, by_adjustment, front_door
 from bnet.graph.structure import Names
-from bnet.labels import Name
+from bnet.labels import Name, plain
 from bnet.model.inference.sampling import Seed, generator
 from bnet.threads import one_blas_thread
 
@@ -96,7 +96,7 @@ def effect(
         raise ModelError(f"level must lie between 0 and 1, not {level!r}.")
     data = as_dataset(frame, kinds).weighted(weights)
     counts, survey_weights = counts_and_weights(data, weights_are)
-    dag = DAG(dag)
+    dag, treated, control = DAG(dag), plain(treated), plain(control)
     found = _identified(dag, data, exposure, response, adjust)
     (exposure,), (response,) = found.exposure, found.outcome
     assert found.expression is not None
