@@ -130,7 +130,9 @@ class Pursuit:
             if promise < _SETTLED:
                 break
             direction = best.direction + change
-            found = self._fitted(lines, basis, direction / np.linalg.norm(direction[:-1]))
+            # On a grid, or each turn would magnify the rounding that units and row order leave.
+            direction = (direction / np.linalg.norm(direction[:-1])).round(5)
+            found = self._fitted(lines, basis, direction)
             if found.misfit < best.misfit:
                 best, (change, promise) = found, found.turn()
             else:

@@ -109,6 +109,14 @@ def test_the_origin_of_a_tested_column_does_not_matter_where_effects_multiply():
     assert result_of(fahrenheit).p_value == pytest.approx(result_of(celsius).p_value, rel=1e-4)
 
 
+def test_the_search_for_a_ridge_does_not_magnify_rounding():
+    rng = np.random.default_rng(11)
+    z = rng.lognormal(0, 1.5, (3, 1000)) * (rng.random((3, 1000)) < 0.4)
+    frame = pd.DataFrame(np.vstack([np.sqrt(z.sum(axis=0)) + rng.normal(size=(2, 1000)), z]).T)
+    expected = result_of(frame).p_value
+    assert result_of((1.8 * frame + 32)[::-1]).p_value == pytest.approx(expected, rel=1e-6)
+
+
 def test_rows_past_one_regression_are_split_and_joined():
     z, a, b = np.random.default_rng(0).normal(size=(3, 70_000))
     assert result_of({"x": np.sin(3 * z) + a, "y": np.sin(3 * z) + b, "z": z}).p_value > 0.01
