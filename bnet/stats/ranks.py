@@ -1,5 +1,6 @@
 """Ranks of weighted values, their normal scores, and smooth functions of those."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.special import ndtri
 from bnet.arrays import Floats, Ints
 
 _TAIL_STRETCH = 1.8  # Waves in the plain rank would be too slow for a bell curve's tails.
+_MOST_KEPT_SCORES = 2**16
 
 
 class Ranks(NamedTuple):
@@ -27,9 +29,13 @@ class Ranks(NamedTuple):
         else:
             order, places = values.argsort(), np.empty(len(values), np.int64)
             ordered = values.take(order)
-            places[order] = np.append(0, (ordered[1:] != ordered[:-1]).cumsum())
+            is_new = ordered[1:] != ordered[:-1]
+            if weights is None and len(values) <= _MOST_KEPT_SCORES and is_new.all():
+                places[order] = np.arange(len(values))
+                return cls(places, np.ones(len(values)), _untied_scores(len(values)).take(places))
+            places[order] = np.append(0, is_new.cumsum())
         counts = np.bincount(places, weights).astype(np.float64)
-        return cls(places, counts, ndtri((counts.cumsum() - counts / 2) / counts.sum())[places])
+        return cls(places, counts, _normal_scores(counts)[places])
 
     @classmethod
     def of_computed(cls, values: Floats, weights: Floats | None) -> "Ranks":
@@ -62,3 +68,13 @@ def waves(scores: Floats, count: int) -> Floats:
         np.multiply(twice, lines[k - 1], out=lines[k])
         lines[k] -= lines[k - 2]
     return lines[1:]
+
+
+def _normal_scores(counts: Floats) -> Floats:
+    scores: Floats = ndtri((counts.cumsum() - counts / 2) / counts.sum())
+    return scores
+
+
+@lru_cache(maxsize=2)
+def _untied_scores(rows: int) -> Floats:
+    return _normal_scores(np.ones(rows))
