@@ -61,7 +61,7 @@ class Bins(IndexedStates):
         Of the values in each bin, with NaN where unknown. A range is the least and the greatest.
         Without them, values are spread evenly between a bin's edges.
     whole
-        Whether the values within those ranges are all whole numbers.
+        Whether the values are all whole numbers.
 
     Examples
     --------
@@ -133,7 +133,13 @@ class Bins(IndexedStates):
     @cached_property
     def spread(self) -> Spread:
         """How values lie within each bin."""
-        return Spread(self.bounds, self.means, self.stds, self.ranges, self.whole)
+        ranges = self.ranges
+        if self.whole:  # Then the edges imply the ranges that are not given.
+            implied = np.column_stack([np.ceil(self.reach[:, 0]), np.floor(self.reach[:, 1])])
+            is_closed = np.isfinite(self.bounds).all(axis=1) & (abs(implied) < 2**53).all(axis=1)
+            is_implied = is_closed & np.isnan(ranges[:, 0]) & (implied[:, 0] <= implied[:, 1])
+            ranges = np.where(is_implied[:, None], implied, ranges)
+        return Spread(self.bounds, self.means, self.stds, ranges, self.whole)
 
     def code(self, number: float) -> int:
         """`codes` of one Python number that is not NaN, without the cost of arrays."""

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 from bnet.arrays import Floats
 
+_POINTS, _WHOLE_POINTS = 100, 499  # in half a bin. A prime falls on odd and even numbers alike.
+
 
 class Spread:
     """The distribution within each of some bins, from its `bounds` and what else is known of it."""
@@ -72,17 +74,17 @@ class Spread:
         values = np.where(self.is_whole[codes], np.ceil(values - 0.5) + 0.0, values)
         return np.asarray(values.clip(*self._ends[:, codes]))
 
-    def points(self, code: int, most: int) -> list[tuple[float, float]]:
-        """At most so many values that stand for a bin, with their shares. They have its mean."""
-        if most < 2 or self.least[code] == self.greatest[code]:
-            return [(self.means.item(code), 1.0)]
+    def points(self, code: int) -> list[tuple[float, float]]:
+        """Values that stand for a bin, with their shares: all whole numbers, if they are few."""
+        if self.least[code] == self.greatest[code]:
+            return [(int(self.means[code]) if self.is_whole[code] else self.means.item(code), 1.0)]
         found = []
         for share, start, stop in np.array([self._shares, self._starts, self._stops]).T[code]:
-            count = min(most // 2, round(stop - start)) if self.is_whole[code] else most // 2
+            count = min(_WHOLE_POINTS, round(stop - start)) if self.is_whole[code] else _POINTS
             if share > 0 and count:
-                middles = start + (stop - start) * (np.arange(count) + 0.5) / count
-                middles = middles.round(9) if self.is_whole[code] else middles
-                found += [(value, float(share / count)) for value in middles.tolist()]
+                middles = (start + (stop - start) * (np.arange(count) + 0.5) / count).tolist()
+                values = map(round, middles) if self.is_whole[code] else middles
+                found += [(value, float(share / count)) for value in values]
         return found
 
     def _pieces(self, low: Any, high: Any) -> list[tuple[Floats, Floats, Floats]]:

@@ -342,6 +342,11 @@ class Dataset:
         if isinstance(weights, str) or not isinstance(weights, Iterable):
             values = self.column(weights, "gaussian").values
         else:
+            if self.frame.is_reordering(weights):
+                raise DataError(
+                    "The index of the weights has the frame's rows in another order. Pass "
+                    "weights.reindex(frame.index), or weights.to_numpy() if they go by position."
+                )
             try:
                 values = np.asarray(weights, np.float64)
             except (TypeError, ValueError, OverflowError) as error:

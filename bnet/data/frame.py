@@ -46,6 +46,10 @@ class Frame(ABC):
         """Whether a column has a categorical type that is marked as ordered."""
         return False
 
+    def is_reordering(self, series: Any) -> bool:
+        """Whether a pandas series has this frame's index, in another order."""
+        return False
+
     def matrix(self, positions: Sequence[int]) -> Any:
         """Some columns as one array or CSR matrix, if they are stored as such. Otherwise None."""
         return self._part(self.native, positions) if self.is_matrix else None

@@ -84,6 +84,13 @@ class PandasFrame(Frame):
         dtype = self._series(position).dtype
         return bool(getattr(getattr(dtype, "pyarrow_dtype", dtype), "ordered", False))
 
+    def is_reordering(self, series: Any) -> bool:
+        own = self.native.index
+        if self._source is not None or not isinstance(series, library("pandas").Series):
+            return False
+        is_alike = len(own) == len(series) and not own.equals(series.index)
+        return is_alike and bool(series.index.isin(own).all())
+
     def distinct(self, position: int) -> Distinct:
         import pandas as pd
 

@@ -13,7 +13,7 @@ from bnet.data.kinds import Domain
 from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States, as_names
 from bnet.model.cpt import CPT
-from bnet.model.functions import answers, holds_numbers, positional
+from bnet.model.functions import Cell, Function, holds_numbers
 from bnet.model.node import (
     Node,
     Numbers,
@@ -155,14 +155,15 @@ class Utility(Node):
         >>> Utility.from_function("profit", lambda s, d: 5 * min(s, d) - 2 * s, sizes)[3, 1]
         -1.0
         """
-        function = positional(variable, function, parents)
+        called = Function.of(variable, function, parents)
 
-        def mean(found: list[tuple[Any, float]]) -> Any:
+        def mean(cell: Cell) -> Any:
+            found = called.answers(cell)
             return found[0][0] if len(found) == 1 else fsum(each * share for each, share in found)
 
         def build(states: Mapping[Name, States]) -> "Utility":
             check_size(variable, _BYTES_PER_ENTRY * prod(map(len, states.values())))
-            return cls(variable, list(map(mean, answers(function, states))), states)
+            return cls(variable, called.table(states, mean), states)
 
         if not isinstance(parents, Mapping):
             is_alone = not as_names(parents)

@@ -1,7 +1,8 @@
 """A user's own rule for a decision, as the chance node that follows it."""
 
-from collections.abc import Callable, Mapping
-from itertools import product
+from collections.abc import Mapping
+from functools import partial
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,12 @@ import numpy as np
 from bnet.decisions.nodes import Decision
 from bnet.decisions.policy import Policy
 from bnet.errors import ModelError, listing
-from bnet.labels import Label, Name, States
+from bnet.labels import Name, States
 from bnet.model.cpt import CPT, certain
 from bnet.model.discrete import DiscreteNode
-from bnet.model.functions import holds_numbers, positional
+from bnet.model.functions import Cell, Function, holds_numbers, points_in
 
-_PROBES = np.array([1e-9, 0.5, 1 - 1e-9])  # the quantiles of a bin at which a function is tried
+_FAR = 1e100  # stands for an open end, with room for a rule's arithmetic
 
 
 def node_of_rule(decision: Decision, parents: Mapping[Name, States], rule: Any) -> DiscreteNode:
@@ -31,40 +32,36 @@ def node_of_rule(decision: Decision, parents: Mapping[Name, States], rule: Any) 
     if isinstance(rule, Mapping):
         return CPT(name, options, {key: {rule[key]: 1} for key in rule}, parents)
     if callable(rule):
+        function = Function.of(name, rule, parents)
+        answers = iter(function.table(parents, partial(_one_answer, name, function)))
         labels = {parent: list(states) for parent, states in parents.items()}
-        on_states = _on_states(name, parents, positional(name, rule, parents))
-        return CPT.from_function(name, options, on_states, labels)
+        return CPT.from_function(name, options, lambda *_: next(answers), labels)
     return certain(name, options, decision.finding(rule))
 
 
-def _on_states(
-    decision: Name, parents: Mapping[Name, States], rule: Callable[..., Any]
-) -> Callable[..., Any]:
-    """A function of the parents' states, from one that takes numbers for the binned ones."""
-    probes = [_probes(states) for states in parents.values()]
-
-    def on_states(*states: Label) -> Any:
-        cases = product(*(own[state] for own, state in zip(probes, states, strict=True)))
-        answer = rule(*(first := next(cases)))
-        for case in cases:
-            if not np.array_equal(other := rule(*case), answer):
-                raise ModelError(
-                    f"The rule for {decision!r} changes within the states {listing(states)}: it "
-                    f"gives {answer!r} for {listing(first)} and {other!r} for {listing(case)}. "
-                    "A decision knows only the bin, so give the Bins an edge where the rule "
-                    "changes, or move the rule's threshold to an edge."
-                )
-        return answer
-
-    return on_states
+def _one_answer(decision: Name, rule: Function, cell: Cell) -> Any:
+    """What a rule gives throughout a cell. It is tried at the corners, and evenly within."""
+    within = (point for point in points_in(cell) if all(each == each for each in point))
+    cases = chain(product(*(_ends(states, code) for _, states, code in cell)), within)
+    answer = rule(first := next(cases))
+    for case in cases:
+        if (other := rule(case)) is not answer and not np.array_equal(other, answer):
+            raise ModelError(
+                f"The rule for {decision!r} changes within the states "
+                f"{listing(states[code] for _, states, code in cell)}: it gives {answer!r} for "
+                f"{listing(first)} and {other!r} for {listing(case)}. A decision knows only the "
+                "bin, so give the Bins an edge where the rule changes, or move the rule's "
+                "threshold to an edge."
+            )
+    return answer
 
 
-def _probes(states: States) -> dict[Label, list[Any]]:
-    """What a function is given for each state: itself, or a low, a middle and a high number."""
+def _ends(states: States, code: int) -> list[Any]:
+    """A state itself, or the least and the greatest number in its bin."""
     if not holds_numbers(states):
-        return {state: [state] for state in states}
-    numbers = states.spread.quantiles(np.arange(len(states))[:, None], _PROBES)
-    least, greatest = states.reach.T[:, :, None]
-    inside = np.nextafter(least, greatest), np.nextafter(greatest, least)
-    numbers = np.where(np.isnan(numbers), np.hstack([inside[0], *inside]), numbers)
-    return dict(zip(states, numbers.clip(least, greatest).tolist(), strict=True))
+        return [states[code]]
+    if states.spread.is_whole[code]:
+        return [int(states.spread.least[code]), int(states.spread.greatest[code])]
+    (least, greatest), known = states.reach[code], states.ranges[code]
+    inside = np.nextafter([least, greatest], [greatest, least]).clip(-_FAR, _FAR)
+    return list(np.where(np.isnan(known), inside, known).tolist())

@@ -23,9 +23,11 @@ def chart(frame: Any, most_states: int, chosen: figure.Style) -> Picture:
     """A bar for each row. In a long series, a bar stands for several rows."""
     data = as_dataset(frame)
     rows = len(data)
-    numbers = map(data.frame.numbers, range(len(data.columns)))
+    # Without an index, a forecast of several sequences starts with their label and the step.
+    first = 2 if data.columns[1:2] == ("step",) and not hasattr(frame, "index") else 0
+    names, numbers = data.columns[first:], map(data.frame.numbers, range(first, len(data.columns)))
     columns = np.array([np.full(rows, np.nan) if each is None else each for each in numbers], float)
-    is_gaussian = tuple(data.columns) == ("mean", "std") and (columns[1] >= 0).all()
+    is_gaussian = names == ("mean", "std") and (columns[1] >= 0).all()
     is_discrete = (columns >= 0).all() and np.allclose(columns.sum(axis=0), 1, atol=0.01)
     if not (rows and np.isfinite(columns).all() and (is_gaussian or is_discrete)):
         raise ModelError(
@@ -40,7 +42,7 @@ def chart(frame: Any, most_states: int, chosen: figure.Style) -> Picture:
         bands = [_level(columns, means[0], starts)]
         meaning = f"The line is the mean{over}, and the band covers ±2 standard deviations."
     else:
-        bands = _states(data.columns, means, most_states)
+        bands = _states(names, means, most_states)
         meaning = f"A bar is the {over and 'mean '}probability{over}, from 0 to 1."
     width = _WIDTH // len(starts)
     lines = [[right(label), cell(_band(bars, width))] for label, bars in bands]

@@ -18,7 +18,7 @@ from bnet.errors import ModelError, listing
 from bnet.labels import Label, Name, States, state_index
 from bnet.model.discrete import DiscreteNode
 from bnet.model.editable import Editable
-from bnet.model.functions import answers, holds_numbers, positional
+from bnet.model.functions import Cell, Function, holds_numbers
 from bnet.model.node import Numbers, Parents, check_size, frozen, listed_states, states_of_parents
 from bnet.model.ranked import check_ranking, ranked_rows
 from bnet.model.row_order import by_label, describe_row
@@ -95,8 +95,8 @@ class CPT(DiscreteNode, Editable):
     ) -> "CPT":
         """The table of a function that takes a state of each parent and gives a state or a row.
 
-        Arguments that are all named after parents get those; otherwise they get the parents in
-        order. For `Bins` without labels of their own, the function takes and may give numbers.
+        Its arguments get the parents in order, unless they are named after some, or after all in
+        another order. For `Bins` without labels of their own, it takes and may give numbers.
         Unless `parents` maps each to its states, it is called when a network is built.
 
         Examples
@@ -105,8 +105,8 @@ class CPT(DiscreteNode, Editable):
         >>> CPT.from_function("sum", [0, 1, 2], lambda a, b: a + b, bits)[1, 1][2]
         1.0
         """
-        states, function = listed_states(variable, states), positional(variable, function, parents)
-        build = partial(_tabulated, variable, states, function)
+        states = listed_states(variable, states)
+        build = partial(_tabulated, variable, states, Function.of(variable, function, parents))
         if not isinstance(parents, Mapping):
             pending = PendingCPT(variable, states, parents, build)
             return pending if pending.parents else build({})
@@ -263,7 +263,7 @@ class PendingCPT(CPT):
 
 
 def _tabulated(
-    variable: Name, states: States, function: Callable[..., Any], parents: Mapping[Name, States]
+    variable: Name, states: States, function: Function, parents: Mapping[Name, States]
 ) -> CPT:
     row_bytes = _BYTES_PER_LABELLED_ROW + 8 * len(parents) + 48 * len(states)
     check_size(variable, prod(map(len, parents.values())) * row_bytes)
@@ -274,12 +274,21 @@ def _tabulated(
             return answer
         return {states[bins.state(variable, answer)] if bins else answer: 1.0}
 
-    def mixed(found: list[tuple[Any, float]]) -> Any:
-        if len(found) == 1:
+    def mixed(cell: Cell) -> Any:
+        if len(found := function.answers(cell)) == 1:
             return as_row(found[0][0])
-        return sum(share * CPT(variable, states, as_row(each)).rows[0] for each, share in found)
+        total = np.zeros(len(states))
+        for answer, share in found:
+            if isinstance(row := as_row(answer), Mapping):
+                for state, probability in row.items():
+                    total[state_index(variable, states, state)] += share * probability
+            elif np.shape(row) == total.shape:
+                total += share * np.asarray(row)
+            else:
+                return row  # for the constructor to refuse
+        return total
 
-    rows = map(mixed, answers(function, parents))
+    rows = function.table(parents, mixed)
     return CPT(variable, states, dict(zip(product(*parents.values()), rows, strict=True)), parents)
 
 

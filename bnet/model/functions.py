@@ -1,21 +1,24 @@
 """A user's function of some parents, tried on every combination of their states.
 
-For `Bins` without labels of their own it takes numbers, and is averaged over each bin.
+For `Bins` without labels of their own it takes numbers, and is tried at many of those in each bin.
 """
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import product
 from math import prod
-from typing import Any, TypeGuard
+from typing import Any, NamedTuple, TypeGuard
+
+import numpy as np
 
 from bnet.bins import Bins
-from bnet.errors import ModelError, listing
+from bnet.errors import ModelError, TooLargeError, listing
 from bnet.labels import Name, States, as_names
 
-_CALLS = 50_000  # of the function, within which bins are tried at as many points as may be
-_MOST_POINTS = 200  # in a bin
+# Korobov's lattice: in the j-th binned parent, point i has the rank i * 32^j mod 307, shifted.
+_POINTS, _MULTIPLIER = 307, 32
+_MOST_CALLS = 10**8  # about a minute
 
 
 def holds_numbers(states: States) -> TypeGuard[Bins]:
@@ -23,68 +26,105 @@ def holds_numbers(states: States) -> TypeGuard[Bins]:
     return isinstance(states, Bins) and not states.is_labelled
 
 
-def positional(
-    variable: Name, function: Callable[..., Any], parents: Name | Iterable[Name]
-) -> Callable[..., Any]:
-    """The function as one of all parents in order, though its arguments may name some of them.
+class Function(NamedTuple):
+    """A function, the `places` among the parents of its arguments, and perhaps their `names`."""
 
-    Examples
-    --------
-    >>> positional("net", lambda cost, gain: gain - cost, ["gain", "tax", "cost"])(10, 2, 3)
-    7
-    """
-    if not callable(function):
-        raise ModelError(f"The table of {variable!r} needs a function, not {function!r}.")
-    parents = as_names(parents)
-    try:
-        signature = inspect.signature(function)
-    except ValueError:  # Some built-in functions do not tell.
-        return function
-    places = {str(parent).casefold(): at for at, parent in enumerate(parents)}
-    places |= {str(parent): at for at, parent in enumerate(parents)}
-    arguments = signature.parameters.values()
-    named = {
-        each.name: places.get(each.name, places.get(each.name.casefold()))
-        for each in arguments
-        if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
-        and (each.default is each.empty or each.name in places)
-    }
-    known = {name: at for name, at in named.items() if at is not None}
-    takes_more = any(each.kind in (each.POSITIONAL_ONLY, each.VAR_POSITIONAL) for each in arguments)
-    if len(set(known.values())) == len(named) and not takes_more:
-        return partial(_by_name, function, known)
-    try:
-        given = signature.bind(*range(len(parents))).arguments
-        if all(given.get(name) == at for name, at in known.items()):
-            return function
-    except TypeError:
-        pass
-    raise ModelError(
-        f"The function for {variable!r} takes {listing(signature.parameters)}, but the parents are "
-        f"{listing(parents)}. Name every argument after a parent, or take them all in that order."
-    )
+    function: Callable[..., Any]
+    places: tuple[int, ...]
+    names: tuple[str, ...] = ()
 
+    @classmethod
+    def of(cls, variable: Name, function: Any, parents: Name | Iterable[Name]) -> "Function":
+        """It takes all parents in order, unless its arguments name some or name another order.
 
-def _by_name(function: Callable[..., Any], places: Mapping[str, int], *states: Any) -> Any:
-    return function(**{name: states[at] for name, at in places.items()})
+        Examples
+        --------
+        >>> Function.of("net", lambda cost, gain: gain - cost, ["gain", "tax", "cost"]).places
+        (2, 0)
+        """
+        if not callable(function):
+            raise ModelError(f"The table of {variable!r} needs a function, not {function!r}.")
+        parents = as_names(parents)
+        in_order = cls(function, tuple(range(len(parents))))
+        try:
+            signature = inspect.signature(function)
+        except ValueError:  # Some built-in functions do not tell.
+            return in_order
+        places = {str(parent).casefold(): at for at, parent in enumerate(parents)}
+        places |= {str(parent): at for at, parent in enumerate(parents)}
+        named = {
+            name: places.get(name, places.get(name.casefold()))
+            if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+            else None
+            for name, each in signature.parameters.items()
+            if each.default is each.empty or name in places
+        }
+        known = {name: at for name, at in named.items() if at is not None}
+        with suppress(TypeError):
+            given = signature.bind(*in_order.places).arguments
+            if all(given.get(name) == at for name, at in known.items()):
+                return in_order
+        if len(set(known.values())) == len(named):
+            return cls(function, tuple(known.values()), tuple(known))
+        raise ModelError(
+            f"The function for {variable!r} takes {listing(signature.parameters)}, but the parents "
+            f"are {listing(parents)}. Name every argument after a parent, or keep that order."
+        )
 
+    def __call__(self, arguments: Sequence[Any]) -> Any:
+        if self.names:
+            return self.function(**dict(zip(self.names, arguments, strict=True)))
+        return self.function(*arguments)
 
-def answers(
-    function: Callable[..., Any], parents: Mapping[Name, States]
-) -> Iterator[list[tuple[Any, float]]]:
-    """For each combination of states, in order, what the function gives there and how often."""
-    binned = sum(map(holds_numbers, parents.values()))
-    affordable = (_CALLS / prod(map(len, parents.values()))) ** (1 / max(binned, 1))
-    most = min(int(affordable), _MOST_POINTS)
-    for cell in product(*(_points(parent, own, most) for parent, own in parents.items())):
-        yield [
-            (function(*(value for value, _ in point)), prod(share for _, share in point))
-            for point in product(*cell)
+    def table(self, parents: Mapping[Name, States], entry: Callable[["Cell"], Any]) -> list[Any]:
+        """An `entry` for each combination of the parents' states, from those that it reads."""
+        listed = list(parents.items())
+        read = [listed[at] for at in self.places]
+        cells = prod(len(states) for _, states in read)
+        if any(holds_numbers(states) for _, states in read) and cells * _POINTS > _MOST_CALLS:
+            raise TooLargeError(
+                f"A function of {listing(name for name, _ in read)} would be averaged over "
+                f"{cells:,} combinations of bins. Use fewer parents or fewer bins."
+            )
+        found = {
+            codes: entry([(*each, code) for each, code in zip(read, codes, strict=True)])
+            for codes in product(*(range(len(states)) for _, states in read))
+        }
+        every = product(*(range(len(states)) for states in parents.values()))
+        return [found[tuple(codes[at] for at in self.places)] for codes in every]
+
+    def answers(self, cell: "Cell") -> list[tuple[Any, float]]:
+        """What it gives within a cell, each answer with its share."""
+        binned = [(name, states, code) for name, states, code in cell if holds_numbers(states)]
+        for name, bins, _ in binned:
+            bins.known(name, bins.spread.means)
+        if not binned:
+            return [(self([states[code] for _, states, code in cell]), 1.0)]
+        if len(binned) > 1:
+            return [(self(point), 1 / _POINTS) for point in points_in(cell)]
+        [(name, bins, code)] = binned
+        return [
+            (self([value if own == name else states[at] for own, states, at in cell]), share)
+            for value, share in bins.spread.points(code)
         ]
 
 
-def _points(variable: Name, states: States, most: int) -> list[list[tuple[Any, float]]]:
-    if not holds_numbers(states):
-        return [[(state, 1)] for state in states]
-    states.known(variable, states.spread.means)
-    return [states.spread.points(code, most) for code in range(len(states))]
+Cell = list[tuple[Name, States, int]]
+"""Some parents, each with its states and the position of one of those."""
+
+
+def points_in(cell: Cell) -> Iterator[tuple[Any, ...]]:
+    """Arguments that cover a cell evenly. An open end that nothing is known of gives NaN."""
+    if not any(holds_numbers(states) for _, states, _ in cell):
+        return iter([tuple(states[code] for _, states, code in cell)])
+    columns, order = [], np.arange(_POINTS)
+    for _, states, code in cell:
+        if holds_numbers(states):
+            values = states.spread.quantiles(np.array(code), (order + 0.5) / _POINTS)
+            columns.append(
+                (values.astype(int) if states.spread.is_whole[code] else values).tolist()
+            )
+            order = (order * _MULTIPLIER + _POINTS // 2) % _POINTS
+        else:
+            columns.append([states[code]] * _POINTS)
+    return zip(*columns, strict=True)

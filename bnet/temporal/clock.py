@@ -120,7 +120,9 @@ def _scales(data: Dataset, clock: Clock) -> Iterator[tuple[NDArray[Any], Any]]:
         _refuse_gaps(data, clock.time, ~np.isfinite(numbers))
         every = plain(clock.every)
         if every is not None and not (isinstance(every, int | float) and 0 < every < np.inf):
-            raise ModelError(f"every= must be a positive number for these times, not {every!r}.")
+            raise ModelError(
+                f"For numbers and periods, every= is a positive number, not {every!r}."
+            )
         yield numbers.astype(np.float64 if numbers.dtype.kind == "f" else np.int64), every
         return
     pd = library("pandas")

@@ -67,3 +67,11 @@ def test_the_axis_says_that_it_is_rows(index, ends):
     ).lines()
     assert [first, last] == ends
     assert "2 rows in order" in axis
+
+
+def test_a_polars_forecast_of_several_sequences_is_drawn_without_its_labels():
+    pl = pytest.importorskip("polars")
+    coin = bnet.TemporalNetwork(step=[bnet.CPT("coin", ["heads", "tails"], [0.5, 0.5])])
+    tosses = pl.DataFrame({"id": [7, 8], "coin": ["heads", "tails"]})
+    picture = bnet.draw(coin.forecast(tosses, "coin", steps=2, by="id"))
+    assert repr(picture) == "<Picture of a belief over 4 rows>"

@@ -74,3 +74,39 @@ def test_a_negative_code_is_no_count():
     assert net.query("children", {"children": 7})[2] == 1
     with pytest.raises(bnet.UnknownNameError, match="-9 is not a state"):
         net.query("children", {"children": -9})
+
+
+def test_many_binned_parents_are_averaged_together():
+    parents = dict.fromkeys("abcd", Bins([0, 10, 20, 30, 40]))
+    one = Utility.from_function("u", lambda a: -1000 * (a > 38), parents)
+    assert one.values.mean() == pytest.approx(-50)
+    any_high = CPT.from_function("high", [False, True], lambda *each: max(each) > 38, parents)
+    assert any_high.rows[:, 1].mean() == pytest.approx(1 - 0.95**4, abs=1 / 307)
+    ordered = CPT.from_function("less", [False, True], lambda a, b: a < b, parents)
+    assert ordered["0 to 10", "0 to 10", "0 to 10", "0 to 10"][True] == pytest.approx(0.5, abs=0.02)
+
+
+def test_an_argument_with_a_default_still_takes_its_parent():
+    total = Utility.from_function("u", lambda gain, other=0: gain - other, SIZES)
+    assert total.table.tolist() == [[-1, -2], [9, 8]]
+    with pytest.raises(ModelError, match="but the parents are"):
+        Utility.from_function("u", lambda **named: 0, SIZES)
+
+
+@pytest.mark.parametrize("edges", [[0, 4, 7], [0, 4000, 7999]])
+def test_whole_numbers_are_passed_as_such(edges):
+    parity = Utility.from_function("u", lambda a: [0, 1][a % 2], {"a": Bins(edges, whole=True)})
+    assert parity.values == pytest.approx([0.5, 0.5], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("bins", "rule"),
+    [
+        (Bins([0, 18, np.inf], means=[9, 40]), lambda age: int(age >= 65)),
+        (Bins([0, 18, 65]), lambda age: int(50 <= age < 52)),
+    ],
+)
+def test_a_rule_that_changes_anywhere_in_a_bin_is_refused(bins, rule):
+    nodes = [CPT("age", bins, [0.2, 0.8]), Decision("d", [0, 1], "age"), Utility("u", [0, 1], "d")]
+    with pytest.raises(ModelError, match="changes within"):
+        DecisionNetwork(nodes).solve(policy={"d": rule})

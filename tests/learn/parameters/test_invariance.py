@@ -132,3 +132,11 @@ def test_the_compiler_does_not_matter(learn, gaps):
         expected = learn(frame)
     with _jit.forced("compiled"):
         assert_alike(learn(frame), expected)
+
+
+def test_weights_whose_index_is_in_another_order_are_refused():
+    frame = pd.DataFrame({"x": ["a", "b"], "w": [9, 1]})
+    turned = frame.sort_values("w")
+    with pytest.raises(bnet.DataError, match="in another order"):
+        bnet.fit("x", turned, weights=frame["w"])
+    assert bnet.fit("x", turned, 0, weights=turned["w"]).query("x")["a"] == pytest.approx(0.9)
