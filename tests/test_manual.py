@@ -17,7 +17,7 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
 def need_dot_for(text):
-    if re.search(r"draw\b", text) and not shutil.which("dot"):
+    if re.search(r"draw\b|explore\(", text) and not shutil.which("dot"):
         pytest.skip("Graphviz's dot is not installed")
 
 

@@ -5,6 +5,9 @@ import json
 import pytest
 
 import bnet
+from tests.drawing.rendered import needs_dot
+
+pytestmark = needs_dot
 
 pytest.importorskip("anywidget")
 
