@@ -44,10 +44,11 @@ def _unexplained(columns: Sequence[Floats], groups: Codes, size: int) -> tuple[F
 def _linear_test(response: Column, other: Column, groups: Codes, predictors: Floats) -> Outcome:
     """The F test of nested regressions in each stratum, combined through their log ratios."""
     total = len(response)
-    is_kept = np.bincount(groups)[groups] >= 3  # A smaller stratum has no row to spare.
-    found, groups = np.unique(groups[is_kept], return_inverse=True)
-    response, other, size = response.take(is_kept), other.take(is_kept), len(found)
-    columns = [*predictors[is_kept].T, *scaled([response], len(groups)).T]
+    is_large = np.bincount(groups) >= 3  # A smaller stratum has no row to spare.
+    kept = np.flatnonzero(is_large[groups])
+    groups, size = (is_large.cumsum() - 1)[groups[kept]], int(is_large.sum())
+    response, other = response.take(kept), other.take(kept)
+    columns = [*predictors.take(kept, axis=0).T, *scaled([response], len(groups)).T]
     before, fewer = _unexplained(columns, groups, size)
     if other.is_discrete:
         parts, count = stratify([groups, other.values], [size, len(other.states)], len(groups))

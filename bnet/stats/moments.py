@@ -176,8 +176,8 @@ def _roots_by_group(centred: Floats, groups: Codes, size: int) -> Floats:
     width = len(centred)
     if width == 1:
         return np.sqrt(np.bincount(groups, centred[0] ** 2, size)).reshape(size, 1, 1)
-    if size > 1:
-        centred = centred.take(np.argsort(groups, kind="stable"), axis=1)
+    if size > 1:  # NumPy sorts integers of up to 16 bits in linear time.
+        centred = centred.take(groups.astype(np.min_scalar_type(size)).argsort(kind="stable"), 1)
     roots, counts = np.zeros((size, width, width)), np.bincount(groups, minlength=size)
     used, counts = counts.nonzero()[0], counts[counts > 0]
     starts = counts.cumsum() - counts
