@@ -4,6 +4,7 @@ For `Bins` without labels of their own it takes numbers, and is tried at many of
 """
 
 import inspect
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import product
@@ -24,6 +25,11 @@ _MOST_CALLS = 10**8  # about a minute
 def holds_numbers(states: States) -> TypeGuard[Bins]:
     """Whether a function of these states takes numbers, as a sample of them has."""
     return isinstance(states, Bins) and not states.is_labelled
+
+
+def _as_argument(parent: Name) -> str:
+    """How an argument may spell a parent: "Unit cost" as unit_cost, and "rain[t-1]" as rain."""
+    return re.sub(r"\W+", "_", re.sub(r"\[t-\d+\]$", "", str(parent))).strip("_").casefold()
 
 
 class Function(NamedTuple):
@@ -47,10 +53,11 @@ class Function(NamedTuple):
         parents = as_names(parents)
         in_order = cls(function, tuple(range(len(parents))))
         try:
-            signature = inspect.signature(function)
+            signature = inspect.signature(getattr(function, "pyfunc", function))  # np.vectorize
         except ValueError:  # Some built-in functions do not tell.
             return in_order
-        places = {str(parent).casefold(): at for at, parent in enumerate(parents)}
+        loose = list(map(_as_argument, parents))
+        places = {name: at for at, name in enumerate(loose) if loose.count(name) == 1}
         places |= {str(parent): at for at, parent in enumerate(parents)}
         named = {
             name: places.get(name, places.get(name.casefold()))

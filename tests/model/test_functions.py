@@ -110,3 +110,19 @@ def test_a_rule_that_changes_anywhere_in_a_bin_is_refused(bins, rule):
     nodes = [CPT("age", bins, [0.2, 0.8]), Decision("d", [0, 1], "age"), Utility("u", [0, 1], "d")]
     with pytest.raises(ModelError, match="changes within"):
         DecisionNetwork(nodes).solve(policy={"d": rule})
+
+
+@pytest.mark.parametrize("wrap", [lambda function: function, np.vectorize])
+@pytest.mark.parametrize(
+    "names",
+    [("net gain", "Unit-cost ($)"), (bnet.Previous("net_gain"), bnet.Previous("unit_cost"))],
+)
+def test_an_argument_finds_a_parent_whose_name_is_no_identifier(names, wrap):
+    function = wrap(lambda unit_cost, net_gain: net_gain - unit_cost)
+    parents = dict(zip(names, [[10], [1]], strict=True))
+    assert Utility.from_function("u", function, parents)[10, 1] == 9
+
+
+def test_a_name_that_could_be_either_parent_goes_by_position():
+    parents = {bnet.Previous("x"): [10], bnet.Previous("x", 2): [1]}
+    assert Utility.from_function("u", lambda x, older: x - older, parents)[10, 1] == 9
