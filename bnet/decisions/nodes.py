@@ -2,7 +2,9 @@
 
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
-from math import fsum, prod
+from contextlib import suppress
+from functools import partial
+from math import fsum, isfinite, prod
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -155,22 +157,30 @@ class Utility(Node):
         >>> Utility.from_function("profit", lambda s, d: 5 * min(s, d) - 2 * s, sizes)[3, 1]
         -1.0
         """
-        called = Function.of(variable, function, parents)
-
-        def mean(cell: Cell) -> Any:
-            found = called.answers(cell)
-            return found[0][0] if len(found) == 1 else fsum(each * share for each, share in found)
-
-        def build(states: Mapping[Name, States]) -> "Utility":
-            check_size(variable, _BYTES_PER_ENTRY * prod(map(len, states.values())))
-            return cls(variable, called.table(states, mean), states)
-
+        build = partial(cls._tabulated, Function.of(variable, function, parents))
         if not isinstance(parents, Mapping):
             is_alone = not as_names(parents)
             return build({}) if is_alone else cls(variable, [], parents)._changed(_build=build)
         given = states_of_parents(variable, parents, parents)
         has_numbers = any(map(holds_numbers, given.values()))
         return build(given)._changed(_build=build if has_numbers else None)
+
+    @classmethod
+    def _tabulated(cls, function: Function, parents: Mapping[Name, States]) -> "Utility":
+        def read(answer: Any) -> float:
+            with suppress(TypeError, OverflowError):
+                if isfinite(answer):
+                    return float(answer)
+            raise ModelError(
+                f"The utility {function.variable!r} needs one finite number, not "
+                f"{reprlib.repr(answer)}."
+            )
+
+        def mean(cell: Cell) -> float:
+            return fsum(each * share for each, share in function.answers(cell, read))
+
+        check_size(function.variable, _BYTES_PER_ENTRY * prod(map(len, parents.values())))
+        return cls(function.variable, function.table(parents, mean), parents)
 
     @property
     def values(self) -> Floats:

@@ -41,11 +41,11 @@ def node_of_rule(decision: Decision, parents: Mapping[Name, States], rule: Any) 
 
 def _one_answer(decision: Name, rule: Function, cell: Cell) -> Any:
     """What a rule gives throughout a cell. It is tried at the corners, and evenly within."""
-    within = (point for point in points_in(cell) if all(each == each for each in point))
+    within = (point for point, _ in points_in(cell))
     cases = chain(product(*(_ends(states, code) for _, states, code in cell)), within)
-    answer = rule(first := next(cases))
+    answer = rule.at(cell, first := next(cases))
     for case in cases:
-        if (other := rule(case)) is not answer and not np.array_equal(other, answer):
+        if (other := rule.at(cell, case)) is not answer and not np.array_equal(other, answer):
             raise ModelError(
                 f"The rule for {decision!r} changes within the states "
                 f"{listing(states[code] for _, states, code in cell)}: it gives {answer!r} for "

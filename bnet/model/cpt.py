@@ -2,8 +2,8 @@
 
 import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
-from itertools import product
 from math import prod
 from typing import Any, ClassVar, Self
 
@@ -269,27 +269,36 @@ def _tabulated(
     check_size(variable, prod(map(len, parents.values())) * row_bytes)
     bins = Spellings(states) if isinstance(states, Bins) else None
 
-    def as_row(answer: Any) -> Any:
-        if isinstance(answer, Mapping) or np.ndim(answer):
-            return answer
-        return {states[bins.state(variable, answer)] if bins else answer: 1.0}
+    def read(answer: Any) -> int | Floats:
+        """The position of a state, or a row. A wrong row must not vanish in an average."""
+        if isinstance(answer, np.ndarray):
+            answer = answer.tolist()
+        if isinstance(answer, Mapping | list | tuple) or np.ndim(answer):
+            return _checked_row(variable, states, answer)
+        return bins.state(variable, answer) if bins else state_index(variable, states, answer)
 
-    def mixed(cell: Cell) -> Any:
-        if len(found := function.answers(cell)) == 1:
-            return as_row(found[0][0])
+    def mixed(cell: Cell) -> Floats:
         total = np.zeros(len(states))
-        for answer, share in found:
-            if isinstance(row := as_row(answer), Mapping):
-                for state, probability in row.items():
-                    total[state_index(variable, states, state)] += share * probability
-            elif np.shape(row) == total.shape:
-                total += share * np.asarray(row)
+        for answer, share in function.answers(cell, read):
+            if isinstance(answer, int):
+                total[answer] += share
             else:
-                return row  # for the constructor to refuse
-        return total
+                total += share * answer
+        return total.clip(max=1)
 
-    rows = function.table(parents, mixed)
-    return CPT(variable, states, dict(zip(product(*parents.values()), rows, strict=True)), parents)
+    return CPT(variable, states, function.table(parents, mixed), parents)
+
+
+def _checked_row(variable: Name, states: States, row: Any) -> Floats:
+    """A row in any form that the constructor takes, which is too slow for the usual ones."""
+    if isinstance(row, Mapping):
+        given, row = row, [0.0] * len(states)
+        for state, probability in given.items():
+            row[state_index(variable, states, state)] = probability
+    with suppress(TypeError, ValueError):
+        if isinstance(row, list | tuple) and len(row) == len(states) and _is_distribution(row):
+            return np.array(row, np.float64)
+    return CPT(variable, states, row).rows.ravel()
 
 
 def certain(variable: Name, states: States, state: Any) -> CPT:
@@ -301,7 +310,7 @@ def certain(variable: Name, states: States, state: Any) -> CPT:
     return CPT(variable, states, row)
 
 
-def _is_distribution(row: list[float]) -> bool:
+def _is_distribution(row: Sequence[float]) -> bool:
     return abs(sum(row) - 1) <= _ROUNDING_SLACK / 2 and min(row) >= 0
 
 

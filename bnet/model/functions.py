@@ -7,7 +7,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import product
+from itertools import product, repeat
 from math import prod
 from typing import Any, NamedTuple, TypeGuard
 
@@ -17,8 +17,10 @@ from bnet.bins import Bins
 from bnet.errors import ModelError, TooLargeError, listing
 from bnet.labels import Name, States, as_names
 
-# Korobov's lattice: in the j-th binned parent, point i has the rank i * 32^j mod 307, shifted.
-_POINTS, _MULTIPLIER = 307, 32
+# Korobov's lattice: in the j-th binned parent, point i has the rank i * 110^j mod 307, shifted.
+# The multiplier was chosen for its errors on random half-spaces in two to six dimensions.
+_POINTS, _MULTIPLIER = 307, 110
+_MOST_LISTED = 1000  # combinations of the bins' own points, which are then all tried
 _MOST_CALLS = 10**8  # about a minute
 
 
@@ -33,8 +35,9 @@ def _as_argument(parent: Name) -> str:
 
 
 class Function(NamedTuple):
-    """A function, the `places` among the parents of its arguments, and perhaps their `names`."""
+    """A `variable`'s function, its arguments' `places` among the parents, and perhaps `names`."""
 
+    variable: Name
     function: Callable[..., Any]
     places: tuple[int, ...]
     names: tuple[str, ...] = ()
@@ -51,7 +54,7 @@ class Function(NamedTuple):
         if not callable(function):
             raise ModelError(f"The table of {variable!r} needs a function, not {function!r}.")
         parents = as_names(parents)
-        in_order = cls(function, tuple(range(len(parents))))
+        in_order = cls(variable, function, tuple(range(len(parents))))
         try:
             signature = inspect.signature(getattr(function, "pyfunc", function))  # np.vectorize
         except ValueError:  # Some built-in functions do not tell.
@@ -72,16 +75,24 @@ class Function(NamedTuple):
             if all(given.get(name) == at for name, at in known.items()):
                 return in_order
         if len(set(known.values())) == len(named):
-            return cls(function, tuple(known.values()), tuple(known))
+            return cls(variable, function, tuple(known.values()), tuple(known))
         raise ModelError(
             f"The function for {variable!r} takes {listing(signature.parameters)}, but the parents "
             f"are {listing(parents)}. Name every argument after a parent, or keep that order."
         )
 
-    def __call__(self, arguments: Sequence[Any]) -> Any:
-        if self.names:
-            return self.function(**dict(zip(self.names, arguments, strict=True)))
-        return self.function(*arguments)
+    def at(self, cell: "Cell", point: "Point", read: Callable[[Any], Any] | None = None) -> Any:
+        """Its answer, as `read` takes that. Any error gets a note of the arguments."""
+        try:
+            if self.names:
+                answer = self.function(**dict(zip(self.names, point, strict=True)))
+            else:
+                answer = self.function(*point)
+            return read(answer) if read else answer
+        except Exception as error:
+            given = (f"{name}={value!r}" for (name, _, _), value in zip(cell, point, strict=True))
+            error.add_note(f"The function for {self.variable!r} was given ({', '.join(given)}).")
+            raise
 
     def table(self, parents: Mapping[Name, States], entry: Callable[["Cell"], Any]) -> list[Any]:
         """An `entry` for each combination of the parents' states, from those that it reads."""
@@ -100,37 +111,40 @@ class Function(NamedTuple):
         every = product(*(range(len(states)) for states in parents.values()))
         return [found[tuple(codes[at] for at in self.places)] for codes in every]
 
-    def answers(self, cell: "Cell") -> list[tuple[Any, float]]:
-        """What it gives within a cell, each answer with its share."""
-        binned = [(name, states, code) for name, states, code in cell if holds_numbers(states)]
-        for name, bins, _ in binned:
-            bins.known(name, bins.spread.means)
-        if not binned:
-            return [(self([states[code] for _, states, code in cell]), 1.0)]
-        if len(binned) > 1:
-            return [(self(point), 1 / _POINTS) for point in points_in(cell)]
-        [(name, bins, code)] = binned
-        return [
-            (self([value if own == name else states[at] for own, states, at in cell]), share)
-            for value, share in bins.spread.points(code)
-        ]
+    def answers(self, cell: "Cell", read: Callable[[Any], Any]) -> Iterator[tuple[Any, float]]:
+        """What it gives within a cell, as `read` takes that, each answer with its share."""
+        for name, states, _ in cell:
+            if holds_numbers(states):
+                states.known(name, states.spread.means)
+        return ((self.at(cell, point, read), share) for point, share in points_in(cell))
 
 
 Cell = list[tuple[Name, States, int]]
 """Some parents, each with its states and the position of one of those."""
+Point = tuple[Any, ...]
+"""An argument for each parent of a cell."""
 
 
-def points_in(cell: Cell) -> Iterator[tuple[Any, ...]]:
-    """Arguments that cover a cell evenly. An open end that nothing is known of gives NaN."""
-    if not any(holds_numbers(states) for _, states, _ in cell):
-        return iter([tuple(states[code] for _, states, code in cell)])
-    columns, order = [], np.arange(_POINTS)
+def points_in(cell: Cell) -> Iterable[tuple[Point, float]]:
+    """Points that stand for a cell, with their shares. None, if nothing is known of an open end."""
+    own = [
+        states.spread.points(code) if holds_numbers(states) else [(states[code], 1.0)]
+        for _, states, code in cell
+    ]
+    if prod(map(len, own)) > _MOST_LISTED:
+        return zip(_lattice(cell), repeat(1 / _POINTS))
+    points = product(*([value for value, _ in each] for each in own))
+    shares = product(*([share for _, share in each] for each in own))
+    return zip(points, map(prod, shares), strict=True)
+
+
+def _lattice(cell: Cell) -> Iterator[Point]:
+    columns: list[Sequence[Any]] = []
+    order = np.arange(_POINTS)
     for _, states, code in cell:
         if holds_numbers(states):
-            values = states.spread.quantiles(np.array(code), (order + 0.5) / _POINTS)
-            columns.append(
-                (values.astype(int) if states.spread.is_whole[code] else values).tolist()
-            )
+            values = states.spread.quantiles(np.array(code), (order + 0.5) / _POINTS).tolist()
+            columns.append(list(map(int, values)) if states.spread.is_whole[code] else values)
             order = (order * _MULTIPLIER + _POINTS // 2) % _POINTS
         else:
             columns.append([states[code]] * _POINTS)

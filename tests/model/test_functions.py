@@ -1,3 +1,6 @@
+import math
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -126,3 +129,65 @@ def test_an_argument_finds_a_parent_whose_name_is_no_identifier(names, wrap):
 def test_a_name_that_could_be_either_parent_goes_by_position():
     parents = {bnet.Previous("x"): [10], bnet.Previous("x", 2): [1]}
     assert Utility.from_function("u", lambda x, older: x - older, parents)[10, 1] == 9
+
+
+def test_a_series_is_read_by_its_labels_within_bins():
+    row = pd.Series({"y": 0.9, "x": 0.1})
+    node = CPT.from_function("c", ["x", "y"], lambda a: row, {"a": Bins([0, 1])})
+    assert node.rows[0] == pytest.approx([0.1, 0.9])
+
+
+@pytest.mark.parametrize(
+    "function", [lambda a: [0.5, a], lambda a: {0: 1.5 - 2 * a, 1: 2 * a - 0.5}]
+)
+def test_wrong_rows_are_refused_though_their_mean_is_right(function):
+    with pytest.raises(ModelError, match="The probabilities of 'c'"):
+        CPT.from_function("c", [0, 1], function, {"a": Bins([0, 1])})
+
+
+@pytest.mark.parametrize("states", [[1, 3], Bins([0, 2, 4])])
+def test_a_function_may_fill_the_same_array_each_time(states):
+    row = np.zeros(2)
+
+    def filled(a):
+        row[:] = 1 - a / 4, a / 4
+        return row
+
+    node = CPT.from_function("c", [0, 1], filled, {"a": states})
+    assert node.rows[:, 1] == pytest.approx([0.25, 0.75])
+
+
+def test_a_state_may_come_from_numpy_where():
+    node = CPT.from_function("c", [0, 1], lambda a: np.where(a > 3, 1, 0), {"a": Bins([0, 4])})
+    assert node.rows[0] == pytest.approx([0.75, 0.25])
+
+
+def test_few_whole_numbers_are_all_tried():
+    dice = dict.fromkeys("abc", Bins([1, 6], whole=True))
+    total = CPT.from_function("total", range(3, 19), lambda *each: sum(each), dice)
+    assert total.rows[0] * 216 == pytest.approx(np.convolve(np.convolve([1] * 6, [1] * 6), [1] * 6))
+
+
+@pytest.mark.parametrize(("i", "j"), list(combinations(range(5), 2)))
+def test_any_two_parents_are_high_together(i, j):
+    parents = dict.fromkeys("abcde", Bins([0, 1]))
+    both = Utility.from_function("u", lambda *x: min(x[i], x[j]) > 0.9, parents)
+    assert both.values[0] == pytest.approx(0.01, abs=0.005)
+
+
+def test_whole_numbers_may_be_huge():
+    parents = {"a": Bins([0, 1e30]).measured([1e25, 3e25]), "b": Bins([0, 1])}
+    assert Utility.from_function("u", lambda a, b: a, parents).values[0] == pytest.approx(2e25)
+
+
+@pytest.mark.parametrize("answer", [None, "3", [1, 2], math.nan, math.inf])
+def test_a_utility_that_is_no_number_is_refused_with_its_arguments(answer):
+    with pytest.raises(ModelError, match=r"(?s)one finite number, not.*given \(a=2\)"):
+        Utility.from_function(
+            "u", lambda a: answer if a == 2 else 0, {"a": Bins([0, 5], whole=True)}
+        )
+
+
+def test_a_function_that_raises_is_told_its_arguments():
+    with pytest.raises(ZeroDivisionError, match=r"for 'u' was given \(gain=0, Cost=1\)"):
+        Utility.from_function("u", lambda gain, cost: cost / gain, SIZES)
