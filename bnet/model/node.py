@@ -263,8 +263,9 @@ class Node(Tabular, ABC):
         raise NotImplementedError
 
     def __getstate__(self) -> dict[str, Any]:
+        is_pending = self._build is not None and not self._parent_states
         # A subclass's constructor may take other arguments than its base's.
-        if "_arguments" not in vars(type(self)):
+        if is_pending or "_arguments" not in vars(type(self)):
             return vars(self._changed())
         return self._arguments() | ({} if self._counts is None else {"counts": self._counts})
 

@@ -1,4 +1,6 @@
+import copy
 import math
+import pickle
 from itertools import combinations
 
 import numpy as np
@@ -191,3 +193,9 @@ def test_a_utility_that_is_no_number_is_refused_with_its_arguments(answer):
 def test_a_function_that_raises_is_told_its_arguments():
     with pytest.raises(ZeroDivisionError, match=r"for 'u' was given \(gain=0, Cost=1\)"):
         Utility.from_function("u", lambda gain, cost: cost / gain, SIZES)
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda node: pickle.loads(pickle.dumps(node))])
+def test_a_copy_of_a_utility_keeps_the_function_that_waits_for_a_network(copied):
+    gain = copied(Utility.from_function("gain", abs, ["d"]))
+    assert DecisionNetwork([Decision("d", [-3, 2]), gain]).solve().expected_utility == 3
