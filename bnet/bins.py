@@ -135,7 +135,8 @@ class Bins(IndexedStates):
         """How values lie within each bin."""
         ranges = self.ranges
         if self.whole:  # Then the edges imply the ranges that are not given.
-            implied = np.column_stack([np.ceil(self.reach[:, 0]), np.floor(self.reach[:, 1])])
+            least, greatest = self.reach.clip(min(self.edges), max(self.edges)).T
+            implied = np.column_stack([np.ceil(least), np.floor(greatest)])
             is_closed = np.isfinite(self.bounds).all(axis=1) & (abs(implied) < 2**53).all(axis=1)
             is_implied = is_closed & np.isnan(ranges[:, 0]) & (implied[:, 0] <= implied[:, 1])
             ranges = np.where(is_implied[:, None], implied, ranges)

@@ -1,8 +1,9 @@
 """A user's own rule for a decision, as the chance node that follows it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
-from itertools import chain, product
+from itertools import product
+from math import ceil, floor
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from bnet.errors import ModelError, listing
 from bnet.labels import Name, States
 from bnet.model.cpt import CPT, certain
 from bnet.model.discrete import DiscreteNode
-from bnet.model.functions import Cell, Function, holds_numbers, points_in
+from bnet.model.functions import Cell, Function, Point, holds_numbers, points_in
 
 _FAR = 1e100  # stands for an open end, with room for a rule's arithmetic
+_STEPS = np.geomspace(1e-3, 1e12, 700)  # towards an open end, each 5% further
+_MARGIN = 1e-9  # of a bin's width
 
 
 def node_of_rule(decision: Decision, parents: Mapping[Name, States], rule: Any) -> DiscreteNode:
@@ -40,9 +43,8 @@ def node_of_rule(decision: Decision, parents: Mapping[Name, States], rule: Any) 
 
 
 def _one_answer(decision: Name, rule: Function, cell: Cell) -> Any:
-    """What a rule gives throughout a cell. It is tried at the corners, and evenly within."""
-    within = (point for point, _ in points_in(cell))
-    cases = chain(product(*(_ends(states, code) for _, states, code in cell)), within)
+    """What a rule gives throughout a cell."""
+    cases = _cases(cell)
     answer = rule.at(cell, first := next(cases))
     for case in cases:
         if (other := rule.at(cell, case)) is not answer and not np.array_equal(other, answer):
@@ -56,12 +58,30 @@ def _one_answer(decision: Name, rule: Function, cell: Cell) -> Any:
     return answer
 
 
+def _cases(cell: Cell) -> Iterator[Point]:
+    """The corners of a cell, points evenly within it, and ever further along its open sides."""
+    ends = [_ends(states, code) for _, states, code in cell]
+    yield from product(*ends)
+    yield from (point for point, _ in points_in(cell))
+    for at, (_, states, _) in enumerate(cell):
+        if holds_numbers(states) and max(map(abs, ends[at])) > _FAR / 2:
+            least, greatest = ends[at]
+            start = next((end for end in ends[at] if abs(end) < _FAR / 2), 0)
+            steps = [*(start - _STEPS).tolist(), *(start + _STEPS).tolist()]
+            tried = dict.fromkeys(map(round, steps) if states.whole else steps)
+            side = [each for each in tried if least <= each <= greatest]
+            yield from product(*ends[:at], side, *ends[at + 1 :])
+
+
 def _ends(states: States, code: int) -> list[Any]:
     """A state itself, or the least and the greatest number in its bin."""
     if not holds_numbers(states):
         return [states[code]]
-    if states.spread.is_whole[code]:
-        return [int(states.spread.least[code]), int(states.spread.greatest[code])]
-    (least, greatest), known = states.reach[code], states.ranges[code]
-    inside = np.nextafter([least, greatest], [greatest, least]).clip(-_FAR, _FAR)
+    reach, known = states.reach[code].clip(-_FAR, _FAR), states.ranges[code]
+    least, greatest = np.where(np.isnan(known), reach, known).tolist()
+    if states.whole and ceil(least) <= floor(greatest):
+        return [ceil(least), floor(greatest)]
+    # At an edge itself, the answer would hang on the rounding of the rule's arithmetic.
+    margin = _MARGIN * (greatest - least if abs(reach).max() < _FAR else 1)
+    inside = np.nextafter(reach + np.array([margin, -margin]), reach[::-1])
     return list(np.where(np.isnan(known), inside, known).tolist())

@@ -109,6 +109,11 @@ def test_whole_numbers_are_passed_as_such(edges):
     [
         (Bins([0, 18, np.inf], means=[9, 40]), lambda age: int(age >= 65)),
         (Bins([0, 18, 65]), lambda age: int(50 <= age < 52)),
+        (Bins([0, 18, np.inf]), lambda age: int(50 <= age < 65)),
+        (Bins([0, 18, np.inf], means=[9, 30]), lambda age: int(50 <= age < 65)),
+        (Bins([-np.inf, 0, 18]), lambda age: int(-9 <= age < -7)),
+        (Bins([0, 18, np.inf], whole=True), lambda age: int(age > 18)),
+        (Bins([0, 18, 65], whole=True, outside="nearest"), lambda age: int(18 <= age < 70)),
     ],
 )
 def test_a_rule_that_changes_anywhere_in_a_bin_is_refused(bins, rule):
@@ -199,3 +204,19 @@ def test_a_function_that_raises_is_told_its_arguments():
 def test_a_copy_of_a_utility_keeps_the_function_that_waits_for_a_network(copied):
     gain = copied(Utility.from_function("gain", abs, ["d"]))
     assert DecisionNetwork([Decision("d", [-3, 2]), gain]).solve().expected_utility == 3
+
+
+def test_outer_bins_that_take_the_nearest_numbers_stay_whole():
+    parents = {"a": Bins([0, 4, 7], whole=True, outside="nearest")}
+    assert Utility.from_function("u", lambda a: a % 2 == 0, parents).values == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("last", [65, np.inf])
+@pytest.mark.parametrize("closed", ["left", "right"])
+@pytest.mark.parametrize(
+    "rule", [lambda heat: int(heat + 273.15 >= 291.15), lambda heat: int(heat + 273.15 > 291.15)]
+)
+def test_a_rule_may_round_at_an_edge(rule, closed, last):
+    heat = CPT("heat", Bins([0, 18, last], closed=closed), [0.2, 0.8])
+    model = DecisionNetwork([heat, Decision("d", [0, 1], "heat"), Utility("u", [0, 1], "d")])
+    assert model.solve(policy={"d": rule}).expected_utility == pytest.approx(0.8)
