@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bnet.decisions.nodes import Decision, Utility
 from bnet.decisions.order import decisions_among, linked_in_order, moments
@@ -11,7 +11,14 @@ from bnet.decisions.rules import node_of_rule
 from bnet.decisions.solution import Problem, Solution, refuse_hidden
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Name, States, as_names
-from bnet.model.described import Network, TitledNodes, dag_of, description, renamed_description
+from bnet.model.described import (
+    Network,
+    TitledNodes,
+    dag_of,
+    description,
+    renamed_description,
+    without_queries,
+)
 from bnet.model.discrete import DiscreteNode
 from bnet.model.editing import renamed_nodes
 from bnet.model.inference.evidence import Findings, as_findings
@@ -49,6 +56,8 @@ class DecisionNetwork(Network):
 
     _KIND = "DecisionNetwork"
     _nodes: dict[Name, Node]
+    if not TYPE_CHECKING:
+        __getattr__ = without_queries("Ask solve().network, which follows the best policy.")
 
     def __init__(
         self,

@@ -1,6 +1,6 @@
 """What all kinds of network share: their description, and the lookup of their nodes."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
@@ -136,6 +136,17 @@ class Network(Described):
         from bnet.drawing.notebook import mimebundle
 
         return mimebundle(self)
+
+
+def without_queries(advice: str) -> Callable[[Network, str], Any]:
+    """A `__getattr__` that says what to call in place of `query`. Hide it from type checkers."""
+
+    def missing(network: Network, name: str) -> Any:
+        if name in ("query", "marginals"):
+            raise AttributeError(f"A {network._KIND} has no {name}. {advice}")
+        return object.__getattribute__(network, name)
+
+    return missing
 
 
 def dag_of(nodes: Iterable[Node]) -> "DAG":

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from bnet.errors import ModelError, checked_count
 from bnet.labels import Label, Name, States, as_names
-from bnet.model.described import Network, description, renamed_description
+from bnet.model.described import Network, description, renamed_description, without_queries
 from bnet.model.editing import new_names, with_own_states
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
@@ -54,6 +54,8 @@ class TemporalNetwork(Network):
     """
 
     _KIND = "TemporalNetwork"
+    if not TYPE_CHECKING:
+        __getattr__ = without_queries("Use filter or smooth, or ask the network from unroll(n).")
 
     def __init__(
         self,

@@ -155,3 +155,16 @@ def test_an_identified_effect_is_solved_and_the_hidden_variable_stays_guarded():
 def test_fit_names_the_way_to_a_decision_network():
     with pytest.raises(bnet.ModelError, match="from_network"):
         bnet.fit(bnet.example("oil_wildcatter"), {"oil": ["dry"]})
+
+
+@pytest.mark.parametrize("name", ["query", "marginals"])
+def test_a_network_without_queries_names_the_way_to_them(name):
+    ways = {
+        r"solve\(\)\.network": DecisionNetwork([COIN, CALL, WIN]),
+        r"filter or smooth.*unroll\(n\)": bnet.TemporalNetwork(step=[COIN]),
+    }
+    for way, model in ways.items():
+        with pytest.raises(AttributeError, match=way):
+            getattr(model, name)
+        with pytest.raises(AttributeError, match="has no attribute 'other'"):
+            _ = model.other
