@@ -59,9 +59,8 @@ def _one_answer(decision: Name, rule: Function, cell: Cell) -> Any:
 
 
 def _cases(cell: Cell) -> Iterator[Point]:
-    """The corners of a cell, points evenly within it, and ever further along its open sides."""
+    """Points evenly within a cell, ever further along its open sides, and at its corners."""
     ends = [_ends(states, code) for _, states, code in cell]
-    yield from product(*ends)
     yield from (point for point, _ in points_in(cell))
     for at, (_, states, _) in enumerate(cell):
         if holds_numbers(states) and max(map(abs, ends[at])) > _FAR / 2:
@@ -71,6 +70,7 @@ def _cases(cell: Cell) -> Iterator[Point]:
             tried = dict.fromkeys(map(round, steps) if states.whole else steps)
             side = [each for each in tried if least <= each <= greatest]
             yield from product(*ends[:at], side, *ends[at + 1 :])
+    yield from product(*ends)  # Last, as a message reads better with a number less far out.
 
 
 def _ends(states: States, code: int) -> list[Any]:
