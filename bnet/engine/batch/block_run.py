@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from bnet._jit import Kernel, unsigned
 from bnet.arrays import Floats, Ints
 from bnet.engine.batch.block_plan import INDICATOR, LIKELIHOOD, Factors
+from bnet.engine.batch.likelihoods import find_peaks, look_up, put_back, take_off_peaks
 from bnet.engine.batch.lookups import Shifts, add_back, add_shifts, fill, indicate, multiply, weigh
 from bnet.engine.plan.memory import LOG_SCALE
 from bnet.engine.plan.steps import FORWARD, LEAVES, ONE, RESULT, TABLES, Steps, table_in
@@ -115,7 +116,9 @@ def _fill_leaf(
         places = factors.places[factors.place_start[factor] : factors.place_start[factor + 1]]
         _find_shifts(factors, factor, rows, first, len(values) // 2, shifts)
         if factors.kind[factor] == LIKELIHOOD:
-            _fill_likelihood(places, semiring, rows, first, scratch, entries, log_totals)
+            look_up(entries, width, places, shifts, rows.log_tables, first)
+            find_peaks(entries, scratch.peaks)
+            take_off_peaks(entries, scratch.peaks, semiring == LOGARITHMS, log_totals)
         elif factors.kind[factor] == INDICATOR:
             indicate(entries, width, shifts, len(values) // 2, zero)
         else:
@@ -132,51 +135,13 @@ def _find_shifts(
         add_shifts(shifts, codes, factors.lookup_stride[lookup], gap)
 
 
-def _fill_likelihood(
-    places: Ints,
-    semiring: int,
-    rows: Rows,
-    first: int,
-    scratch: Scratch,
-    entries: Floats,
-    log_totals: Floats,
-) -> None:
-    """Each row's largest entry becomes 1, and goes into its total instead."""
-    peaks, block, count = scratch.peaks, len(scratch.peaks), len(log_totals)
-    for entry in range(len(places)):
-        for row in range(count):
-            line = unsigned(places[entry] + scratch.shifts[row])
-            entries[unsigned(entry * block + row)] = rows.log_tables[line, unsigned(first + row)]
-    _find_peaks(entries, peaks)
-    for row in range(count):
-        log_totals[row] += peaks[row]
-    for entry in range(len(places)):
-        for row in range(count):
-            at = unsigned(entry * block + row)
-            entries[at] -= peaks[row]
-            if semiring != LOGARITHMS:
-                entries[at] = math.exp(entries[at]) if entries[at] > -700 else 0.0
-
-
-def _find_peaks(logarithms: Floats, peaks: Floats) -> None:
-    """Each row's largest entry, or 0 if all are minus infinity, so that it can be subtracted."""
-    block = len(peaks)
-    for row in range(block):
-        peaks[row] = -np.inf
-    for at in range(0, len(logarithms), block):
-        for row in range(block):
-            peaks[row] = max(peaks[row], logarithms[unsigned(at + row)])
-    for row in range(block):
-        peaks[row] = peaks[row] if peaks[row] > -np.inf else 0.0
-
-
 def _read_totals(result: Floats, semiring: int, scratch: Scratch, log_totals: Floats) -> None:
     """Leave in `sums` each row's sum of the result: on logarithms, once its peak is taken off."""
     peaks, sums, block = scratch.peaks, scratch.sums, len(scratch.sums)
     for row in range(block):
         sums[row] = 0.0
     if semiring == LOGARITHMS:
-        _find_peaks(result, peaks)
+        find_peaks(result, peaks)
         for at in range(0, len(result), block):
             for row in range(len(log_totals)):
                 sums[row] += math.exp(result[unsigned(at + row)] - peaks[row])
@@ -244,13 +209,10 @@ def _add_counts(
             continue
         places = factors.places[factors.place_start[factor] : factors.place_start[factor + 1]]
         _find_shifts(factors, factor, rows, first, len(counts) // 2, shifts)
-        if factors.kind[factor] != LIKELIHOOD:
+        if factors.kind[factor] == LIKELIHOOD:
+            put_back(posterior, width, places, shifts, answers.shares, first, weight)
+        else:
             add_back(posterior, width, places, shifts, counts, weight)
-            continue
-        for row in range(len(shifts)):
-            for entry in range(len(places)):
-                place, at = unsigned(places[entry] + shifts[row]), unsigned(entry * width + row)
-                answers.shares[place, unsigned(first + row)] = weight * posterior[at]
 
 
 RUN_BLOCKS = Kernel(run_blocks, "inference on many rows", allocates=False, reorders=True, hot=True)
