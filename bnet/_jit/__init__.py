@@ -176,6 +176,7 @@ class Kernel(Generic[_P, _R]):
             if later is None:
                 _wait([build], np.inf if _forced else seconds, self._purpose)
             else:
+                build.is_awaited = True
                 later.append(build)
         if build.error is not None:
             variant.has_failed = True
@@ -216,6 +217,8 @@ def _wait(builds: "list[Build]", seconds: float, purpose: str) -> None:
     while builds := [build for build in builds if not build.is_over]:
         if (left := library("bnet._jit.builds").seconds_left(builds)) >= seconds:
             return
+        for build in builds:
+            build.is_awaited = True
         if not has_spoken and any(build.compiles for build in builds):
             has_spoken = True
             if sys.stderr is not None:

@@ -31,9 +31,10 @@ class Build:
         self.function: Callable[..., Any] | None = None
         self.error: str | None = None
         self.compiles = not cache.seems_to_hold(source.name)
+        self.is_awaited = False
         self._source = source
         self._process = 0  # the one in which it started: a fork does not copy threads
-        self._since = 0.0
+        self._since: float | None = None  # None until it has a core
 
     @property
     def is_over(self) -> bool:
@@ -45,7 +46,8 @@ class Build:
         seconds = _LOADING + _IMPORTING * ("numba" not in sys.modules)
         if self.compiles:
             seconds += _STARTING * (not processes.is_running()) + self._source.compile_seconds()
-        elapsed = time.monotonic() - self._since if self._process == os.getpid() else 0
+        since = self._since if self._process == os.getpid() else None
+        elapsed = 0 if since is None else time.monotonic() - since
         return max(seconds - elapsed, seconds / 4)
 
     def start(self) -> None:
@@ -68,8 +70,10 @@ class Build:
         name = self._source.name
         if not self.compiles and (code := cache.read(name, _machine())):
             return code
-        self.compiles = True
-        machine, code = processes.compile_apart(self._source)
+        self.compiles, self._since = True, None
+        with processes.spare_core(lambda: self.is_awaited):
+            self._since = time.monotonic()
+            machine, code = processes.compile_apart(self._source)
         cache.write(name, machine, code)
         if machine != _machine():
             raise RuntimeError("numba or NumPy has been upgraded while this process runs")

@@ -10,7 +10,8 @@ import os
 import pickle
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from bnet._jit import compiler
@@ -24,10 +25,26 @@ _IDLE_SECONDS = 3  # A process waits so long for another kernel, as it is slow t
 MOST = min(current_limits().threads, 4)
 """How many may run at once. Each takes a core and about 300 MB."""
 
-_turns = threading.Semaphore(MOST)
+_SPARE = min(max(current_limits().threads - 1, 1), MOST)  # while the program needs a core itself
+_POLL = 0.02  # seconds
+
+_turns, _spare_cores = threading.Semaphore(MOST), threading.Semaphore(_SPARE)
 _children: list[Any] = []
 _idle: list[Any] = []
 _inherited: list[Any] = []
+
+
+@contextmanager
+def spare_core(is_awaited: Callable[[], bool]) -> Iterator[None]:
+    """Wait for a core that the program can spare, or until it has nothing to do but wait."""
+    has_core = False
+    while not (has_core or is_awaited()):
+        has_core = _spare_cores.acquire(timeout=_POLL)
+    try:
+        yield
+    finally:
+        if has_core:
+            _spare_cores.release()
 
 
 def compile_apart(source: Source) -> tuple[str, bytes]:
@@ -94,13 +111,13 @@ def _end_all() -> None:
 
 def _disown_all() -> None:
     """A fork must not hold the pipes open, nor free their buffers, which may be locked."""
-    global _turns
+    global _turns, _spare_cores
     for child in _children:
         _close_pipes(child)
     _inherited.extend(_children)
     _children.clear()
     _idle.clear()
-    _turns = threading.Semaphore(MOST)
+    _turns, _spare_cores = threading.Semaphore(MOST), threading.Semaphore(_SPARE)
 
 
 if hasattr(os, "register_at_fork"):

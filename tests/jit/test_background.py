@@ -181,6 +181,28 @@ print(kernel.for_work(1 / _jit._TURN)(1, 2))
     assert run(SUM + code, NUMBA_CACHE_DIR=tmp_path)[0] == "3"
 
 
+def test_a_build_takes_the_last_core_only_when_a_call_waits_for_it(tmp_path):
+    code = """
+from bnet._jit import processes
+
+class NoneToSpare(threading.Semaphore):
+    def acquire(self, timeout):
+        has_asked.set()
+        return super().acquire(timeout=timeout)
+
+has_asked, processes._spare_cores = threading.Event(), NoneToSpare(0)
+_jit._PATIENCE = _jit._KERNEL_PATIENCE = 0
+while not has_asked.is_set():
+    kernel.for_work(1)(1, 2)
+has_asked.clear()
+has_asked.wait()
+print(processes.is_running())
+kernel._run_plain = None
+print(kernel.for_work(1e12)(1, 2))
+"""
+    assert run(SUM + code, NUMBA_CACHE_DIR=tmp_path)[0].split() == ["False", "3"]
+
+
 def test_a_long_call_waits_for_its_code_while_another_thread_warms_up(tmp_path):
     code = """
 has_begun = threading.Event()
