@@ -15,7 +15,9 @@ from bnet.causal.plug_in import PlugIn
 from bnet.causal.reading import arms_of, counts_and_weights, outcomes_of, unbinned
 from bnet.causal.results import Effect, Interval
 from bnet.causal.standardisation import BackDoor, FrontDoor
+from bnet.data.column import Column
 from bnet.data.dataset import Dataset, Kinds, as_dataset
+from bnet.data.spelling import Spellings
 from bnet.errors import (
     DataError,
     ModelError,
@@ -104,7 +106,8 @@ def effect(
     others = sorted(variables_in(found.expression) - {exposure, response}, key=data.position)
     # Confounding would remain within bins. Only in an adjustment may the exposure keep its own.
     own = unbinned(data, exposure) if found.adjustment is None else data[exposure]
-    columns = [own, *(unbinned(data, name) for name in others)]
+    read = {exposure: own} | {name: unbinned(data, name) for name in sorted(others, key=repr)}
+    columns = [Column(name, column.values, column.states) for name, column in read.items()]
     cases = Cases.of(columns, outcomes_of(data, response, outcome), counts, survey_weights)
     arms = arms_of(cases.columns[exposure], treated, control)
     is_risk = outcome is not None or bool(np.isin(cases.outcomes, (0, 1)).all())
@@ -148,7 +151,9 @@ def _identified(
     for name in exposure, response:
         dag.parents(name), data.position(name)  # Each names what is wrong with a name.
     selected = {node for node, roles in dag.roles.items() if "selected" in roles}
-    expected = {*data.columns, *selected, *dag.unobserved}
+    nodes = Spellings(list(dag.nodes))
+    present = (nodes.labels[at] for column in data.columns for at in nodes.matches(column))
+    expected = {*present, *selected, *dag.unobserved}
     absent = [node for node in dag.nodes if node not in expected]
     dag = DAG(dag, unobserved=absent)
     note = f" The frame has no column for {listing(absent)}." * bool(absent)

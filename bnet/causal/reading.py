@@ -48,7 +48,9 @@ def outcomes_of(data: Dataset, response: Name, outcome: Any) -> Floats:
     column = data[response]
     if isinstance(outcome, Between):
         column = data.column(response, "gaussian")
-        is_inside = (outcome.low <= column.values) & (column.values <= outcome.high)
+        own = data.frame.numbers(data.position(response))  # Widened, a float32 2.3 is below 2.3.
+        values = column.values if own is None else own
+        is_inside = (float(outcome.low) <= values) & (values <= float(outcome.high))
         return np.where(column.observed(), is_inside, np.nan)
     if outcome is not None:
         coded = column if column.is_discrete else data.column(response, "categorical")

@@ -267,3 +267,34 @@ def test_an_exposure_without_1_and_0_is_told_how_to_name_its_states():
         bnet.effect("sex -> mass", frame, "sex", "mass")
     with pytest.raises(bnet.UnknownNameError, match=r"^'mael' is not .* treated= and control="):
         bnet.effect("sex -> mass", frame, "sex", "mass", treated="mael", control="female")
+
+
+def ward(rows=400):
+    rng = np.random.default_rng(0)
+    age, weight = rng.normal(size=(2, rows))
+    drug = rng.random(rows) < 0.5 + 0.3 * np.tanh(age)
+    sugar = rng.normal(5.7 + 0.1 * (age + weight - drug), 0.2).round(1)
+    return pd.DataFrame({"age": age, "weight": weight, "drug": drug, "sugar": sugar})
+
+
+def test_the_order_and_spelling_of_columns_play_no_part():
+    dag, frame = "drug <- age -> sugar <- drug; weight -> sugar", ward()
+    expected = bnet.effect(dag, frame, "drug", "sugar", resamples=50)
+    for names in {"weight": "Weight"}, {"age": "age ", "drug": "DRUG"}:
+        assert (
+            bnet.effect(dag, frame.rename(columns=names), "drug", "sugar", resamples=50) == expected
+        )
+    found = bnet.effect(dag, frame.iloc[:, ::-1], "drug", "sugar", resamples=50)
+    assert found.difference == expected.difference
+
+
+def test_a_column_serves_only_the_node_that_it_names_exactly():
+    with pytest.raises(ModelError, match="no column for 'Age'"):
+        bnet.effect("drug <- Age -> sugar <- drug; Age -> age", ward(), "drug", "sugar")
+
+
+def test_a_float32_on_the_end_of_a_range_is_in_it():
+    frame, high = ward(), bnet.Between(low=5.7)
+    narrow = frame.astype({"sugar": "float32"})
+    found = bnet.effect("drug -> sugar", narrow, "drug", "sugar", outcome=high, resamples=50)
+    assert found.treated.value == pytest.approx((frame["sugar"][frame["drug"]] >= 5.7).mean())
