@@ -78,8 +78,8 @@ class Votes:
         changes = 0
         for _ in range(_SWEEPS):
             before = changes
-            for name, options in allowed.items():
-                logs = self._logs[name]
+            for name in sorted(allowed, key=repr):
+                logs, options = self._logs[name], allowed[name]
                 rest = total - logs[chosen[name]]
                 losses = log_losses(rest + logs[options], self._truth, self._weights)
                 best = int(options[(losses + costs[name][options]).argmin()])

@@ -1,7 +1,8 @@
 """Coded rows with weights, and their split for cross-validation.
 
-Nothing here depends on the order of the rows. Weights that are all whole numbers stand for so many
-copies of their rows, which may fall in different folds. With other weights, a row stays whole.
+Nothing here depends on the order of the rows or columns. Weights that are all whole numbers
+stand for so many copies of their rows, which may fall in different folds. With other weights, a row
+stays whole.
 """
 
 from collections.abc import Mapping
@@ -70,7 +71,7 @@ class Cases(NamedTuple):
 
     def _in_order(self) -> tuple[Ints, Ints]:
         """The rows in order of class and then of value, and how many copies each stands for."""
-        values = [column.values for column in self.columns.values()]
+        values = [self.columns[name].values for name in sorted(self.columns, key=repr)]
         order = np.lexsort([self.weights, *values, self.classes.values])
         are_counts = self.weights.sum() < 2**53 and not (self.weights % 1).any()
         return order, (self.weights[order] if are_counts else np.ones(len(order))).astype(np.int64)

@@ -75,6 +75,16 @@ def test_the_order_of_the_rows_plays_no_part():
     assert first.predict_proba(X) == pytest.approx(second.predict_proba(X))
 
 
+@pytest.mark.parametrize("structure", ["star", "tan", "searched"])
+def test_the_order_of_the_columns_plays_no_part(structure):
+    X, y = patients()
+    first, second = (
+        bnet.NetworkClassifier(structure=structure).fit(X.iloc[:, ::step], y) for step in (1, -1)
+    )
+    assert first.log_losses_ == pytest.approx(second.log_losses_)
+    assert first.predict_proba(X) == pytest.approx(second.predict_proba(X))
+
+
 def test_untidy_columns():
     X, y = patients(100)
     X = X.assign(empty=np.nan, same=1.5, once=[2.5] + [np.nan] * 99)
