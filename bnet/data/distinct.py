@@ -4,6 +4,7 @@ Everything after it (labels, sorting, matching declared states) works on the few
 Text and objects are encoded by their own library, and numbers by `kernels`.
 """
 
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from bnet.arrays import Codes, code_type
 from bnet.data import kernels
 from bnet.data.column import MISSING, recoded
+from bnet.data.spelling import is_blank, is_number
 from bnet.imports import library
 
 _BLOCK_CELLS = 2**17
@@ -40,6 +42,22 @@ def only_used(column: Distinct) -> Distinct:
 def in_native_order(cells: NDArray[Any]) -> NDArray[Any]:
     """An array in this machine's byte order, which is all that pandas and the kernels read."""
     return cells if cells.dtype.isnative else cells.astype(cells.dtype.newbyteorder())
+
+
+def numbers_among(cells: NDArray[Any]) -> NDArray[Any] | None:
+    """An array of objects as floats, if it holds only numbers and gaps.
+
+    Such are a database's decimals, and the columns of an array in which another has text.
+    """
+    if not is_number(next(filterfalse(is_blank, cells), None)):
+        return None
+    try:
+        codes, values, _ = _factorized(cells)
+        if not all(is_number(value) or is_blank(value) for value in values):
+            return None
+        return np.array([*(v if is_number(v) else np.nan for v in values), np.nan], float)[codes]
+    except (TypeError, OverflowError):  # Reading it as labels names such a cell.
+        return None
 
 
 def distinct_in_array(cells: NDArray[Any]) -> Distinct:

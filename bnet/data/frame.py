@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bnet.arrays import Codes, Floats, Ints
 from bnet.budget import current_limits, format_bytes
-from bnet.data.distinct import Distinct, only_used
+from bnet.data.distinct import Distinct, numbers_among, only_used
 from bnet.errors import TooLargeError
 from bnet.labels import Label, Name, States
 
@@ -29,10 +29,17 @@ class Frame(ABC):
         self.native = native
         self.names = names
         self.rows: int = native.shape[0]
+        self._converted: dict[int, NDArray[Any] | None] = {}
 
     @abstractmethod
     def numbers(self, position: int) -> NDArray[Any] | None:
-        """A column of a numeric type, with NaN for nulls. None for any other type."""
+        """A column of numbers, with NaN for nulls. None for text, booleans, categories and such."""
+
+    def _as_numbers(self, position: int, objects: Any) -> NDArray[Any] | None:
+        """The `numbers` of a column of Python objects, which are slow to convert."""
+        if position not in self._converted:
+            self._converted[position] = numbers_among(np.asarray(objects))
+        return self._converted[position]
 
     @abstractmethod
     def distinct(self, position: int) -> Distinct:

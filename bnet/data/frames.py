@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -72,11 +73,16 @@ class PandasFrame(Frame):
 
     def numbers(self, position: int) -> NDArray[Any] | None:
         cells = self._series(position)
-        if cells.dtype.kind not in "iuf":
+        dtype = cells.dtype
+        if dtype.type in (np.object_, Decimal):
+            return self._as_numbers(position, cells)
+        if dtype.kind not in "iuf":
             return None
-        is_plain = isinstance(cells.dtype, np.dtype)
+        # Widened, a float32 on the edge of a bin may fall on its other side.
+        width = np.float32 if getattr(dtype, "numpy_dtype", None) == np.float32 else float
+        is_plain = isinstance(dtype, np.dtype)
         found: NDArray[Any] = (
-            cells.to_numpy() if is_plain else cells.to_numpy(float, na_value=np.nan)
+            cells.to_numpy() if is_plain else cells.to_numpy(width, na_value=np.nan)
         )
         return found
 
@@ -175,6 +181,8 @@ class ColumnarFrame(Frame):
         import narwhals as nw
 
         cells = self._frame.get_column(self.names[position])
+        if cells.dtype == nw.Decimal:  # Arrow's own cast does not give the nearest float.
+            return self._as_numbers(position, cells)
         if cells.dtype in (nw.Int128, nw.UInt128):  # NumPy has no such types.
             cells = cells.cast(nw.Float64)
         return cells.to_numpy() if cells.dtype.is_integer() or cells.dtype.is_float() else None
@@ -195,7 +203,8 @@ class ColumnarFrame(Frame):
                 return distinct_in_polars(cells.to_native())
             if cells.implementation.is_pyarrow():
                 return distinct_in_arrow(cells.to_native())
-        array = numbers if (numbers := self.numbers(position)) is not None else cells.to_numpy()
+        numbers = self.numbers(position) if cells.dtype.is_integer() else None
+        array = cells.to_numpy() if numbers is None else numbers
         # NumPy has no time zones, and no integers with nulls.
         is_zoned = getattr(cells.dtype, "time_zone", None) is not None
         if is_zoned or (cells.dtype.is_integer() and may_be_rounded(array)):

@@ -26,7 +26,10 @@ class ArrayFrame(Frame):
         self._distinct: dict[int, Distinct | None] = {}
 
     def numbers(self, position: int) -> NDArray[Any] | None:
-        return self.native[:, position] if self.native.dtype.kind in "iuf" else None
+        cells = self.native[:, position]
+        if cells.dtype == object:
+            return self._as_numbers(position, cells)
+        return cells if cells.dtype.kind in "iuf" else None
 
     def distinct(self, position: int) -> Distinct:
         # The cells of a row share their cache lines, so neighbouring columns come almost free.

@@ -9,6 +9,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property
 from numbers import Number
@@ -26,9 +27,11 @@ from bnet.labels import Counts, Label, Name, States, plain
 EXACT_FLOATS = 2**53
 """From here on, several integers round to the same float."""
 
+_COUNT_REACH = 7  # times the greatest count seen. In real tables, new ones reach four times it.
 _NO_MEASUREMENTS = (bool, complex, np.complexfloating, np.timedelta64)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,4})?")
 _WHOLE = re.compile(r"[+-]?(0|[1-9]\d*)(\.0*)?")  # With a leading zero it is a code.
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d+([eE][+-]?\d+)?")
 
 READ_AS_MISSING = {"None", "NA", "N/A", "n/a", "<NA>", "NULL", "null", "#N/A", "#NA", "#N/A N/A"}
@@ -199,9 +202,11 @@ class Spellings:
         label = as_label(value)
         if isinstance(self.labels, Counts) and not isinstance(value, bool | np.bool_):
             number = label if type(label) is int else as_number(value)
-            # No count is negative, and surveys write a missing answer as -9 or the like.
-            least = 0 if min(map(int, self.labels)) >= 0 else -EXACT_FLOATS
-            if number is not None and number % 1 == 0 and least <= number < EXACT_FLOATS:
+            # Surveys write a missing answer as -9, 77, 99 or the like, which no such count reaches.
+            counts = list(map(int, self.labels))
+            most = min(_COUNT_REACH * max(10, *map(abs, counts)), EXACT_FLOATS - 1)
+            least = 0 if min(counts) >= 0 else -most
+            if number is not None and number % 1 == 0 and least <= number <= most:
                 return [self.labels.nearest(int(number))]
         is_float = isinstance(value, float | np.floating)
         if is_float and isinstance(label, int) and abs(label) >= EXACT_FLOATS:
@@ -277,4 +282,7 @@ def _loose_keys(label: object) -> list[object]:
     keys: list[object] = [("text", text), folded]
     # The boolean True may have been "True" or "TRUE".
     keys = keys[1:] if isinstance(label, bool) else keys
+    if _DATE.match(text):  # Polars writes 2020-01-31 as 2020-01-31T00:00:00.000000.
+        with suppress(ValueError):
+            keys.append(datetime.fromisoformat(text))
     return [*keys, Decimal(folded)] if _NUMBER.fullmatch(folded) else keys

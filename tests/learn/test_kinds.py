@@ -189,6 +189,22 @@ def test_a_count_beyond_those_seen_is_the_nearest(tmp_path):
     assert net.query("left", {"calls": 9})[True] == pytest.approx(found[0][0, 1])
 
 
+@pytest.mark.parametrize("code", [-9, 77, 99, 999.0])
+def test_a_code_for_no_answer_is_no_count(code):
+    frame, new = customers(), np.array([[code], [3]])
+    net = bnet.fit("left -> calls", frame)
+    with pytest.raises(bnet.DataError, match=r"row 0.*not a state of 'calls'"):
+        net.log_likelihood({"calls": new[:, 0]})
+    clf = bnet.NaiveBayes().fit(frame[["calls"]].to_numpy(), frame["left"])
+    assert clf.predict_proba(new)[0, 1] == pytest.approx(frame["left"].mean())
+
+
+def test_a_declared_rating_takes_no_new_number():
+    net = bnet.fit("stars", {"stars": [1, 2, 3, 4, 5] * 2}, kinds="ordinal")
+    with pytest.raises(bnet.DataError, match="row 0"):
+        net.log_likelihood({"stars": [9]})
+
+
 def test_codes_and_declared_categories_are_not_counts():
     frame = customers().assign(area=[408, 415, 510, 415] * 500)
     dag = bnet.learn_structure(frame, kinds={"calls": "categorical"})
