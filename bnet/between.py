@@ -93,6 +93,10 @@ class Between:
         if (abs(ends) >= np.finfo(float).max).any():
             raise ModelError(f"{variable!r} cannot be set evenly over {self}. Give both its ends.")
         lengths = ends[:, 1] - ends[:, 0]
+        whole_ends = np.column_stack([np.ceil(ends[:, 0]), np.floor(ends[:, 1])])
+        counts = is_met * (whole_ends[:, 1] - whole_ends[:, 0] + 1)
+        if bins.whole and counts.any():
+            is_met, ends, lengths = counts > 0, whole_ends, counts
         weights = lengths if lengths.any() else is_met.astype(np.float64)
         ranges = np.where(is_met[:, None], ends, bins.ranges)
         unknown = {

@@ -137,8 +137,11 @@ class Bins(IndexedStates):
         if self.whole:  # Then the edges imply the ranges that are not given.
             least, greatest = self.reach.clip(min(self.edges), max(self.edges)).T
             implied = np.column_stack([np.ceil(least), np.floor(greatest)])
-            is_closed = np.isfinite(self.bounds).all(axis=1) & (abs(implied) < 2**53).all(axis=1)
-            is_implied = is_closed & np.isnan(ranges[:, 0]) & (implied[:, 0] <= implied[:, 1])
+            before, beyond = 2 * self.means - implied.T[::-1]  # as in `Spread`, for an open end
+            mirrored = np.column_stack([np.floor(before), np.ceil(beyond)])
+            implied = np.where(np.isinf(self.bounds), mirrored, implied)
+            is_exact = (abs(implied) < 2**53).all(axis=1)
+            is_implied = is_exact & np.isnan(ranges[:, 0]) & (implied[:, 0] <= implied[:, 1])
             ranges = np.where(is_implied[:, None], implied, ranges)
         return Spread(self.bounds, self.means, self.stds, ranges, self.whole)
 

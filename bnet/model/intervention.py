@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from bnet.bins import Bins
 from bnet.errors import ModelError
 from bnet.labels import Name
 from bnet.model.cpt import CPT
@@ -10,6 +11,7 @@ from bnet.model.discrete import DiscreteNode
 from bnet.model.gaussian import GaussianCPD
 from bnet.model.inference.evidence import Findings, as_findings
 from bnet.model.node import Node
+from bnet.model.results.distribution import is_binned
 from bnet.model.results.mixture import Mixture
 from bnet.model.row_order import by_label
 
@@ -58,7 +60,9 @@ def _setting(net: "BayesianNetwork", name: Name, value: Any) -> list[Node]:
             )
         return [value]
     if isinstance(value, Mapping) and isinstance(node := net[name], DiscreteNode):
-        return [CPT(node.variable, node.states, value)]
+        # A posterior's own bins say where its values lie, as within a range that was found.
+        bins = value._binned()[1] if is_binned(value) and isinstance(node.states, Bins) else ()
+        return [CPT(node.variable, bins if bins == node.states else node.states, value)]
     if isinstance(value, Mixture) and isinstance(node := net[name], GaussianCPD):
         if len(value.weights) > 1:
             raise ModelError(

@@ -1,5 +1,6 @@
 """Binned variables: numbers as evidence, and numbers as answers."""
 
+import operator
 import pickle
 from math import inf, nan
 
@@ -75,6 +76,30 @@ def test_setting_a_range_spreads_the_variable_evenly_over_it():
     assert (age.mean, age.variance) == approx((30, 40**2 / 12))
     with pytest.raises(ModelError, match="both its ends"):
         clinic(Bins([0, 20, 60, inf])).do({"age": Between(70)})
+
+
+@pytest.mark.parametrize("span", [Between(1, 5), Between(0.5, 5.5)])
+def test_setting_a_range_of_whole_numbers_gives_each_the_same_chance(span):
+    net = alone(Bins([0, 1, 3, 5, 9], points=[3], whole=True), [0.2] * 5).do({"x": span})
+    assert net.query("x").table == approx(np.array([0, 2, 1, 1, 1]) / 5)
+    assert (net.query("x").mean, net.query("x").variance) == approx((3, 2))
+    assert set(net.sample(200, seed=0)["x"]) == {1, 2, 3, 4, 5}
+    assert net.do({"x": 2.5}).query("x").mean == 2.5
+
+
+def test_setting_a_posterior_keeps_its_values_within_their_range():
+    found = clinic().query("age", {"age": Between(50, 70)})
+    age = clinic().do({"age": found}).query("age")
+    assert age.interval(1) == approx((50, 70))
+    assert age.mean == approx((0.5 * 55 + 0.3 * 65) / 0.8)
+
+
+def test_an_open_bin_of_whole_numbers_holds_only_those():
+    bins = Bins([-inf, 0, 2, inf], means=[-3.3, 0.5, 4.3], whole=True)
+    net = alone(bins, [0.25, 0.25, 0.5])
+    assert set(net.sample(500, seed=0)["x"]) == set(range(-6, 8))
+    values = bnet.Utility.from_function("u", operator.index, {"x": bins}).values
+    assert values == approx([-3.3, 0.5, 4.3])
 
 
 def test_ranges_need_bins_and_order():
