@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bnet.bins import Bins
+from bnet.data.kinds import as_counts
 from bnet.errors import ModelError, UnknownNameError, listing
 from bnet.labels import Counts, Label, Name, States, checked_name, checked_states, state_index
 from bnet.model.cpt import CPT
@@ -193,6 +194,8 @@ def add_state(
     old = _free_states(self, variable)
     place = len(old) if before is None else _place(self[variable], before)
     states = checked_states(variable, [*old[:place], state, *old[place:]])
+    if isinstance(old, Counts):
+        states = as_counts(states, is_declared=True)
     sources: list[int | None] = [*range(len(old))]
     sources.insert(place, None if like is None else _place(self[variable], like))
     places = [at + (at >= place) for at in range(len(old))]

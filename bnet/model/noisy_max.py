@@ -255,20 +255,27 @@ class NoisyMax(DiscreteNode, Editable):
         effects[parent] = self._picked(effects[parent], parent, sources, prior)
         return self._with_effects(effects, self.leak, {parent: states})
 
-    def with_states(self, states: States, places: Sequence[int | None]) -> "NoisyMax":
+    def with_states(self, states: States, places: Sequence[int | None]) -> DiscreteNode:
+        """Each cause's own effect changes alike, unless that changes which is the strongest."""
         if repr(states[0 if self._is_absent_first else -1]) != repr(self.absent):
             end = "first" if self._is_absent_first else "last"
             raise ModelError(
                 f"The {end} state of the noisy-MAX {self._variable!r} must stay {self.absent!r}, "
                 "which means absent. Give a new state its place by strength, with before=."
             )
+        used = [at for at, column in zip(places, self._parameters.T, strict=True) if column.any()]
+        kept = [place for place in used if place is not None]
+        if kept != sorted(kept) or None in (used[:-1] if self._is_absent_first else used[1:]):
+            return self._as_table().with_states(states, places)
         rows = self._moved(places, len(states), lambda row: self._cause_labels()[row])
         return self._changed(_states=states, _parameters=frozen(rows), _counts=None)
 
     def with_row(self, index: int, row: Any) -> Node:
         """The full table, since independent causes cannot differ in one row alone."""
-        table = CPT(self._variable, self._states, self.rows, self._parent_states)
-        return table.with_row(index, row)
+        return self._as_table().with_row(index, row)
+
+    def _as_table(self) -> CPT:
+        return CPT(self._variable, self._states, self.rows, self._parent_states)
 
     def _with_discrete_parent(self, parent: Name, states: States) -> "NoisyMax":
         effects = self._by_parent() | {parent: np.tile(self._none(), (len(states), 1))}

@@ -200,6 +200,31 @@ def test_a_removed_state_s_probability_is_shared_out_or_moved():
     assert np.allclose(merged.rows[:, 1], old["fever"].rows[:, 2])
 
 
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("state", "into", "expected", "kind"),
+    [
+        ("high", None, {"mild": 0.21 / 0.25, "none": 0.04 / 0.25}, NoisyMax),
+        ("high", "none", {"mild": 0.21, "none": 0.79}, CPT),
+        ("mild", None, {"high": 0.75 / 0.79, "none": 0.04 / 0.79}, CPT),
+        ("mild", "none", {"high": 0.75, "none": 0.25}, NoisyMax),
+    ],
+)
+def test_a_noisy_max_loses_a_state_as_its_table_would(state, into, expected, kind, step):
+    effect = {"high": 0.5, "mild": 0.3, "none": 0.2}  # Twice over: 0.75, 0.21 and 0.04.
+    fever = NoisyMax("fever", list(effect)[::step], {"flu": {"yes": effect}}, leak=effect)
+    net = BayesianNetwork([CPT("flu", YES_NO, [0.5, 0.5]), fever])
+    node = net.remove_state("fever", state, into=into)["fever"]
+    assert dict(node["yes"]) == pytest.approx(expected)
+    assert type(node) is kind
+    assert net.add_state("fever", "odd", before="mild").remove_state("fever", "odd") == net
+
+
+def test_a_count_with_a_further_number_is_still_a_count():
+    net = bnet.fit("children", {"children": [0, 1, 2] * 9}).add_state("children", 3)
+    assert net.set_row("children", (), [0.25] * 4).query("children", {"children": 7})[3] == 1
+
+
 def test_one_row_is_set_and_the_others_stay():
     old = clinic()
     new = old.set_row("fever", {"season": "spring", "flu": "no"}, {"mild": 1})
