@@ -94,6 +94,12 @@ def test_setting_a_posterior_keeps_its_values_within_their_range():
     assert age.mean == approx((0.5 * 55 + 0.3 * 65) / 0.8)
 
 
+@pytest.mark.parametrize(("age", "mean"), [(33, 33), (Between(20, 30), 25)])
+def test_a_joint_posterior_keeps_a_variable_to_its_finding(age, mean):
+    joint = clinic().query(["ill", "age"], {"age": age})
+    assert (joint.marginal("age").mean, joint.given({"ill": "y"}).mean) == approx((mean, mean))
+
+
 def test_an_open_bin_of_whole_numbers_holds_only_those():
     bins = Bins([-inf, 0, 2, inf], means=[-3.3, 0.5, 4.3], whole=True)
     net = alone(bins, [0.25, 0.25, 0.5])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 import numpy as np
 
 from bnet.arrays import Floats, Ints
+from bnet.bins import Bins
 from bnet.budget import check_memory
 from bnet.engine.model import JOINT, NO_EVIDENCE, NO_TABLES, Evidence, pack_evidence
 from bnet.engine.run.results import Maximum, Unproved
@@ -83,7 +84,7 @@ class Inference:
         if table is None:
             raise impossible(findings, self.log_probability)
         posterior = Distribution(axes, table)
-        if encoding.has_bins and is_binned(posterior):
+        if encoding.has_bins and Bins in map(type, axes.values()):
             return narrowed(posterior, as_findings(encoding.nodes, findings))
         return posterior
 

@@ -18,7 +18,7 @@ from bnet.model.inference.gaussian import mixtures
 from bnet.model.inference.gaussian.posterior import GaussianPosterior
 from bnet.model.inference.hybrid import HybridInference, Sorted
 from bnet.model.inference.queries import Inference, Posterior
-from bnet.model.results.distribution import Distribution, is_binned, narrowed
+from bnet.model.results.distribution import Distribution, narrowed
 
 _MOST_CELLS = 10**6
 
@@ -72,8 +72,7 @@ def _table(inference: Inference, scope: list[int], findings: Findings) -> Target
     axes = {encoding.names[each]: encoding.states[each] for each in scope}
 
     def answer(weights: Floats) -> Distribution:
-        posterior = Distribution(axes, weights.reshape(shape))
-        return narrowed(posterior, findings) if is_binned(posterior) else posterior
+        return narrowed(Distribution(axes, weights.reshape(shape)), findings)
 
     return Target(scope, answer, is_table=True)
 

@@ -166,9 +166,12 @@ def is_binned(posterior: object) -> TypeGuard[Distribution]:
 
 
 def narrowed(posterior: Distribution, findings: Mapping[Name, Any]) -> Distribution:
-    """A binned variable's posterior, kept to the number or the range that was found for it."""
-    variable, bins, table = posterior._binned()
-    return Distribution({variable: within(bins, findings.get(variable))}, table)
+    """A posterior with each binned variable kept to the number or the range found for it."""
+    axes = {
+        name: within(states, findings.get(name)) if isinstance(states, Bins) else states
+        for name, states in posterior._axes.items()
+    }
+    return Distribution(axes, posterior._table)
 
 
 @collector_paused
