@@ -58,7 +58,7 @@ _ManyStates = IndexedStates  # its name in the pickles of version 0.1
 
 
 class Counts(IndexedStates):
-    """Whole numbers as states, among which any other whole number stands for the nearest."""
+    """Whole numbers as states, among which a new count stands for the nearest."""
 
     def nearest(self, number: int) -> int:
         """The position of the state that is nearest to a number, or of the lower of two."""
