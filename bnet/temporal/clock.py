@@ -1,6 +1,7 @@
 """Where each row of a frame belongs: in which sequence, and in which slice of that."""
 
 from collections.abc import Collection, Iterator, Mapping
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -127,6 +128,10 @@ def _scales(data: Dataset, clock: Clock) -> Iterator[tuple[NDArray[Any], Any]]:
         return
     pd = library("pandas")
     try:
+        if type(values[0]) is datetime and values[0].tzinfo:
+            # To Python, times an hour apart are equal if the clocks went back between them.
+            (cells,) = data.frame.as_lists([data.position(clock.time)])
+            codes, values = pd.Index(cells).factorize()
         stamps = pd.Index(values)
         if stamps.dtype.kind != "m":
             stamps = pd.to_datetime(stamps, format="ISO8601")
@@ -143,7 +148,7 @@ def _date_scales(stamps: Any, clock: Clock) -> list[tuple[Any, Any]]:
     """Distinct dates or durations as numbers, with the step. The likeliest scale comes first."""
     pd, is_dates = library("pandas"), stamps.dtype.kind == "M"
     local = stamps.tz_localize(None) if is_dates else stamps
-    instants = [each.as_unit("ns").asi8 for each in (stamps, local)]
+    instants = [stamps.asi8, local.asi8]
     if clock.every is None:
         is_monthly = is_dates and (local.is_month_end.all() or local.day.nunique() == 1)
         months = [_months(local)] if is_monthly and _months(local).is_unique else []
@@ -163,7 +168,8 @@ def _date_scales(stamps: Any, clock: Clock) -> list[tuple[Any, Any]]:
         raise ModelError(f"every= cannot be {clock.every!r} here. {_STEPS}.") from None
     # A step has one length, or spans whole months, or else follows a calendar of its own.
     if len(lengths) == 1:
-        return [(each, 1000 * lengths.item()) for each in instants]
+        length = np.timedelta64(lengths.item(), "us") / np.timedelta64(1, stamps.unit)
+        return [(each, length) for each in instants]
     if len(spans) == 1 and spans.item():
         return [(_months(local), spans.item())]
     places = pd.date_range(local.min(), local.max(), freq=step.base).get_indexer(local)

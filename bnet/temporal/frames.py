@@ -156,11 +156,12 @@ class Frames:
         return readings_of(self._template, self._sequences, self._rows(asked))
 
     def _rows(self, asked: Iterable[Name]) -> CodedRows:
-        """That a variable which is asked for, or hidden, has no column is no sign of a typo."""
+        """A variable that is hidden needs no column, nor one asked for if another has one."""
         last = (node.variable for node in self._template.given["last"])
         optional = {*asked, *self._hidden, *last}.difference(self._renamed)
         absent = [name for name in optional if not self._data.spellings.matches(name)]
-        return self._schema.read(self._data, absent)
+        rows = self._schema.read(self._data, absent)
+        return rows if rows.columns else self._schema.read(self._data, self._hidden)
 
     def _series(self, asked: Any = None, traced: Collection[Name] = ()) -> Series | Unrolled:
         readings = self._readings(traced if asked is None else [asked])

@@ -26,6 +26,8 @@ class Sequences:
             raise ModelError("The rows of a sequence take no weights. Repeat whole sequences.")
         if clock.every is not None and clock.time is None:
             raise ModelError("every= is the step of the column in time=, so it needs that too.")
+        if isinstance(clock.by, list):
+            raise ModelError(f"by= names one column, not {clock.by!r}. Join several into one.")
         owner, self.labels = clock.owners(data)
         is_in_order = (clock.by is None and clock.time is None) or not len(data)
         lengths = np.full(len(self.labels), len(data) if is_in_order else 0)
@@ -71,7 +73,9 @@ class Sequences:
         return np.fmax.reduceat(column, self.starts).repeat(self.lengths) if len(column) else column
 
     def never_changes(self, position: int) -> bool:
-        """Whether a column repeats its value in many sequences, and changes in none."""
+        """Whether a column names the sequences, or repeats in many and changes in none."""
+        if self.clock.by is not None and position == self.data.position(self.clock.by):
+            return True
         if len(self.labels) < _MANY:
             return False
         numbers = self.data.frame.numbers(position)  # Bins would hide small changes.

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet.arrays import Floats
+from bnet.between import Between
 from bnet.caching import BoundedCache
 from bnet.errors import ImpossibleEvidenceError, ModelError
 from bnet.labels import Name, as_names
@@ -26,6 +27,7 @@ class _Now(NamedTuple):
 
     readings: Readings  # The time of all rows but the last is -1, which no node serves.
     known: frozenset[int]  # slots
+    ranges: dict[Name, Between]  # of constants, which count once however often they are given
     message: Floats
     roots: list[Floats]  # for each Kalman filter
 
@@ -45,7 +47,7 @@ class Tracker:
         codes = np.full((len(time), len(template.lines)), -1, np.int32)
         readings = Readings(template, time, codes, {}, {})
         self._handed_on = np.zeros(1), [np.zeros(())] * len(self._groups)
-        self._now, self._log_likelihood = _Now(readings, frozenset(), *self._handed_on), 0.0
+        self._now, self._log_likelihood = _Now(readings, frozenset(), {}, *self._handed_on), 0.0
 
     @property
     def slices(self) -> int:
@@ -103,9 +105,12 @@ class Tracker:
         numbers = {v: last.cells(v)[rows] for v in self._nodes if v not in template.lines}
         times = np.append(last.time[:-1], time)
         readings = Readings(template, times, last.codes[rows], numbers, {})
-        known: set[int] = set()
+        known, ranges = set[int](), dict(self._now.ranges)
         for name, node in self._nodes.items():
             cells, value, states = readings.cells(name), findings.get(name), node.domain.states
+            if isinstance(value, Between) and template.role[name] == "constant":
+                ranges[name] = value
+                value = None if value == self._now.ranges.get(name) else value
             if isinstance(value, SOFT):
                 weights, value = value.weights(name, states), None
                 readings.soft[name] = np.tile(weights, (len(rows), 1))
@@ -126,7 +131,7 @@ class Tracker:
             elif states:
                 lags = range(template.reach[name] + 1)
                 known |= {self._slices.slot(name, lag) for lag in lags if cells[-1 - lag] >= 0}
-        return _Now(readings, frozenset(known), *self._handed_on)
+        return _Now(readings, frozenset(known), ranges, *self._handed_on)
 
     def _filters(self, now: _Now) -> list[Kalman]:
         pairs = zip(self._groups, now.roots, strict=True)

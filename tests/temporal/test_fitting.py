@@ -169,3 +169,9 @@ def test_a_hidden_variable_stays_hidden_unless_it_has_a_column(text):
     assert not bnet.fit(fitted, frame.rename(columns={"rain": "r"}), columns={"r": "rain"}).hidden
     if isinstance(fitted, bnet.BayesianNetwork):
         assert bnet.update(fitted, frame[["umbrella"]], tolerance=1e-2).hidden == {"rain"}
+
+
+def test_the_column_of_sequences_is_constant_however_few_they_are():
+    cells = {"shop": ["a"] * 3 + ["b"] * 3, "sales": [1.5, 2.5, 3.5, 11.5, 12.5, 13.5]}
+    fitted = bnet.fit("shop -> sales", cells, by="shop")
+    assert fitted.forecast(cells, "sales", by="shop")["mean"].tolist() == pytest.approx([2.5, 12.5])

@@ -1,6 +1,8 @@
 """Published numbers, hmmlearn's, closed forms, and what is refused."""
 
 import pickle
+from datetime import date
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -280,3 +282,47 @@ def test_replace():
     assert model.replace(sure).first == model.first
     with pytest.raises(bnet.UnknownNameError, match="snow"):
         model.replace(CPT("snow", YES_NO, [1, 0]))
+
+
+def random_walk():
+    step = GaussianCPD("x", 0, 1, coefficients={Previous("x"): 1})
+    return TemporalNetwork(first=[GaussianCPD("x", 0, 1)], step=[step])
+
+
+@pytest.mark.parametrize("kind", [dict, pl.DataFrame, lambda cells: pl.DataFrame(cells).to_arrow()])
+def test_the_hour_that_repeats_in_autumn_is_two_slices(kind):
+    hours = pd.date_range("2021-10-31", periods=6, freq="h", tz="UTC").to_pydatetime()
+    local = [each.astimezone(ZoneInfo("Europe/Oslo")) for each in hours]
+    found = random_walk().filter(kind({"t": local}), "x", time="t")
+    np.testing.assert_allclose(np.square(found["std"]), [1, 2, 3, 4, 5, 6])
+
+
+@pytest.mark.parametrize(("every", "variances"), [(None, [1, 2, 3]), ("D", [1, 32, 60])])
+def test_dates_beyond_the_range_of_nanoseconds(every, variances):
+    frame = {"t": [date(1659, month, 1) for month in (1, 2, 3)]}
+    found = random_walk().filter(frame, "x", time="t", every=every)
+    np.testing.assert_allclose(found["std"] ** 2, variances)
+
+
+def test_several_columns_do_not_name_a_sequence():
+    with pytest.raises(bnet.ModelError, match="by= names one column"):
+        random_walk().filter({"a": [1], "b": [1], "x": [0.5]}, "x", by=["a", "b"])
+
+
+def test_a_frame_of_which_no_column_is_read_looks_misspelt():
+    model, frame = random_walk(), {"value": [5.0, 7.0]}
+    for ask in lambda: model.forecast(frame, "x"), lambda: model.sample(frame):
+        with pytest.raises(bnet.DataError, match=r"'value' match no variable.*'x' have no column"):
+            ask()
+    assert model.forecast(frame, "x", columns={"value": "x"})["mean"].item() == pytest.approx(7)
+    assert model.forecast(frame, "x", columns=[])["std"].item() == pytest.approx(np.sqrt(3))
+
+
+def test_a_tracker_counts_a_constant_s_range_once():
+    age = CPT("age", bnet.Bins([20, 40, 60, 80]), [0.5, 0.3, 0.2])
+    tracker = TemporalNetwork(constant=[age], step=[CPT("ill", YES_NO, [0.5, 0.5])]).tracker()
+    for _ in range(3):
+        tracker.update({"age": bnet.Between(30, 60)})
+        tracker = pickle.loads(pickle.dumps(tracker))
+    np.testing.assert_allclose(tracker.query("age").table, np.array([0.25, 0.3, 0]) / 0.55)
+    assert tracker.log_likelihood == pytest.approx(np.log(0.55))
