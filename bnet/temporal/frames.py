@@ -68,6 +68,7 @@ class Frames:
         pd, sequences, by = library("pandas"), self._sequences, self._sequences.clock.by
         if by is None and not len(self._data):
             raise DataError("A forecast needs a row to start from, though its cells may be empty.")
+        self._refuse_unknown_times(target)
         index = pd.RangeIndex(1, sequences.extra + 1, name="step")
         if by is not None:
             index = pd.MultiIndex.from_product([sequences.labels, index], names=[by, "step"])
@@ -144,6 +145,17 @@ class Frames:
             return ("mean", "std"), gaussian_beliefs(*given, target, smooths)
         except NeedsUnrolling:
             return ("mean", "std"), Unrolled(*given, target).beliefs(smooths)
+
+    def _refuse_unknown_times(self, target: Name) -> None:
+        """A forecast would average over the past's times, unless each follows from the last."""
+        template, time = self._template, self._sequences.clock.time
+        if time is not None and time in template.ancestors([template.node(target).variable]):
+            parents = template.nodes[time].parents
+            if all(template.parents[parent].variable != time for parent in parents):
+                raise ModelError(
+                    f"{target!r} depends on {time!r}, which a forecast does not advance. Add rows "
+                    f"that hold the later values of {time!r}, and use filter."
+                )
 
     def _kept(self, name: Name, numbers: Floats, drawn: Floats) -> Floats:
         """A binned variable by slice: the frame's own numbers, and draws only in its gaps."""

@@ -14,7 +14,7 @@ from bnet.errors import DataError, ModelError
 from bnet.labels import Name
 from bnet.temporal.clock import Clock
 
-_MANY = 20  # sequences, from which a column that changes in none is taken to be constant
+_MANY = 20  # slices in which a column could have changed, and did not, before it is a constant
 
 
 class Sequences:
@@ -73,16 +73,18 @@ class Sequences:
         return np.fmax.reduceat(column, self.starts).repeat(self.lengths) if len(column) else column
 
     def never_changes(self, position: int) -> bool:
-        """Whether a column names the sequences, or repeats in many and changes in none."""
+        """Whether a column differs between sequences alone, or is recorded only at their starts."""
         if self.clock.by is not None and position == self.data.position(self.clock.by):
             return True
-        if len(self.labels) < _MANY:
+        if len(self.labels) < 2:
             return False
         numbers = self.data.frame.numbers(position)  # Bins would hide small changes.
         cells = self.data.at(position, "categorical").values if numbers is None else numbers * 1.0
         seen = is_seen(column := self.spread(cells))
-        repeating = (np.add.reduceat(seen, self.starts, dtype=int) > 1).sum()
-        return bool(repeating >= _MANY and (column == self.greatest(column))[seen].all())
+        whole = self.greatest(column)
+        held = seen if seen[self.time > 0].any() else is_seen(whole)
+        repeats = held.sum() - is_seen(whole[self.starts]).sum()
+        return bool(repeats >= _MANY and np.ptp(column[seen]) and (column == whole)[seen].all())
 
     def held(self, name: Name, column: NDArray[Any]) -> NDArray[Any]:
         """A constant's column, with each sequence's one value in all of its slices."""

@@ -150,6 +150,29 @@ def test_constants_are_found_in_many_sequences():
     assert not bnet.fit("sex[t-1] -> sex; ill -> age", frame, by="id").constant
 
 
+def test_a_constant_is_found_in_a_few_long_sequences():
+    sales = np.tile([-1.5, 1.5], 12) + np.repeat([10, 30], 12)
+    cells = {"id": np.repeat([1, 2], 12), "size": np.repeat(["small", "big"], 12), "sales": sales}
+    fitted = bnet.fit("size -> sales", cells, by="id", kinds={"sales": "gaussian"})
+    assert fitted.forecast(cells, "sales", by="id")["mean"].tolist() == pytest.approx([10, 30])
+
+
+def test_what_is_recorded_only_at_the_start_holds_for_the_sequence():
+    frame, dag = panel(30), "sex -> ill <- ill[t-1]"
+    baseline = frame.assign(sex=frame["sex"].mask(frame["id"].duplicated()))
+    assert bnet.fit(dag, baseline, by="id") == bnet.fit(dag, frame, by="id", constant="sex")
+
+
+def test_a_trend_is_not_forecast_from_the_times_of_the_past():
+    years = np.arange(2000, 2024)
+    frame = pd.DataFrame({"year": years, "sales": 2.0 * years + np.tile([1, -1, -1, 1], 6)})
+    fitted = bnet.fit("year -> sales", frame, time="year", kinds="gaussian")
+    with pytest.raises(bnet.ModelError, match="'year', which a forecast does not advance"):
+        fitted.forecast(frame, "sales", time="year")
+    later = pd.concat([frame, pd.DataFrame({"year": [2024]})])
+    assert fitted.filter(later, "sales", time="year")["mean"].iloc[-1] == pytest.approx(4048)
+
+
 def test_text_names_an_earlier_slice_unless_a_column_has_that_name():
     frame, text = pd.DataFrame({"x": list("aabab")}), "x[t-1] -> x"
     assert bnet.fit(text, frame) == bnet.fit([(Previous("x"), "x")], frame)
