@@ -137,7 +137,8 @@ class Bins(IndexedStates):
         if self.whole:  # Then the edges imply the ranges that are not given.
             least, greatest = self.reach.clip(min(self.edges), max(self.edges)).T
             implied = np.column_stack([np.ceil(least), np.floor(greatest)])
-            before, beyond = 2 * self.means - implied.T[::-1]  # as in `Spread`, for an open end
+            # An open end mirrors the other about the mean, as in `Spread`.
+            before, beyond = 2 * self.means.clip(-(2**53), 2**53) - implied.T[::-1]
             mirrored = np.column_stack([np.floor(before), np.ceil(beyond)])
             implied = np.where(np.isinf(self.bounds), mirrored, implied)
             is_exact = (abs(implied) < 2**53).all(axis=1)

@@ -237,7 +237,9 @@ class Spellings:
                 f"Here {variable!r} takes a number or a label, not the range {between}."
             )
         if not found:
-            raise UnknownNameError.among(as_label(value), self.labels, f"a state of {variable!r}")
+            what = "a finite number or " * isinstance(self.labels, Bins)
+            what += f"a state of {variable!r}"
+            raise UnknownNameError.among(as_label(value), self.labels, what)
         if len(found) > 1:
             raise DataError(
                 f"{as_label(value)!r} could be any of the states "

@@ -44,10 +44,10 @@ def test_a_number_or_a_label_is_evidence_for_its_bin(value):
 
 @pytest.mark.parametrize("value", [-1, 100.5, inf, 10**400, Between(101, 200), True, "old"])
 def test_what_no_bin_holds_is_refused(value):
-    with pytest.raises(bnet.BnetError, match=r"(outside the bins|not a state) of 'age'"):
+    with pytest.raises(bnet.BnetError, match=r"(outside the bins|number or a state) of 'age'"):
         clinic().query("ill", {"age": value})
     frame = pd.DataFrame({"age": np.array([5, value], object)})
-    with pytest.raises(DataError, match=r"row 1: .*(outside the bins|not a state) of 'age'"):
+    with pytest.raises(DataError, match=r"row 1: .*(outside the bins|number or a state) of 'age'"):
         clinic().predict_proba(frame, "ill")
     assert clinic().predict_proba(frame, "ill", unknown="missing")["y"][1] == approx(0.41)
 
