@@ -54,7 +54,8 @@ def subject_of(thing: Any) -> Subject:
     if isinstance(thing, Explanation):
         return _explanation(thing)
     if isinstance(thing, AdjustmentCheck) and (dag := thing.dag) is not None:
-        return Subject(dag, mark=partial(paths.mark_adjustment, dag=dag, check=thing))
+        mark = partial(paths.mark_adjustment, dag=dag, check=thing)
+        return Subject(dag, spelled_out=dag.bidirected, mark=mark)
     if isinstance(thing, EdgeStrength):
         return Subject(thing.dag(), prepare=partial(strengths.show_strengths, strength=thing))
     if (checked := violations.checked_graph(thing)) is not None:
