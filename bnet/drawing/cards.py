@@ -112,7 +112,7 @@ def _folded(
         kept, rest = np.sort(ranked[:shown]), ranked[shown:]
         labels = [*(text(states[i]) for i in kept), note(f"{len(rest):,} others")]
         beliefs = np.column_stack([beliefs[:, kept], beliefs[:, rest].sum(axis=1)])
-    return list(zip(labels, beliefs.T.tolist(), strict=True))
+    return list(zip(labels, style.unrounded(beliefs).T.tolist(), strict=True))
 
 
 def _small_bars(

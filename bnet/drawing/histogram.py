@@ -24,7 +24,7 @@ def histogram(bins: Bins, posterior: Floats, prior: Floats | None, colour: str) 
     if edges[0] > edges[-1]:
         beliefs, edges = beliefs[:, ::-1], edges[::-1]
     starts = range(0, len(bins), ceil(len(bins) / _MOST_COLUMNS))
-    beliefs = np.add.reduceat(beliefs, starts, axis=1)
+    beliefs = style.unrounded(np.add.reduceat(beliefs, starts, axis=1))
     ticks = _ticks([*(edges[start] for start in starts), edges[-1]])
     room = ceil(_LETTER * max(map(len, ticks))) + 6
     width = min(_WIDTH // len(starts), 40)

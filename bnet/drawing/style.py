@@ -13,6 +13,10 @@ from math import floor, isfinite, log10
 from textwrap import wrap
 from unicodedata import east_asian_width
 
+import numpy as np
+
+from bnet.arrays import Floats
+
 PAPER = "#ffffff"
 INK = "#1d2733"
 MUTED = "#5a6573"
@@ -128,6 +132,12 @@ def paler(colour: str) -> str:
     return "#" + bytes(round(255 - 0.4 * (255 - c)) for c in bytes.fromhex(colour[1:])).hex()
 
 
+def unrounded(beliefs: Floats) -> Floats:
+    """Rows of probabilities, with a 1 just where all else is impossible. Rounding blurs that."""
+    is_certain = np.count_nonzero(beliefs, axis=-1, keepdims=True) == 1
+    return np.where(is_certain, beliefs > 0, np.minimum(beliefs, np.nextafter(1, 0)))
+
+
 def percentage(probability: float) -> str:
     """To a tenth of a percent, or to two digits of any small risk. Only certainty is 0% or 100%."""
     if 0.01 <= probability <= 0.99:
@@ -145,10 +155,10 @@ def percentage(probability: float) -> str:
 def number(value: float, digits: int = 3) -> str:
     """A number to a few digits, with a real minus sign."""
     written = f"{value + 0.0:.{digits}g}"
-    if 10**digits <= abs(value) < 1e9:
+    if 10**digits <= abs(float(written)) < 1e15:
         written = f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.0f}"  # Years have no comma.
     if written == "1" and value < 1:  # A probability of 0.9999 is no certainty.
-        written = f"{value:.15g}"
+        written = f"{value:.{min(1 - floor(log10(1 - value)), 15)}g}"
     return _typeset(written)
 
 

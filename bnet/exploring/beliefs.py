@@ -137,7 +137,7 @@ def _belief(node: Node, marginals: Marginals, finding: Any) -> dict[str, Any]:
         shown["curve"] = cards.outline(belief).tolist() if belief.std else []
     else:
         shown["bars"] = belief.table.tolist()
-        shown["texts"] = list(map(style.percentage, shown["bars"]))
+        shown["texts"] = list(map(style.percentage, style.unrounded(belief.table).tolist()))
     if isinstance(belief, Mixture) or isinstance(getattr(node, "states", None), Bins):
         shown["number"] = _number(finding)
         with suppress(ModelError):  # An open-ended bin may have no mean.

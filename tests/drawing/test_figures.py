@@ -177,3 +177,20 @@ def test_a_bad_style_is_refused(fields, message):
 def test_a_scenario_must_say_what_is_evidence():
     with pytest.raises(bnet.ModelError, match='"evidence"'):
         bnet.draw(ASIA, scenarios={"Smokers": {"smoke": "yes"}})
+
+
+@pytest.mark.parametrize(
+    ("value", "written"),
+    [(999.7, "1000"), (0.99971234567, "0.99971"), (1_700_000_001.0, "1,700,000,001")],
+)
+def test_a_number_keeps_the_digits_that_matter(value, written):
+    assert style.number(value) == written
+
+
+def test_only_certainty_reads_as_certain():
+    nearly = [CPT("a", ["y", "n"], [1, 1e-30]), CPT("b", bnet.Bins([0, 1, 2]), [1, 1e-30])]
+    shown = rendered(bnet.draw(BayesianNetwork(nearly), beliefs=True))
+    assert ">99.9999%" in shown.lines("a")
+    assert ">99%" in shown.lines("b")
+    die = BayesianNetwork([CPT("die", range(6), [1 / 6] * 6)])
+    assert rendered(bnet.draw(die, beliefs=True, most_states=1)).lines()[-1] == "100%"

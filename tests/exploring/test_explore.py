@@ -51,6 +51,11 @@ def test_a_rare_fault_keeps_its_digits_and_its_title():
     assert (widget.scene["titles"], view["caption"]) == (["f", "Gauge"], "Observed: Gauge = on")
 
 
+def test_a_state_is_not_certain_while_another_is_possible():
+    widget = bnet.explore(bnet.BayesianNetwork([bnet.CPT("f", ["no", "yes"], [1, 1e-30])]))
+    assert json.loads(widget.view)["beliefs"][0]["texts"][0] == ">99.9999%"
+
+
 def test_a_hidden_common_cause_is_shown_as_a_fork():
     widget = bnet.explore(bnet.DAG("dag { x <-> y }"))
     widget.ends = ["x", "y"]
