@@ -65,7 +65,7 @@ def read(
         )
     if not 1 <= len(named) <= len(_COLOURS):
         raise ModelError(f"A picture holds 1 to {len(_COLOURS)} scenarios, not {len(named)}.")
-    return [
+    cases = [
         Scenario(
             as_findings(net, evidence) | as_findings(net, own.get("evidence")),
             as_findings(net, interventions) | as_findings(net, own.get("interventions")),
@@ -74,6 +74,14 @@ def read(
         )
         for (name, own), colour in zip(named.items(), _COLOURS, strict=False)
     ]
+    for case in cases:
+        for name, value in case.interventions.items():
+            if _exact(case.evidence.get(name, value)) != _exact(value):
+                raise ModelError(
+                    f"{name!r} is observed with one value and set to another. Findings hold "
+                    "after the interventions, so keep only one of the two."
+                )
+    return cases
 
 
 def mark(diagram: Diagram, scenarios: Sequence[Scenario], titles: Mapping[Name, str]) -> None:
@@ -83,7 +91,7 @@ def mark(diagram: Diagram, scenarios: Sequence[Scenario], titles: Mapping[Name, 
         name: value
         for name, value in fixed[0].items()
         if len({each.look(name) for each in scenarios}) == 1
-        and all(said(each[name]) == said(value) for each in fixed)
+        and all(_exact(each[name]) == _exact(value) for each in fixed)
     }
     for name, box in diagram.boxes.items():
         if not any(name in own for own in fixed):
@@ -130,5 +138,10 @@ def said(finding: Any) -> str:
     """A finding in words, to follow a variable's name."""
     if isinstance(finding, Mapping):
         return f"= {counted(len(finding), 'word')}"
-    finding = getattr(finding, "number", finding)
+    finding = _exact(finding)
     return f"= {style.number(finding, 6) if isinstance(finding, float) else finding}"
+
+
+def _exact(finding: Any) -> Any:
+    """A finding, or the number behind it: two measurements in one bin are equal as labels."""
+    return getattr(finding, "number", finding)

@@ -194,3 +194,17 @@ def test_only_certainty_reads_as_certain():
     assert ">99%" in shown.lines("b")
     die = BayesianNetwork([CPT("die", range(6), [1 / 6] * 6)])
     assert rendered(bnet.draw(die, beliefs=True, most_states=1)).lines()[-1] == "100%"
+
+
+def test_scenarios_that_read_alike_do_not_pass_for_one():
+    words = bnet.MultinomialCPD("text", ["a", "b"], [[0.7, 0.3], [0.1, 0.9]], ["kind"])
+    net = BayesianNetwork([CPT("kind", ["spam", "ham"], [0.5, 0.5]), words])
+    cases = {word.upper(): {"evidence": {"text": {word: 1}}} for word in "ab"}
+    shown = rendered(bnet.draw(net, scenarios=cases, beliefs=["kind"]))
+    assert shown.lines("text") == ["text", "A: 1 word", "B: 1 word"]
+
+
+def test_a_finding_against_an_intervention_is_named_as_such():
+    cases = {"Cured": {"interventions": {"bronc": "no"}}}
+    with pytest.raises(bnet.ModelError, match="'bronc' is observed with one value and set to"):
+        bnet.draw(ASIA, {"bronc": "yes"}, scenarios=cases)
