@@ -36,16 +36,19 @@ def add_beliefs(
     net: BayesianNetwork,
     names: Sequence[Name],
     cases: Sequence[Scenario],
-    with_prior: bool,
+    before: BayesianNetwork | None,
     most_states: int,
 ) -> None:
-    """Give some boxes their posterior in each scenario, and set the observed ones apart."""
+    """Give some boxes their posterior in each scenario, and set the observed ones apart.
+
+    Any priors are those of the network `before`.
+    """
     asked = [name for name in names if not isinstance(net[name], MultinomialCPD)]
     answers = [
         _posteriors(net.do(case.interventions) if case.interventions else net, asked, case.evidence)
         for case in cases
     ]
-    priors = _posteriors(net, asked, {}) if with_prior else {}
+    priors = {} if before is None else _posteriors(before, asked, {})
     is_named = len(cases) > 1 or bool(cases[0].name)
     # Columns are equally wide, so that bars which fill them can be compared.
     column = max(50, *(6 * min(len(case.name), _HEADING_LENGTH) + 4 for case in cases))
@@ -76,7 +79,7 @@ def add_beliefs(
         box.body = table([map(cell, headings), columns]) if headings else parts[0]
 
     scenarios.mark(diagram, cases, net.titles)
-    if with_prior:
+    if before is not None:
         diagram.key.append((style.sample(style.BLUE), "posterior"))
         diagram.key.append((style.sample(style.ORANGE, 3), "(prior)"))
 

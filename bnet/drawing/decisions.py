@@ -47,7 +47,8 @@ def add_solution(
     net, boxes = best.network, diagram.boxes
     diagram.caption.append(f"Expected utility {number(best.expected_utility, 6)}")
     chance = [name for name in names if name in net and name not in best.policy]
-    cards.add_beliefs(diagram, net, chance, cases, with_prior, most)
+    before = model.solve().network if with_prior else None  # Findings change the best policy.
+    cards.add_beliefs(diagram, net, chance, cases, before, most)
     for name in names:
         box = boxes[name]
         if isinstance(node := model[name], Utility):

@@ -129,8 +129,11 @@ def draw(
     check_size(len(diagram.boxes), len(diagram.edges))
 
     if beliefs is not False:
-        add = decisions.add_solution if isinstance(net, DecisionNetwork) else cards.add_beliefs
-        add(diagram, net, structure.chosen(diagram, graph, beliefs), cases, prior, most_states)
+        names = structure.chosen(diagram, graph, beliefs)
+        if isinstance(net, DecisionNetwork):
+            decisions.add_solution(diagram, net, names, cases, prior, most_states)
+        else:
+            cards.add_beliefs(diagram, net, names, cases, net if prior else None, most_states)
     add_tables(diagram, net, structure.chosen(diagram, graph, tables), most_states)
     subject.mark(diagram)
     if blanket is None:

@@ -27,3 +27,10 @@ def test_expected_utilities():
     assert shown.lines("profit") == ["profit", "32.5"]
     shown = rendered(bnet.draw(OIL, {"test": "yes", "seismic": "closed"}, tables=True))
     assert "Expected utility 77.5" in shown.lines()
+
+
+def test_a_prior_follows_the_policy_that_is_best_without_evidence():
+    # That policy tests, and then P(closed) = 0.5 x 0.1 + 0.3 x 0.3 + 0.2 x 0.5.
+    for evidence in {"test": "no"}, {"oil": "dry"}:
+        shown = rendered(bnet.draw(OIL, evidence, prior=True))
+        assert shown.lines("seismic")[1:4] == ["closed", "0%", "(24.0%)"]
