@@ -143,7 +143,7 @@ def draw(
 
     if layout == "saved":
         structure.place(diagram, getattr(net, "positions", None) or getattr(graph, "positions", {}))
-    elif layout is None and subject.centre is not None and not (style.groups or style.tiers):
+    elif layout is None and subject.is_star and not (style.groups or style.tiers):
         layout = "star" if len(diagram.boxes) > 4 else "down"
     return _styled(diagram, layout, style)
 

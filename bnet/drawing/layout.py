@@ -88,16 +88,17 @@ def against(tiers: Sequence[Sequence[Name]], edges: Sequence[Edge]) -> set[Edge]
 def _star(edges: Sequence[Edge], widest: int) -> Arrangement:
     """A ring round the node with most children. Many or wide ones stand in two columns."""
     [(centre, count)] = Counter(tail for tail, _ in edges).most_common(1)
+    splines = "line" if count == len(edges) else "true"  # Other edges must go round the nodes.
     if count <= _MOST_IN_A_RING and widest <= _WIDEST_IN_A_RING:
         ring = {"layout": "twopi", "overlap": "scalexy", "sep": "+16", "ranksep": "1.1"}
-        return Arrangement(ring, centre)
+        return Arrangement(ring | {"splines": splines}, centre)
     rays = [head for tail, head in edges if tail == centre]
     sides = {ray: "left" if 2 * at < count else "right" for at, ray in enumerate(rays)}
     fan = {
         "rankdir": "LR",
         "nodesep": "0.1",
         "ranksep": f"{0.4 + count / 22:.2f}",
-        "splines": "line",
+        "splines": splines,
     }
     # In a ragged column, the ray to a narrow box would pass behind a wide one.
     return Arrangement(fan, centre, sides, column_width=widest)

@@ -34,7 +34,7 @@ class Subject(NamedTuple):
     prepare: Callable[[Diagram], None] = _nothing  # the whole diagram
     crop: Callable[[Diagram, list[Name]], None] = _nothing  # by default, keeping some nodes
     mark: Callable[[Diagram], None] = _nothing  # what is left of it
-    centre: Name | None = None  # of a star
+    is_star: bool = False
 
 
 def is_over_time(thing: Any) -> bool:
@@ -83,8 +83,12 @@ def _explanation(why: Explanation) -> Subject:
 
 def _classifier(net: BayesianNetwork, target: Name) -> Subject:
     def crop(diagram: Diagram, first: list[Name]) -> None:
-        ordered = list(dict.fromkeys([target, *first, *diagram.boxes]))
+        ordered = list(dict.fromkeys([target, *first, *telling, *diagram.boxes]))
         structure.crop(diagram, set(ordered[: 1 + _MOST_FEATURES]))
 
+    blanket = net.dag.markov_blanket(target)
+    telling = [name for name in net.variables if name in blanket]
+    # A star's rays are straight, so in any other graph they would pass behind nodes.
+    is_star = all(tail == target for tail, _ in net.dag.edges)
     mark = partial(structure.highlight, nodes=[target])
-    return Subject(net.dag, net, crop=crop, mark=mark, centre=target)
+    return Subject(net.dag, net, crop=crop, mark=mark, is_star=is_star)

@@ -135,6 +135,15 @@ def test_a_classifier_has_its_class_in_the_middle(features, drawn):
     assert (places.max(axis=0) > shown.centre("K")).all()
 
 
+def test_a_classifier_that_is_no_star_keeps_the_features_that_tell_and_runs_downwards():
+    idle = [bnet.CPT(f"idle{i}", ["on"], [1]) for i in range(40)]
+    classifier = SimpleNamespace(network_=BayesianNetwork([*idle, *ASIA.nodes]), target_="lung")
+    shown = rendered(bnet.draw(classifier))
+    assert {"smoke", "tub", "either"} <= shown.nodes.keys()
+    shown = rendered(bnet.draw(SimpleNamespace(network_=ASIA, target_="smoke")))
+    assert all(shown.centre(tail)[1] < shown.centre(head)[1] for tail, head in ASIA.dag.edges)
+
+
 def test_a_fitted_classifier_shows_its_prediction():
     rows = pd.DataFrame({"sky": ["sun", "sun", "rain", "rain"], "heat": [25.1, 30.2, 14.3, 21.4]})
     classifier = bnet.NaiveBayes()
