@@ -287,7 +287,8 @@ def _finding(network: bnet.BayesianNetwork, text: str) -> tuple[Any, Any]:
     splits = [(text[:at], text[at + 1 :]) for at, letter in enumerate(text) if letter == "="]
     if not splits:
         raise _UsageError(f"Expected NAME=STATE, not {text!r}. Put other names before the option.")
-    name, value = next((split for split in splits if split[0] in network), splits[0])
+    known = (split for split in splits if _variable(network, split[0]) in network)
+    name, value = next(known, splits[0])
     node = network[_variable(network, name)]
     if hasattr(node, "states"):
         finding = node.finding(value)
@@ -297,6 +298,8 @@ def _finding(network: bnet.BayesianNetwork, text: str) -> tuple[Any, Any]:
         return node.variable, spelled(finding.number) if is_number else finding
     try:
         parsed = json.loads(value) if value.startswith("{") else float(value)
+        if parsed != parsed:  # The library would take NaN for a gap.
+            raise ValueError
     except (ValueError, RecursionError):
         kind = "counts in JSON" if isinstance(node, bnet.MultinomialCPD) else "a number"
         raise _UsageError(f"{name!r} takes {kind}, not {value!r}.") from None

@@ -72,6 +72,13 @@ def test_typed_text_finds_labels_of_any_type(run):
     assert "False  0.666667" in run("query a.json 7 -g a=b=3 x=1.0")
     assert json.loads(run("query a.json x --json -g 7=false")) == {"x": {"mean": 2, "std": 1}}
     assert "P(x)" in run("query a.json")
+    assert run("query a.json 7 -g A=B=3") == run("query a.json 7 -g a=b=3")
+
+
+def test_nan_is_no_number(capsys, tmp_path):
+    bnet.save(BayesianNetwork([GaussianCPD("x", 0, 1)]), path := tmp_path / "a.json")
+    assert main(["query", str(path), "-g", "x=nan"]) == 2
+    assert "'x' takes a number, not 'nan'" in capsys.readouterr().err
 
 
 def test_evidence_comes_from_a_uai_file(run, tmp_path):
