@@ -99,9 +99,14 @@ function card(group, name, form, choose) {
   const curve = form.hasCurve && add(body, "div", { className: "curve" });
   const moments = form.hasField && add(body, "div", { className: "moments" });
   const field = form.hasField && add(body, "input", { type: "number", step: "any", ariaLabel: name });
+  let accepted = "";
   if (field) {
     field.placeholder = "type a number";
-    field.onchange = () => field.reportValidity() && choose({ number: field.value ? +field.value : null });
+    field.onchange = () => {
+      if (!field.reportValidity()) return;
+      choose({ number: field.value ? +field.value : null });
+      field.value = accepted; // The new number comes back with the view, unless it is refused.
+    };
   }
 
   return (belief, isChosen) => {
@@ -119,7 +124,8 @@ function card(group, name, form, choose) {
     });
     if (curve) curve.replaceChildren();
     for (const height of belief.curve ?? []) add(curve, "span").style.height = `${100 * height}%`;
-    if (field) [moments.textContent, field.value] = [belief.moments ?? "", belief.number ?? ""];
+    accepted = belief.number ?? "";
+    if (field) [moments.textContent, field.value] = [belief.moments ?? "", accepted];
   };
 }
 

@@ -21,6 +21,7 @@ CELLS = [
         bnet.CPT({MARKUP!r}, ["low", {MARKUP!r}], [0.5, 0.5]),
         bnet.GaussianCPD("height", [0, 2], 1, [{MARKUP!r}]),
         bnet.CPT("fault", ["yes", "no"], [[2e-6, 1 - 2e-6], [0, 1]], [{MARKUP!r}]),
+        bnet.CPT("age", bnet.Bins([0, 18, 120]), [0.2, 0.8]),
     ]))""",
 ]
 
@@ -96,6 +97,13 @@ def use_numbers(page, widget):
     expect(state(widget, MARKUP, MARKUP).locator(".share")).to_have_text("88.1%")
     expect(state(widget, "fault", "yes").locator(".change")).to_have_text("▼÷4.2")
     expect(widget.locator("img")).to_have_count(0)
+
+    age = widget.get_by_role("spinbutton", name="age")
+    for typed, answer, role in ("37", "age = 37", "status"), ("999", "999 is outside", "alert"):
+        age.fill(typed)
+        page.keyboard.press("Enter")
+        expect(widget.get_by_role(role)).to_contain_text(answer)
+        expect(age).to_have_value("37")
 
 
 def test_clicks_in_a_notebook(tmp_path):
