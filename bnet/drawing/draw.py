@@ -15,8 +15,9 @@ from bnet.drawing.tables import add_tables
 from bnet.errors import ModelError, checked_count
 from bnet.graph.pdag import PDAG
 from bnet.graph.structure import Names
-from bnet.labels import Name
+from bnet.labels import Name, as_names
 from bnet.model.inference.evidence import Findings
+from bnet.model.inference.query_plan import QueryPlan
 
 
 def draw(
@@ -100,14 +101,16 @@ def draw(
         if hasattr(type(thing), "unroll"):
             return slices.picture(thing, highlight, style)
         return series.chart(thing, most_states, style)
-    taught = working.diagram_of(thing)
-    subject = None if taught or isinstance(thing, charts.Chartable) else subject_of(thing)
+    subject = None if isinstance(thing, QueryPlan | charts.Chartable) else subject_of(thing)
     if (subject is None or subject.net is None) and (beliefs is not False or tables):
         kind = type(thing).__name__
         raise ModelError(f"Beliefs and tables need a network or a fitted classifier, not a {kind}.")
-    if taught:
-        check_size(len(taught.boxes), len(taught.edges))
-        return _styled(taught, layout, style)
+    if isinstance(thing, QueryPlan):
+        if as_names(highlight) or (blanket, around) != (None, None):
+            raise ModelError("A plan's boxes are tables, so only layout= and style= apply.")
+        diagram = working.plan_diagram(thing)
+        check_size(len(diagram.boxes), len(diagram.edges))
+        return _styled(diagram, layout, style)
     if subject is None:
         return charts.chart(thing, most_bars, style)
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from bnet.decisions.network import DecisionNetwork
-from bnet.drawing import decisions, paths, strengths, structure, violations
+from bnet.drawing import decisions, paths, strengths, structure, violations, working
 from bnet.drawing.diagram import Diagram
 from bnet.errors import ModelError
 from bnet.graph.adjustment import AdjustmentCheck
@@ -60,6 +60,9 @@ def subject_of(thing: Any) -> Subject:
         return Subject(thing.dag(), prepare=partial(strengths.show_strengths, strength=thing))
     if (checked := violations.checked_graph(thing)) is not None:
         return Subject(checked, mark=partial(violations.mark_violations, report=thing))
+    if isinstance(marks := getattr(thing, "graph", None), dict) and "moral_of" in marks:
+        dag = marks["moral_of"]
+        return Subject(dag, prepare=partial(working.moralize, dag=dag, moral=thing))
     if hasattr(thing, "network_") and hasattr(thing, "target_"):
         return _classifier(thing.network_, thing.target_)
     if hasattr(thing, "fit"):

@@ -14,28 +14,18 @@ _LINE = {"dir": "none"}
 _MARRIAGE = _LINE | {"color": style.ORANGE, "penwidth": "1.8", "constraint": "false"}
 
 
-def diagram_of(thing: Any) -> Diagram | None:
-    """The diagram of a plan or of what `DAG.moral_graph` returns, and otherwise None."""
-    if isinstance(thing, QueryPlan):
-        return _plan(thing)
-    marks = getattr(thing, "graph", None)
-    return _moral(thing) if isinstance(marks, dict) and "moral_of" in marks else None
-
-
-def _moral(moral: Any) -> Diagram:
-    """The graph laid out as its DAG is, with the edges that join parents set apart."""
-    dag: DAG = moral.graph["moral_of"]
+def moralize(diagram: Diagram, dag: DAG, moral: Any) -> None:
+    """Make a DAG's diagram that of its moral graph, with the edges that join parents set apart."""
     arcs = {frozenset(edge): edge for edge in dag.edges}
-    diagram = Diagram({node: Box(node) for node in moral.nodes}, [])
+    diagram.boxes, diagram.edges = {node: Box(node) for node in moral.nodes}, []
     for edge in moral.edges:
         arc = arcs.get(frozenset(edge))
         diagram.edges.append((arc, dict(_LINE)) if arc else (edge, dict(_MARRIAGE)))
     if any(look == _MARRIAGE for _, look in diagram.edges):
         diagram.key.append((style.line(style.ORANGE, 2), "joins two parents of a node"))
-    return diagram
 
 
-def _plan(plan: QueryPlan) -> Diagram:
+def plan_diagram(plan: QueryPlan) -> Diagram:
     """Each table points to the step that multiplies it."""
     diagram = Diagram({}, [])
     given = plan.titles or {}

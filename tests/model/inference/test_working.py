@@ -90,3 +90,16 @@ def test_pictures_of_the_working():
     assert repr(bnet.draw(ASIA.dag.moral_graph())) == "<Picture of 8 nodes and 10 edges>"
     plan = ASIA.plan("lung", {"xray": "yes"}, order=["asia", "tub", "smoke", "either"])
     assert repr(bnet.draw(plan)) == "<Picture of 11 nodes and 10 edges>"  # 6 tables and 5 steps
+
+
+def test_a_moral_graph_is_cropped_by_its_own_edges():
+    moral = ASIA.dag.moral_graph()
+    # Its parent, its child and its spouse; the child and the spouse are joined too.
+    assert repr(bnet.draw(moral, around="lung")) == "<Picture of 4 nodes and 4 edges>"
+    assert "Markov blanket of lung" in bnet.draw(moral, blanket="lung").source
+
+
+@pytest.mark.parametrize("option", ["highlight", "blanket", "around"])
+def test_a_plan_refuses_options_that_name_nodes(option):
+    with pytest.raises(bnet.ModelError, match="only layout= and style="):
+        bnet.draw(ASIA.plan("lung"), **{option: "lung"})
