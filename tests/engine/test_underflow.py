@@ -80,3 +80,13 @@ def test_a_log_posterior_keeps_its_digits_where_the_joint_is_subnormal():
 
 def test_wide_star_without_underflow():
     check(star(2000, 0.999, 0.998), halves(2000, 0), 0.7605517455, -2.9312623433)
+
+
+@pytest.mark.parametrize("count", [320, 330, 400])
+def test_a_state_keeps_its_digits_where_only_its_own_joint_underflows(count):
+    side = CPT("side", ON_OFF, [[0.5, 0.5], [0.7, 0.3]], ["K"])
+    net, evidence = star(count, 0.25, 0.1).add_node(side), halves(count, 0)
+    for posterior in net.query("K", evidence), net.marginals(evidence)["K"]:
+        assert posterior["b"] / 0.4**count == pytest.approx(7 / 3, rel=1e-9)
+    joint = net.query(["K", "side"], evidence)
+    assert joint.given({"K": "b"})["on"] == pytest.approx(0.7, rel=1e-9)

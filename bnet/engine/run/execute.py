@@ -2,7 +2,8 @@
 
 A plan runs on plain probabilities first. No entry exceeds 1, so underflow costs each at most about
 1e-308, and a result of at least 1e-250 is right to the last digit. Any other result may be wrong,
-and the plan runs again on logarithms. So only a posterior below about 1e-42 can lose digits.
+and the plan runs again on logarithms. An entry of a posterior is such a result too. It may be a
+true zero, though, so it is let pass beside a total above 1e-100, where its share is below 1e-150.
 """
 
 import math
@@ -19,6 +20,7 @@ from bnet.engine.run.contract import LOG_MAX, LOG_SUM, MAX, SUM, Loops
 from bnet.engine.run.semirings import LOGARITHMS, POSSIBILITIES, logarithm
 
 TRUSTED = 1e-250
+_AMPLE = 1e-100
 
 
 def run_steps(
@@ -66,7 +68,7 @@ def read_total(steps: Steps, memory: Floats, semiring: int) -> tuple[float, bool
         if product < 1e-50:
             log_total, product = log_total + logarithm(product), 1.0
         product *= factor
-    return log_total + logarithm(product), least >= TRUSTED
+    return log_total + logarithm(product), least >= TRUSTED and _is_sound(result)
 
 
 def read_marginals(
@@ -77,8 +79,12 @@ def read_marginals(
     memory: Floats,
     semiring: int,
     posteriors: Floats,
-) -> None:
-    """Write the posterior of each state of some variables. The evidence must be possible."""
+) -> bool:
+    """Write the posterior of each state of some variables, given evidence that is possible.
+
+    Returns whether underflow cannot have hurt.
+    """
+    trusted = True
     for variable in variables:
         first = model.first_state[variable]
         for state in range(first, model.first_state[variable + 1]):
@@ -87,9 +93,21 @@ def read_marginals(
             posteriors[first + pruned.live[first]] = 1.0
             continue
         weights = table_in(memory, steps, steps.marginal[variable])
+        trusted = trusted and (semiring == LOGARITHMS or _is_sound(weights))
         normalise(weights, semiring)
         for state in range(len(weights)):
             posteriors[first + pruned.live[first + state]] = weights[state]
+    return trusted
+
+
+def _is_sound(weights: Floats) -> bool:
+    """Whether the small ones among some probabilities are either right or of no account."""
+    least = 1.0
+    for weight in weights:
+        if weight >= _AMPLE:
+            return True
+        least = min(least, weight)
+    return least >= TRUSTED
 
 
 def normalise(weights: Floats, semiring: int) -> None:

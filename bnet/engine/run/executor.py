@@ -141,7 +141,7 @@ def _run(
     log_total, trusted = read_total(steps, memory, semiring)
     if log_total > -np.inf and (task == MARGINALS or (task == JOINT and len(asked) == 1)):
         variables = pruned.variables[: pruned.counts[VARIABLES]] if task == MARGINALS else asked
-        read_marginals(model, variables, pruned, steps, memory, semiring, posteriors)
+        trusted &= read_marginals(model, variables, pruned, steps, memory, semiring, posteriors)
     return log_total, trusted
 
 
