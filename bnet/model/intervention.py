@@ -47,7 +47,17 @@ def do(
         from bnet.graph.identification import check_identified
 
         check_identified(self.dag, self.hidden, list(nodes))
-    return self.replace(*nodes.values())
+    done = self.replace(*nodes.values())
+    # A number narrows the bins that it is set in, so the next intervention starts from these.
+    binned = {
+        name: old
+        for name, old in ({name: self[name] for name in nodes} | {**self._before_do}).items()
+        if isinstance(bins := getattr(old, "states", None), Bins)
+        and bins == getattr(done[name], "states", None)
+    }
+    if binned:
+        done._before_do = binned
+    return done
 
 
 def _setting(net: "BayesianNetwork", name: Name, value: Any) -> list[Node]:
@@ -59,7 +69,7 @@ def _setting(net: "BayesianNetwork", name: Name, value: Any) -> list[Node]:
                 "parents, use replace."
             )
         return [value]
-    if isinstance(value, Mapping) and isinstance(node := net[name], DiscreteNode):
+    if isinstance(value, Mapping) and isinstance(node := _unset(net, name), DiscreteNode):
         # A posterior's own bins say where its values lie, as within a range that was found.
         bins = value._binned()[1] if is_binned(value) and isinstance(node.states, Bins) else ()
         return [CPT(node.variable, bins if bins == node.states else node.states, value)]
@@ -70,4 +80,10 @@ def _setting(net: "BayesianNetwork", name: Name, value: Any) -> list[Node]:
                 f"{len(value.weights)}. Pass GaussianCPD({name!r}, mean, std)."
             )
         return [GaussianCPD(node.variable, value.mean, value.std)]
-    return [net[each].set_to(found) for each, found in as_findings(net, {name: value}).items()]
+    findings = as_findings(net, {name: value})
+    return [_unset(net, each).set_to(found) for each, found in findings.items()]
+
+
+def _unset(net: "BayesianNetwork", name: Name) -> Node:
+    """A variable's node, with its bins as they were before any intervention."""
+    return net._before_do.get(name, net[name])

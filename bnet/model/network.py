@@ -54,6 +54,7 @@ class BayesianNetwork(Network):
     _KIND = "BayesianNetwork"
     _nodes: Members
     _hidden: frozenset[Name] = frozenset()
+    _before_do: Mapping[Name, Node] = {}  # the nodes of the binned variables that `do` has set
 
     def __init__(
         self,

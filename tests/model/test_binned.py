@@ -87,6 +87,16 @@ def test_setting_a_range_of_whole_numbers_gives_each_the_same_chance(span):
     assert net.do({"x": 2.5}).query("x").mean == 2.5
 
 
+@pytest.mark.parametrize("first", [25, Between(10, 30)])
+@pytest.mark.parametrize(
+    ("second", "mean"), [("20 to 60", 33), ({"0 to 20": 0.5, "20 to 60": 0.5}, 19), (50, 50)]
+)
+def test_a_second_intervention_forgets_the_first(first, second, mean):
+    once = clinic(AGES.changed(means=[5, 33, 70])).do({"age": first})
+    for net in once, once.do({"ill": "y"}), once.do({"age": 1}), pickle.loads(pickle.dumps(once)):
+        assert net.do({"age": second}).query("age").mean == approx(mean)
+
+
 def test_setting_a_posterior_keeps_its_values_within_their_range():
     found = clinic().query("age", {"age": Between(50, 70)})
     age = clinic().do({"age": found}).query("age")
