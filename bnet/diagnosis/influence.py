@@ -137,7 +137,7 @@ def influence(
     else:
         chosen = state_index(target, asked.states, state)
 
-    retracted = _retract_each(asked, case, logs)
+    retracted, found = _retract_each(asked, case, logs), asked.within(findings)
     odds, effects = _log_odds(logs, chosen), []
     for name, finding in findings.items():
         others = retracted[name]
@@ -147,9 +147,10 @@ def influence(
         weight = 0.0 if odds == odds_without else _bits(odds - odds_without)
         shift = float(posterior[chosen] - without[chosen]) if weight else 0.0
         conflict = _bits(others.log_conflict)
-        effects.append(Effect(name, finding, asked.distribution(without), shift, weight, conflict))
+        left = (asked if name == target else found).distribution(without)
+        effects.append(Effect(name, finding, left, shift, weight, conflict))
     conflict = sum(each.log_alone for each in retracted.values()) - net.log_probability(findings)
-    after = asked.distribution(posterior)
+    after = found.distribution(posterior)
     return Influence(effects, asked.states[chosen], prior, after, _bits(conflict), net.titles)
 
 

@@ -3,8 +3,11 @@
 from typing import NamedTuple
 
 from bnet.arrays import Floats
+from bnet.between import within
+from bnet.bins import Bins
 from bnet.errors import ModelError
 from bnet.labels import Name, States
+from bnet.model.inference.evidence import Findings
 from bnet.model.inference.interface import encoding_of
 from bnet.model.network import BayesianNetwork, checked_network
 from bnet.model.results.distribution import Distribution
@@ -26,6 +29,12 @@ class Target(NamedTuple):
             raise ModelError(f"The target is the name of one variable, not {name!r}.")
         number = encoding.number(name)
         return cls(net, name, encoding.states[number], number)
+
+    def within(self, findings: Findings) -> "Target":
+        """The variable, kept to the number or the range found for it if it is binned."""
+        if not isinstance(self.states, Bins):
+            return self
+        return self._replace(states=within(self.states, findings.get(self.name)))
 
     def distribution(self, table: Floats) -> Distribution:
         """Probabilities of its states, with their labels."""

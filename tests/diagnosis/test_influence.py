@@ -181,3 +181,11 @@ def test_a_row_of_a_frame_serves_as_evidence():
     assert str(bnet.influence(lamp(), "Mains", row)) == str(
         bnet.influence(lamp(), "Mains", dict(row))
     )
+
+
+def test_a_binned_target_keeps_to_the_range_found_for_it():
+    age = bnet.CPT("age", bnet.Bins([0, 20, 60]), [0.5, 0.5])
+    net = bnet.BayesianNetwork([age, bnet.CPT("coin", ["h", "t"], [0.5, 0.5])])
+    why = bnet.influence(net, "age", {"age": bnet.Between(22, 30), "coin": "h"})
+    means = why.posterior.mean, why["coin"].without.mean, why["age"].without.mean
+    assert means == pytest.approx((26, 26, 25))
