@@ -67,9 +67,9 @@ class Decision(Node):
         return self._at_random.domain
 
     def finding(self, value: Any) -> Any:
-        if isinstance(value, SOFT):
+        if isinstance(found := self._at_random.finding(value), SOFT):
             raise ModelError(f"The decision {self._variable!r} takes one option, not {value!r}.")
-        return self._at_random.finding(value)
+        return found
 
     def lined_up(self, states: Mapping[Name, States]) -> Self:
         return self

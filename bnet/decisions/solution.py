@@ -103,12 +103,12 @@ class Solution(Tabular):
     def next_action(self) -> Options:
         """The total expected utility of each option of the first decision that is open."""
         policy = self._policy(self._first_open())
-        if policy.observed:
+        if len(policy) > 1:
             raise ModelError(
                 f"The best option for {policy.decision!r} depends on {listing(policy.observed)}. "
                 "Add that to the evidence, or see every case in the solution's .policy."
             )
-        options = policy.options()
+        options = policy.options(next(policy.rows())["situation"])
         rest = self._value - options.expected_utility
         return Options(policy.decision, {o: u + rest for o, u in options.items()}, options.best)
 

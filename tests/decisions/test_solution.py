@@ -238,3 +238,19 @@ def test_running_totals_give_the_same_distribution(monkeypatch):
 def test_questions_that_make_no_sense(ask, message):
     with pytest.raises(bnet.BnetError, match=message):
         ask()
+
+
+def test_the_next_action_needs_no_finding_that_is_certain():
+    assert dict(OIL.next_action({"test": "no"})) == pytest.approx({"yes": 20, "no": 0})
+    age = CPT("age", bnet.Bins([0, 18, 65]), [0.3, 0.7])
+    gain = Utility("gain", [[-1, 4], [0, 0]], ["screen", "age"])
+    model = DecisionNetwork([age, Decision("screen", ["yes", "no"], ["age"]), gain])
+    options = model.next_action({"age": bnet.Between(20, 30)})
+    assert dict(options) == pytest.approx({"yes": 4, "no": 0})
+
+
+@pytest.mark.parametrize("span", [bnet.Between(3, 15), "3..15"])
+def test_a_decision_takes_no_range(span):
+    dose = Decision("dose", bnet.Bins([0, 10, 40]))
+    with pytest.raises(bnet.ModelError, match="takes one option"):
+        DecisionNetwork([dose, Utility("gain", [1, 2], ["dose"])]).solve({"dose": span})
