@@ -72,6 +72,13 @@ class Between:
                 return is_met.astype(np.float64)
         return bins.known(variable, shares)
 
+    def is_empty(self, variable: Name, states: States) -> bool:
+        """Whether it holds none of a variable's values. With equal ends, it counts as a number."""
+        if self.low == self.high:
+            return False
+        bins = self._checked(variable, states)
+        return not bins.known(variable, bins.spread.shares(self.low, self.high)).any()
+
     def narrowed(self, bins: Bins) -> Bins:
         """The same bins, holding only their values in this range."""
         shares = bins.spread.shares(self.low, self.high)

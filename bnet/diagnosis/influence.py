@@ -15,7 +15,7 @@ from bnet.edges import spelled
 from bnet.errors import listing
 from bnet.labels import Label, Name, state_index
 from bnet.model.inference.evidence import Findings, as_findings
-from bnet.model.inference.interface import Case, Retracted
+from bnet.model.inference.interface import Case, Retracted, log_evidence
 from bnet.model.network import BayesianNetwork
 from bnet.model.results.distribution import Distribution
 
@@ -149,7 +149,7 @@ def influence(
         conflict = _bits(others.log_conflict)
         left = (asked if name == target else found).distribution(without)
         effects.append(Effect(name, finding, left, shift, weight, conflict))
-    conflict = sum(each.log_alone for each in retracted.values()) - net.log_probability(findings)
+    conflict = sum(each.log_alone for each in retracted.values()) - log_evidence(net, findings)
     after = found.distribution(posterior)
     return Influence(effects, asked.states[chosen], prior, after, _bits(conflict), net.titles)
 
@@ -161,13 +161,13 @@ def _retract_each(target: Target, case: Case, log_posterior: Floats) -> dict[Nam
     decisive = _decisive(target, findings, list(findings), ruled_out) if ruled_out else set()
     # Zero has no logarithm, so derivatives cannot tell how a state comes back from it.
     found = case.retracted(list(_without(findings, decisive)), target.number, log_posterior)
-    total = net.log_probability(findings)
+    total = log_evidence(net, findings)
     for name, finding in findings.items():
         if name not in found:
             others, zeros = _without(findings, [name]), () if name in decisive else ruled_out
             logs = Case.of(net, others).log_posterior(target.number, zeros)
-            alone = net.log_probability({name: finding})
-            found[name] = Retracted(logs, alone + net.log_probability(others) - total, alone)
+            alone = log_evidence(net, {name: finding})
+            found[name] = Retracted(logs, alone + log_evidence(net, others) - total, alone)
     return found
 
 

@@ -92,7 +92,7 @@ class Sensitivity(Report):
         if variables is not None:
             encoding_of(net).numbers(variables)
         if self._parameters.equivalent is not None:
-            net.log_probability(evidence)  # Checks the names, which the equivalent has more of.
+            Case.of(net, evidence)  # Checks the names, which the equivalent has more of.
             asked = Target.of(self._parameters.equivalent, target)
         position = state_index(target, asked.states, state)
         case = Case.of(asked.net, evidence)

@@ -21,7 +21,8 @@ from bnet.errors import ModelError, TooLargeError, checked_count
 from bnet.labels import Name
 from bnet.model.inference.conflict import impossible
 from bnet.model.inference.encoding import asked_names
-from bnet.model.inference.evidence import Findings
+from bnet.model.inference.evidence import Findings, has_empty_range
+from bnet.model.inference.interface import encoding_of
 from bnet.model.inference.sampling import Seed, generator
 from bnet.model.inference.targets import Target, all_targets, one_target
 from bnet.model.network import BayesianNetwork, checked_network
@@ -118,7 +119,7 @@ def approximate_log_probability(
         value = net.log_probability(evidence)
         return LogProbabilityEstimate(value, TIE * (1 - min(value, 0)) if value > -inf else 0.0)
     estimator = run.estimator([])
-    if not estimator.is_possible:
+    if not estimator.is_possible or has_empty_range(encoding_of(net), evidence):
         return LogProbabilityEstimate(-inf, 0.0)
     run.draw(estimator, lambda: estimator.log_probability()[1])
     counts = estimator.samples, estimator.effective_samples

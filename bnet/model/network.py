@@ -13,7 +13,7 @@ from bnet.model import editing, intervention
 from bnet.model.described import Network, TitledNodes, dag_of, description
 from bnet.model.discrete import DiscreteNode
 from bnet.model.inference.encoding import Encoding
-from bnet.model.inference.evidence import Findings
+from bnet.model.inference.evidence import Findings, has_empty_range
 from bnet.model.inference.queries import Inference, Posterior
 from bnet.model.members import Members
 from bnet.model.node import Node
@@ -152,6 +152,8 @@ class BayesianNetwork(Network):
 
     def log_probability(self, evidence: Findings | None = None) -> float:
         """The natural logarithm of the evidence's probability: minus infinity if impossible."""
+        if has_empty_range(self._inference.encoding, evidence):
+            return -np.inf
         return self._inference.log_probability(evidence)
 
     def map_query(

@@ -16,6 +16,7 @@ from bnet.arrays import Floats
 from bnet.errors import TooLargeError
 from bnet.labels import Name
 from bnet.model.cpt import CPT
+from bnet.model.inference.interface import log_evidence
 from bnet.model.network import BayesianNetwork
 from bnet.model.node import Node
 from bnet.model.soft_evidence import SOFT, Likelihood
@@ -60,7 +61,7 @@ class Unrolled:
         logs, before = np.full(self._sequences.slices, -np.inf), 0.0
         for net, seen, at, is_first in self._prefixes():
             before = 0.0 if is_first else before
-            if (total := net.log_probability(seen)) > -np.inf:
+            if (total := log_evidence(net, seen)) > -np.inf:
                 logs[at], before = total - before, total
         return logs
 
@@ -112,7 +113,7 @@ class Unrolled:
                     new = findings(self._readings, at, at + 1)
                     seen |= {name: new[name] for name in new if name in net}
                     yield net, seen, at, at == first
-                if end == cuts[-1] or net.log_probability(seen) == -np.inf:
+                if end == cuts[-1] or log_evidence(net, seen) == -np.inf:
                     break
                 past = self._summary(net, seen, end - 1)
 

@@ -223,7 +223,7 @@ def test_measured_bins_give_back_the_moments_of_their_data(kind):
     x = net.query("x")
     assert (x.mean, x.std) == approx((values.mean(), values.std()))
     assert x.quantile([0, 1]).tolist() == approx([values.min(), values.max()])
-    assert net.probability({"x": Between(1000, 2000)}) == approx((values >= 3).mean())
+    assert net.probability({"x": Between(1000, 2000)}) == (values >= 1000).mean()
     drawn = net.sample(100_000, seed=0)["x"]
     assert drawn.mean() == approx(values.mean(), rel=0.03)
     if kind == "counts":
@@ -324,3 +324,22 @@ def test_tied_numbers_at_an_edge_that_pandas_rounded_land_where_pandas_put_them(
 def test_edges_that_were_typed_for_pandas_stay_as_they_are(right):
     for edges in (0, 0.125, 0.25, 0.5), (0.05, 2.5, 7.75):
         assert bins_of(pd.cut([0.2], edges, right=right)).edges == edges
+
+
+def test_a_range_beyond_all_values_has_no_chance_but_still_says_which_bin():
+    net = clinic(Bins([0, 20, 60, inf], ranges=[[0, 20], [20, 60], [60, 90]]))
+    beyond = {"age": Between(low=200)}
+    assert net.probability({"age": Between(low=87)}) == approx(0.3 * 3 / 30)
+    assert net.probability(beyond) == 0
+    assert bnet.approximate_log_probability(net, beyond).value == -inf
+    assert net.query("ill", beyond)["y"] == approx(0.8)
+    # With one finding, nothing can conflict.
+    assert bnet.influence(net, "ill", beyond).conflict == 0
+    assert clinic().do({"age": 25}).probability({"age": Between(30, 40)}) == 0
+
+
+def test_the_chance_of_a_part_of_an_open_bin_is_not_that_of_the_whole():
+    net = clinic(Bins([0, 20, 60, inf]))
+    assert net.probability({"age": Between(low=60)}) == approx(0.3)
+    with pytest.raises(ModelError, match="'age' is open-ended"):
+        net.probability({"age": Between(70, 80)})

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bnet.arrays import Floats
+from bnet.between import Between
 from bnet.data.spelling import Spellings
 from bnet.errors import ModelError, UnknownNameError
 from bnet.labels import Name
@@ -45,6 +46,15 @@ def as_findings(
         if (finding := nodes[name].finding(value)) is not None:
             findings[name] = finding
     return findings
+
+
+def has_empty_range(encoding: Encoding, evidence: Findings | None) -> bool:
+    """Whether a range has no chance, though as a condition it stands for its bin."""
+    return encoding.has_bins and any(
+        isinstance(finding, Between)
+        and finding.is_empty(name, encoding.states[encoding.number(name)])
+        for name, finding in as_findings(encoding.nodes, evidence).items()
+    )
 
 
 def named_twice(name: Name) -> ModelError:

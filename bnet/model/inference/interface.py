@@ -62,6 +62,11 @@ def best_assignments(
     return net._inference.best_assignments(variables, findings, most)
 
 
+def log_evidence(net: "BayesianNetwork", findings: Findings) -> float:
+    """What normalises a posterior: `log_probability`, but with an empty range as its bin."""
+    return net._inference.log_probability(findings)
+
+
 def log_likelihoods(net: "BayesianNetwork", rows: "CodedRows") -> Floats:
     """The logarithm of each row's probability, which is -inf for an impossible row."""
     return net._scorer.log_likelihoods(rows)
