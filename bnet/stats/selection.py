@@ -15,6 +15,7 @@ from bnet.arrays import Floats, Ints
 _FORCED = -1e300  # A price
 _SPARE_TERMS = 300
 _COLLINEAR = 1e-8  # The share of a term that those chosen must leave unexplained
+_CANCELLED = 1e-10  # The same, of the squares of the chosen terms' parts in its fit
 
 
 class Selection:
@@ -94,7 +95,8 @@ class Selection:
         newer = self._terms[self._products.shape[1] : len(gram)]
         self._products = np.concatenate([self._products, weighted @ newer.T], axis=1)
 
-        factor, steps = np.empty(gram.shape), len(chosen)
+        factor, whitener, steps = np.empty(gram.shape), np.zeros(gram.shape), len(chosen)
+        whitener[:steps, :steps] = self._whitener
         factor[:steps] = self._whitener @ gram[chosen]
         known = self._products[:, chosen] @ self._whitener.T
         products = self._products - known @ factor[:steps]
@@ -103,7 +105,7 @@ class Selection:
         squares, least = totals - np.vecdot(known, known)[:, None], 1e-12 * totals + 1e-100
         margins = _COLLINEAR / 100 * gram.diagonal() + 1e-100
         lengths = (gram.diagonal() - np.square(factor[:steps]).sum(axis=0)).clip(0) + margins
-        prices[chosen], step = np.inf, steps
+        prices[chosen], step, sizes = np.inf, steps, gram.diagonal()[chosen]
         while step < min(len(gram), int((self.cases - len(self._starts)) / 2)):
             shares = products * products / np.maximum(squares, least)
             if len(shares) > 2:
@@ -113,18 +115,20 @@ class Selection:
             if not gains[best] > prices[best]:
                 break
             prices[best] = np.inf
-            if lengths[best] <= 100 * margins[best]:
+            # Terms that each pass for distinct can be collinear together. Then slopes are huge.
+            slopes = factor[:step, best] @ whitener[:step, :step]
+            if lengths[best] <= 100 * margins[best] + _CANCELLED * (np.square(slopes) @ sizes):
                 continue
             length = sqrt(lengths[best] - margins[best])
+            whitener[step, :step], whitener[step, step] = -slopes / length, 1 / length
+            sizes = np.append(sizes, gram[best, best])
             line = factor[step] = (gram[best] - factor[:step, best] @ factor[:step]) / length
             explained = products[:, best, None] / length
             products -= explained * line
             squares -= explained * explained
             lengths = np.maximum(lengths - line * line, margins)
             self.chosen[best], step = gains[best], step + 1
-        if step > steps:
-            root = np.triu(factor[:step, list(self.chosen)])
-            self._whitener = np.asarray(np.linalg.inv(root).T, np.float64)
+        self._whitener = whitener[:step, :step]
 
     def residuals(self, responses: Floats) -> Floats:
         """What the strata and the chosen terms leave of any responses.

@@ -228,3 +228,14 @@ def test_a_curved_fork_passes_check_dag_and_is_found_by_pc_on_request():
     assert not check_dag("x <- z -> y", frame)["violated"].any()
     assert check_dag("x <- z -> y", frame, method="partial_correlation")["violated"].all()
     assert bnet.learn_structure(frame, "pc", test="smooth").is_equivalent(bnet.DAG("x <- z -> y"))
+
+
+def test_terms_that_are_collinear_only_together_make_no_dependence():
+    for seed in range(20):
+        rng, rows = np.random.default_rng(seed), 2000
+        files = rng.geometric(0.4, rows) * (rng.random(rows) < 0.08)
+        size = rng.lognormal(size=rows)
+        frame = {"noise": rng.normal(size=rows), "rare": (files > 0) & (rng.random(rows) < 0.3)}
+        frame |= {"files": files, "size": size}
+        frame["marks"] = np.floor(size * rng.lognormal(0, 1.5, rows))
+        assert result_of(frame, kinds={"files": "gaussian"}).p_value > 0.001
