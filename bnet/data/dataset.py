@@ -283,7 +283,8 @@ class Dataset:
             raise DataError(f"Several columns could be {name!r}: {alike}. Rename or drop some.")
         if not found:
             hint = UnknownNameError.among(name, self.columns, "a column of the frame")
-            raise UnknownNameError(f"{hint} {self.description()}")
+            unlisted = str(hint).partition(" Choose from: ")[0]  # The description lists them.
+            raise UnknownNameError(f"{unlisted} {self.description()}")
         return found[0]
 
     def description(self) -> str:
