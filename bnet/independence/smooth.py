@@ -30,6 +30,7 @@ from bnet.threads import one_blas_thread
 _METHOD = "smooth"
 _TOO_FEW = "Untestable: there are too few complete rows."
 _SETTLED = "Untestable: a column is constant, or a function of those given."
+_UNREPEATED = "Untestable: {} is read as labels, and none repeats. Pass an order as numbers."
 _MOST_MODIFIERS = 12  # of one column
 _LINES_PER_COLUMN, _COPIES = 6, 4  # For the estimate of memory
 _REPEATED = 5  # cases of one value
@@ -60,9 +61,13 @@ def smooth_test(
     ranks = [Ranks.of(column.values, weights) for column in (x, y)]
     if any(_is_settled(own, causes) for own in ranks):
         return Outcome(_METHOD, n, note=_SETTLED)
+    for column, own in zip((x, y), ranks, strict=True):
+        if is_nominal(column) and own.counts.max() == 1:
+            return Outcome(_METHOD, n, note=_UNREPEATED.format(column.name))
     pair = [Response.of(x, ranks[0]), Response.of(y, ranks[1])]
-    # Strata of all the given columns leave nothing to fit.
-    left = residuals(pair, causes if len(layers) < len(given) else [], groups, weights)
+    # Strata of all the given columns that vary leave nothing to fit.
+    varies = any(not own.makes_strata and len(own.ranks.counts) > 1 for own in causes)
+    left = residuals(pair, causes if varies else [], groups, weights)
     sample = Sample.of(weights, len(x), left.freedom)
     if sample.freedom < 3:
         return Outcome(_METHOD, n, note=_TOO_FEW)

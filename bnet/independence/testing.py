@@ -70,6 +70,8 @@ def independence_test(
     """
     data = counted_rows(frame, kinds, weights)
     kind = kind_for(method)
+    if isinstance(given, Mapping):
+        raise DataError("given= lists columns. To test at some of their values, pass those rows.")
     names = (x, y, *as_names(given))
     if nested := [name for name in names if not isinstance(name, Hashable)]:
         raise DataError(

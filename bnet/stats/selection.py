@@ -111,7 +111,7 @@ class Selection:
             if len(shares) > 2:
                 shares = np.array([shares[:first].max(axis=0), shares[first:].max(axis=0)])
             gains = (shares[0] + shares[1]) * self.freedom / lengths
-            best = int((gains - prices).argmax())
+            best = int((gains - prices).round(6).argmax())  # Rounding must not break a tie.
             if not gains[best] > prices[best]:
                 break
             prices[best] = np.inf

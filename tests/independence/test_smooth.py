@@ -239,3 +239,29 @@ def test_terms_that_are_collinear_only_together_make_no_dependence():
         frame |= {"files": files, "size": size}
         frame["marks"] = np.floor(size * rng.lognormal(0, 1.5, rows))
         assert result_of(frame, kinds={"files": "gaussian"}).p_value > 0.001
+
+
+def test_labels_that_never_repeat_are_untestable():
+    frame = {"day": pd.date_range("2020", periods=200), "sales": np.arange(200) / 7}
+    result = result_of(frame)
+    assert not result.testable
+    assert "day is read as labels" in result.note
+
+
+def test_a_constant_that_is_given_changes_nothing():
+    for seed in range(10):
+        x, noise = np.random.default_rng(seed).normal(size=(2, 40))
+        frame = {"x": np.exp(x), "y": np.digitize(x + noise, [-1, -0.3, 0.3, 1]) + 1}
+        p_value = result_of(frame | {"z": np.full(40, 1.5)}).p_value
+        assert p_value == pytest.approx(result_of(frame).p_value)
+
+
+def test_values_for_the_given_columns_are_refused_rather_than_ignored():
+    with pytest.raises(DataError, match="given= lists columns"):
+        independence_test({"x": [0, 1], "y": [0, 1], "z": [0, 1]}, "x", "y", {"z": 1})
+
+
+def test_an_unknown_name_lists_the_columns_once():
+    with pytest.raises(bnet.UnknownNameError) as caught:
+        independence_test({"rain": [0, 1], "soil": [0, 1]}, "rain", "zzz")
+    assert str(caught.value).count("'soil'") == 1
