@@ -30,7 +30,7 @@ _OPERATIONS_PER_TEST = 50_000  # Besides one for each row
 # With fewer, a test given many columns would drop a true edge for want of power.
 _ROWS_PER_DOF = 20
 _COST_OF_SMOOTH = 50  # in other tests
-_MOST_KEPT = 2**16
+_MOST_KEPT, _MOST_SAMPLES = 2**16, 16
 _LEAST_BITS = 3  # In fair rows that would show less, a dependence cannot be seen to vanish.
 # The null mean of G is below 2 for each degree of freedom, but for a stratum of two unlike rows.
 _G_OF_TWO_ROWS = 4 * log(2)
@@ -116,13 +116,14 @@ class CITests:
 def on_fair_rows(tests: Callable[[Sequence[Column]], CITest], scorer: Scorer) -> CITest:
     """Tests that look again at each dependence which gaps could have made, on a fair sample."""
     first, gaps = tests(scorer.columns), scorer.gaps
+    fair_rows = lru_cache(_MOST_SAMPLES)(gaps.fair_rows)
 
     def ci_test(x: int, y: int, given: Parents) -> CIResult:
         result, nodes = first(x, y, given), (x, y, *given)
         causes = {cause for node in nodes for cause in gaps.causes.get(node, ())} - set(given)
         if result.is_independent or causes <= {x} or causes <= {y}:
             return result  # Choosing rows by one end and the given columns joins nothing.
-        rows = gaps.fair_rows(nodes)
+        rows = fair_rows(tuple(sorted(node for node in nodes if scorer.columns[node].has_gaps)))
         if result.strength * len(rows) < _LEAST_BITS:
             return result
         fair = tests([scorer.columns[node].take(rows) for node in nodes])
