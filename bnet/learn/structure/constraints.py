@@ -77,6 +77,14 @@ class Constraints:
         is_looser = any(self.required) or free.max_parents > self.max_parents
         return free if is_looser or (self.allowed != free.allowed).any() else self
 
+    def leading_from(self, sources: Sequence[Name]) -> "Constraints":
+        """The constraints, with no parents for these columns but those before them in the list."""
+        own, nodes = copy(self), [self.node(name) for name in sources]
+        own.allowed = self.allowed.copy()
+        for at, node in enumerate(nodes):
+            own.allowed[node] &= np.isin(np.arange(len(self.names)), nodes[:at])
+        return own
+
     def directing(self, graph: Graph) -> PDAG:
         """A graph's CPDAG, with the open edges directed as the constraints demand."""
         own = as_dag(graph).cpdag()

@@ -6,7 +6,8 @@ from typing import Any
 
 from bnet.data.column import Column, sorted_rows
 from bnet.data.dataset import Kinds, as_dataset
-from bnet.errors import ModelError, check_option
+from bnet.errors import DataError, ModelError, check_option
+from bnet.graph.pdag import PDAG
 from bnet.graph.structure import Names
 from bnet.imports import library
 from bnet.labels import Name
@@ -114,9 +115,19 @@ class Learner:
             from bnet.independence.testing import kind_for
 
             data = as_dataset(data, kind_for(self._options["test"]))
-        constrain = partial(Constraints, **{n: options[n] for n in _CONSTRAINTS if n in options})
+        constrain = partial(
+            Constraints, **{n: option(n) for n in self._options if n in _CONSTRAINTS}
+        )
         self.reading = reading = Reading(data, option("columns"), constrain, method == "pc")
         self.columns, self.constraints = reading.columns, reading.constraints
+        for role in "target", "root":
+            if role in self._options:
+                name = self.constraints.names[self.constraints.node(options[role])]
+                if name in reading.left_out:
+                    raise DataError(
+                        f"The {role} {name!r} is left out, as an identifier, free text or a time. "
+                        f'To keep it, pass kinds={{{name!r}: "categorical"}}.'
+                    )
         self._start = None if option("start") is None else self.constraints.graph(options["start"])
         is_default = option("score", "mdl") == "mdl" and option("test", "auto") == "auto"
         if is_default and reading.has_long_tails:
@@ -138,6 +149,11 @@ class Learner:
 
             return best_tree(scorer, constraints, option("target"), option("root"))
         return best_graph(scorer, constraints, method, self._start)
+
+    def directed(self, graph: Graph) -> PDAG:
+        """A graph's CPDAG, with the directions that the constraints, a class or a root decide."""
+        sources = [self._options[role] for role in ("target", "root") if role in self._options]
+        return self.constraints.leading_from(sources).directing(graph)
 
 
 def _check_options(method: str, options: Mapping[str, object]) -> None:

@@ -145,7 +145,7 @@ def edge_strength(
         for at, column in enumerate(columns):
             if column.has_gaps and not column.observed().any():
                 columns[at] = in_order[at]  # It has too few values to explain anything.
-        return learner.constraints.directing(learner.graph(columns))
+        return learner.directed(learner.graph(columns))
 
     counts: dict[Any, Counter[Any]] = defaultdict(Counter)  # By pair, and then by tail
     seeds = (int(random.integers(2**63)) for _ in range(resamples))

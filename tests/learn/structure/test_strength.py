@@ -109,3 +109,27 @@ def test_bad_input_is_named():
         by_hand()["a"]
     with pytest.raises(ModelError, match="threshold"):
         by_hand().dag(50)
+
+
+@pytest.mark.parametrize("root", "abc")
+def test_edges_lead_away_from_the_root_and_the_class(root):
+    frame = frames.linear(DAG("a -> b -> c"), 500, coefficient=0.8)
+    tree = DAG({"a": "a -> b -> c", "b": "a <- b -> c", "c": "a <- b <- c"}[root])
+    assert edge_strength(frame, "chow_liu", root=root, resamples=3, seed=0).dag() == tree
+    frame["kind"] = ["odd", "even"] * 250
+    strength = edge_strength(frame, "tan", target="kind", root=root, resamples=3, seed=0)
+    assert strength.dag() == DAG([*tree.edges, *(("kind", node) for node in "abc")])
+    assert all(link.forward == 1 for link in strength)
+
+
+@pytest.mark.parametrize(("method", "role"), [("tan", "target"), ("chow_liu", "root")])
+def test_a_class_or_root_that_is_left_out_is_refused(method, role):
+    frame = FRAME.assign(code=[f"p{row}" for row in range(len(FRAME))])
+    for learn in bnet.learn_structure, edge_strength:
+        with pytest.raises(bnet.DataError, match=f"The {role} 'code' is left out"):
+            learn(frame, method, **{role: "code"})
+
+
+def test_none_is_no_constraint():
+    dag = bnet.learn_structure(FRAME, required=None, forbidden=None, tiers=None)
+    assert dag.is_equivalent(TRUTH)
