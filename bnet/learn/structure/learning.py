@@ -132,6 +132,7 @@ class Learner:
         is_default = option("score", "mdl") == "mdl" and option("test", "auto") == "auto"
         if is_default and reading.has_long_tails:
             self.columns = on_better_scale(self.columns, reading.undecided)
+        self.columns = [*self.columns, *reading.binned]  # So that they are resampled together
 
     def graph(self, columns: Sequence[Column]) -> Graph:
         """What the method learns from the `columns`, or from a resample of them."""
@@ -140,9 +141,13 @@ class Learner:
         prior_rows = option("equivalent_sample_size", 10)
         if any(column.has_gaps for column in columns):
             columns = sorted_rows(columns)  # Gaps are filled by draws, or made up for by sampling.
-        scorer = Scorer(columns, Criterion(score, len(columns[0]), prior_rows, option("penalty")))
+        criterion = Criterion(score, len(columns[0]), prior_rows, option("penalty"))
+        scorer = Scorer(columns[: len(constraints.names)], criterion)
         if method == "pc":
-            return _by_tests(scorer, constraints, option("test", "auto"), option("alpha", 0.01))
+            graph = _by_tests(scorer, constraints, option("test", "auto"), option("alpha", 0.01))
+            if self.reading.binned:  # A number is scored as a category's cause only in its bins.
+                scorer = Scorer(list({own.name: own for own in columns}.values()), criterion)
+            return trimmed(scorer, constraints, graph)
         if method in _TREES:
             library("networkx")
             from bnet.learn.structure.trees import best_tree
@@ -183,4 +188,4 @@ def _by_tests(scorer: Scorer, constraints: Constraints, test: str, alpha: float)
 
     tests = partial(CITests, method=test, alpha=alpha)
     ci_test = on_fair_rows(tests, scorer) if scorer.gaps.causes else tests(scorer.columns)
-    return trimmed(scorer, constraints, pc(ci_test, constraints))
+    return pc(ci_test, constraints)

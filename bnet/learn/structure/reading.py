@@ -28,6 +28,8 @@ class Reading:
     columns
         In the order of their names and not the frame's, because ties go to the first. One that is
         left out is there as a constant, so that constraints may name it.
+    binned
+        For a search by tests, the bins of those measurements that must cause a category.
     constraints
         Those that `constrain` gives for the names, and no Gaussian cause of a category.
     left_out
@@ -68,6 +70,8 @@ class Reading:
         self._data = binned_as_causes(shaped, places, precedes)
         cut = [self._column(self._data, name) for name in names]
         self.columns = [self._column(data, name) for name in names] if by_tests else cut
+        pairs = zip(cut, self.columns, strict=True)
+        self.binned = [own for own, uncut in pairs if own.is_discrete and not uncut.is_discrete]
         self.constraints = wishes.among(cut)
         check_columns(self.columns)
         read = data if by_tests else self._data

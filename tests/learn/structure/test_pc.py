@@ -110,3 +110,22 @@ def test_columns_that_are_functions_of_others_leave_families_small(data_folder):
     frame = net.sample(1000, seed=0)
     found = bnet.description_length(bnet.learn_structure(frame, "pc"), frame)
     assert found.parameters <= bnet.description_length(net, frame).parameters
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1, 1e9])
+def test_a_number_that_causes_a_category_is_judged_in_its_bins(unit):
+    rng = np.random.default_rng(0)
+    dose, arm = rng.normal(size=300), rng.integers(2, size=300)
+    grade = np.digitize(dose + 2 * arm + rng.normal(size=300) / 2, np.linspace(-1, 3, 9))
+    frame = {"dose": dose * unit, "arm": arm, "grade": [f"g{each}" for each in grade]}
+    dag = bnet.learn_structure(frame, "pc", tiers=[["dose", "arm"], ["grade"]])
+    table = pd.DataFrame(frame)
+    table["dose"] = np.digitize(table["dose"], dag.kinds["dose"].edges[1:-1])
+
+    def bic(parents):
+        rows = [table.groupby([*parents, *more]).transform("size") for more in (["grade"], [])]
+        parameters = table[list(parents)].nunique().prod() * (table["grade"].nunique() - 1)
+        return np.log(rows[0] / rows[1]).sum() - parameters * np.log(300) / 2
+
+    # The whole family has too many parameters for the rows, so it is trimmed by BIC.
+    assert dag.parents("grade") == max([("dose",), ("arm",), ("dose", "arm")], key=bic)
