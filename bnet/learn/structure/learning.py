@@ -116,7 +116,7 @@ class Learner:
 
             data = as_dataset(data, kind_for(self._options["test"]))
         constrain = partial(
-            Constraints, **{n: option(n) for n in self._options if n in _CONSTRAINTS}
+            Constraints, **{n: options[n] for n in self._options if n in _CONSTRAINTS}
         )
         self.reading = reading = Reading(data, option("columns"), constrain, method == "pc")
         self.columns, self.constraints = reading.columns, reading.constraints
