@@ -8,6 +8,7 @@
    which takes out a spread or skew that follows the given columns.
 """
 
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from bnet.stats.ranks import Ranks, waves
 from bnet.stats.selection import Selection
 
 MOST_STATES = 32
+REPEATED = 5  # cases of one value
 _FEATURES = 6
 _LEAST_COUNT = 5  # of a state that has a feature of its own
 _MOST_TIED = 0.15  # Past this share of one value, a residual's rank mostly tells the fitted value.
@@ -104,7 +106,8 @@ def residuals(
     finest = max((own.ranks for own in given), key=lambda ranks: len(ranks.counts), default=None)
     if len(groups) <= _MOST_ROWS or finest is None or len(finest.counts) < 2:
         starts = np.flatnonzero(np.diff(groups, prepend=-1))
-        return _regressed(Selection(starts, len(groups), weights), pair, given)
+        distinct = _distinct(pair, given, weights)
+        return _regressed(Selection(starts, len(groups), weights, distinct), pair, given)
     is_low = finest.scores < 0
     features = [np.empty((len(own.orders), len(groups))) for own in pair]
     values, freedom = np.empty((2, len(groups))), 0.0
@@ -122,6 +125,22 @@ def residuals(
         features[0][:, rows], features[1][:, rows] = half.features
         values[:, rows], freedom = half.values, freedom + half.freedom
     return Residuals(features, values, freedom)
+
+
+def _distinct(pair: list[Response], given: list[Given], weights: Floats | None) -> float:
+    """The number of different rows, lest a fit pass through all the rows of a resample.
+
+    There is no bound where rows repeat by chance, or so often that such a fit is a true function.
+    """
+    if not given or not any(own.is_continuous for own in pair):
+        return inf
+    rows: int = pair[0].lines.shape[1]
+    if weights is None and any(len(own.ranks.counts) == rows for own in given):
+        return rows
+    lines = [*(own.ranks.scores for own in given), *pair[0].lines, *pair[1].lines]
+    distinct = len(np.unique(sum(line / (np.pi + at) for at, line in enumerate(lines))))
+    cases = rows if weights is None else weights.sum()
+    return distinct if cases < REPEATED * distinct else inf
 
 
 def _regressed(model: Selection, pair: list[Response], given: list[Given]) -> Residuals:

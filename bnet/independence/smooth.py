@@ -21,7 +21,14 @@ from bnet.independence.products import (
     joined,
     whitened,
 )
-from bnet.independence.residuals import MOST_STATES, Residuals, Response, residuals, stratified
+from bnet.independence.residuals import (
+    MOST_STATES,
+    REPEATED,
+    Residuals,
+    Response,
+    residuals,
+    stratified,
+)
 from bnet.independence.result import PRINTED_LEVEL, Outcome
 from bnet.independence.terms import Given, is_nominal
 from bnet.stats.ranks import Ranks
@@ -33,7 +40,6 @@ _SETTLED = "Untestable: a column is constant, or a function of those given."
 _UNREPEATED = "Untestable: {} is read as labels, and none repeats. Pass an order as numbers."
 _MOST_MODIFIERS = 12  # of one column
 _LINES_PER_COLUMN, _COPIES = 6, 4  # For the estimate of memory
-_REPEATED = 5  # cases of one value
 _CLEAR = 0.01  # The p-value below which a departure from a line is reported
 
 
@@ -110,7 +116,7 @@ def _is_settled(column: Ranks, given: list[Given]) -> bool:
         values = np.zeros(len(other.counts), np.int64)
         values[other.places] = column.places
         is_cut = np.count_nonzero(np.diff(values)) < len(column.counts) < len(values)
-        is_repeated = 2 * np.count_nonzero(other.counts >= _REPEATED) > len(values)
+        is_repeated = 2 * np.count_nonzero(other.counts >= REPEATED) > len(values)
         if (is_cut or is_repeated) and (values[other.places] == column.places).all():
             return True
     return len(column.counts) < 2

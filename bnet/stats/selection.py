@@ -6,7 +6,7 @@ Arrays have a line for each term or response, and a column for each row of data.
 """
 
 from itertools import islice
-from math import sqrt
+from math import inf, sqrt
 
 import numpy as np
 
@@ -22,13 +22,17 @@ class Selection:
     """A regression with an intercept for each stratum. The rows are sorted by stratum.
 
     `starts` are the strata's first rows, and `weights` say how many cases each row stands for.
+    `distinct` is how many rows there are, not counting copies, if that is to bound the terms.
     """
 
-    def __init__(self, starts: Ints, rows: int, weights: Floats | None) -> None:
+    def __init__(
+        self, starts: Ints, rows: int, weights: Floats | None, distinct: float = inf
+    ) -> None:
         self._starts, self._lengths = starts, np.diff(starts, append=rows)
         self.weights = weights
         self._sizes = self._lengths if weights is None else np.add.reduceat(weights, starts)
         self.cases = float(self._sizes.sum())
+        self._most_terms = int((min(self.cases, distinct) - len(starts)) / 2)
         self._terms, self._gram = np.empty((0, rows)), np.empty((0, 0))
         self._responses, self._products = np.empty((0, rows)), np.empty((0, 0))
         self._first_group = 0  # How many of the responses it has
@@ -106,7 +110,7 @@ class Selection:
         margins = _COLLINEAR / 100 * gram.diagonal() + 1e-100
         lengths = (gram.diagonal() - np.square(factor[:steps]).sum(axis=0)).clip(0) + margins
         prices[chosen], step, sizes = np.inf, steps, gram.diagonal()[chosen]
-        while step < min(len(gram), int((self.cases - len(self._starts)) / 2)):
+        while step < min(len(gram), self._most_terms):
             shares = products * products / np.maximum(squares, least)
             if len(shares) > 2:
                 shares = np.array([shares[:first].max(axis=0), shares[first:].max(axis=0)])

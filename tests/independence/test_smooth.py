@@ -265,3 +265,15 @@ def test_an_unknown_name_lists_the_columns_once():
     with pytest.raises(bnet.UnknownNameError) as caught:
         independence_test({"rain": [0, 1], "soil": [0, 1]}, "rain", "zzz")
     assert str(caught.value).count("'soil'") == 1
+
+
+@pytest.mark.parametrize("rows", [60, 100])
+def test_the_fit_does_not_pass_through_every_row_of_a_resample(rows):
+    rng = np.random.default_rng(0)
+    for a, b, c, shared, own in rng.normal(size=(5, 5, rows)):
+        frame = pd.DataFrame(
+            {"x": a + shared, "y": a * a + shared + own / 2, "a": a, "b": b, "c": c}
+        )
+        counts = rng.integers(5, size=rows)
+        assert result_of(frame, weights=counts).testable
+        assert result_of(frame.loc[frame.index.repeat(counts)]).testable
