@@ -146,3 +146,8 @@ def as_between(value: object) -> Between | None:
             if (low or high) and "..." not in value:
                 return Between(float(low or -inf), float(high or inf))
     return value if isinstance(value, Between) else None
+
+
+def unbinned(finding: Any) -> Any:
+    """A finding, or the number behind it: two measurements in one bin are equal as labels."""
+    return finding.number if isinstance(finding, Measurement) else finding

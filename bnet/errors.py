@@ -26,10 +26,11 @@ class UnknownNameError(BnetError, KeyError, ValueError):
         return Exception.__str__(self)
 
     @classmethod
-    def among(cls, name: object, known: Iterable[object], what: str) -> Self:
+    def among(cls, name: object, known: Iterable[object], what: str, *, lists: bool = True) -> Self:
         """The error for a `name` that is not `what` ("a state of 'rain'"), with the nearest.
 
-        If `known` has `titles`, as a network does, a near title counts as a near name.
+        If `known` has `titles`, as a network does, a near title counts as a near name. If none is
+        near, it `lists` them all.
         """
         from difflib import get_close_matches
 
@@ -45,7 +46,8 @@ class UnknownNameError(BnetError, KeyError, ValueError):
                 for each in dict.fromkeys(nearest)
             )
             return cls(f"{name!r} is not {what}. Did you mean {' or '.join(hints)}?")
-        return cls(f"{name!r} is not {what}. Choose from: {listing(known)}.")
+        choices = f" Choose from: {listing(known)}." if lists else ""
+        return cls(f"{name!r} is not {what}.{choices}")
 
 
 class ImpossibleEvidenceError(BnetError, ValueError):

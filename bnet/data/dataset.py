@@ -282,9 +282,8 @@ class Dataset:
             alike = listing(self.columns[position] for position in found)
             raise DataError(f"Several columns could be {name!r}: {alike}. Rename or drop some.")
         if not found:
-            hint = UnknownNameError.among(name, self.columns, "a column of the frame")
-            unlisted = str(hint).partition(" Choose from: ")[0]  # The description lists them.
-            raise UnknownNameError(f"{unlisted} {self.description()}")
+            hint = UnknownNameError.among(name, self.columns, "a column of the frame", lists=False)
+            raise UnknownNameError(f"{hint} {self.description()}")
         return found[0]
 
     def description(self) -> str:

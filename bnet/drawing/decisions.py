@@ -47,8 +47,9 @@ def add_solution(
     net, boxes = best.network, diagram.boxes
     diagram.caption.append(f"Expected utility {number(best.expected_utility, 6)}")
     chance = [name for name in names if name in net and name not in best.policy]
-    before = model.solve().network if with_prior else None  # Findings change the best policy.
-    cards.add_beliefs(diagram, net, chance, cases, before, most)
+    # Findings change the best policy.
+    before = model.solve().network if with_prior and evidence else net
+    cards.add_beliefs(diagram, net, chance, cases, before if with_prior else None, most)
     for name in names:
         box = boxes[name]
         if isinstance(node := model[name], Utility):

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from bnet.between import unbinned
 from bnet.drawing import style
 from bnet.drawing.diagram import OBSERVED, PLAIN, Diagram, Look, swatch
 from bnet.errors import ModelError, counted
@@ -76,7 +77,7 @@ def read(
     ]
     for case in cases:
         for name, value in case.interventions.items():
-            if _exact(case.evidence.get(name, value)) != _exact(value):
+            if unbinned(case.evidence.get(name, value)) != unbinned(value):
                 raise ModelError(
                     f"{name!r} is observed with one value and set to another. Findings hold "
                     "after the interventions, so keep only one of the two."
@@ -91,7 +92,7 @@ def mark(diagram: Diagram, scenarios: Sequence[Scenario], titles: Mapping[Name, 
         name: value
         for name, value in fixed[0].items()
         if len({each.look(name) for each in scenarios}) == 1
-        and all(_exact(each[name]) == _exact(value) for each in fixed)
+        and all(unbinned(each[name]) == unbinned(value) for each in fixed)
     }
     for name, box in diagram.boxes.items():
         if not any(name in own for own in fixed):
@@ -138,10 +139,5 @@ def said(finding: Any) -> str:
     """A finding in words, to follow a variable's name."""
     if isinstance(finding, Mapping):
         return f"= {counted(len(finding), 'word')}"
-    finding = _exact(finding)
+    finding = unbinned(finding)
     return f"= {style.number(finding, 6) if isinstance(finding, float) else finding}"
-
-
-def _exact(finding: Any) -> Any:
-    """A finding, or the number behind it: two measurements in one bin are equal as labels."""
-    return getattr(finding, "number", finding)

@@ -6,7 +6,7 @@ from textwrap import fill
 from types import MappingProxyType
 from typing import Any
 
-from bnet.between import Measurement
+from bnet.between import unbinned
 from bnet.bins import Bins
 from bnet.drawing import cards, structure, style
 from bnet.drawing.scenarios import CUT, Scenario, said
@@ -146,7 +146,7 @@ def _belief(node: Node, marginals: Marginals, finding: Any) -> dict[str, Any]:
 
 
 def _number(finding: Any) -> float | None:
-    number = finding.number if isinstance(finding, Measurement) else finding
+    number = unbinned(finding)
     return number if isinstance(number, float) else None
 
 

@@ -138,6 +138,7 @@ def _distinct(pair: list[Response], given: list[Given], weights: Floats | None) 
     if weights is None and any(len(own.ranks.counts) == rows for own in given):
         return rows
     lines = [*(own.ranks.scores for own in given), *pair[0].lines, *pair[1].lines]
+    # Irrational factors give each different row its own sum, so one line is sorted, and not all.
     distinct = len(np.unique(sum(line / (np.pi + at) for at, line in enumerate(lines))))
     cases = rows if weights is None else weights.sum()
     return distinct if cases < REPEATED * distinct else inf

@@ -120,14 +120,16 @@ class Learner:
         )
         self.reading = reading = Reading(data, option("columns"), constrain, method == "pc")
         self.columns, self.constraints = reading.columns, reading.constraints
-        for role in "target", "root":
-            if role in self._options:
-                name = self.constraints.names[self.constraints.node(options[role])]
-                if name in reading.left_out:
-                    raise DataError(
-                        f"The {role} {name!r} is left out, as an identifier, free text or a time. "
-                        f'To keep it, pass kinds={{{name!r}: "categorical"}}.'
-                    )
+        self._sources = {
+            role: options[role] for role in ("target", "root") if role in self._options
+        }
+        for role, source in self._sources.items():
+            name = self.constraints.names[self.constraints.node(source)]
+            if name in reading.left_out:
+                raise DataError(
+                    f"The {role} {name!r} is left out, as an identifier, free text or a time. "
+                    f'To keep it, pass kinds={{{name!r}: "categorical"}}.'
+                )
         self._start = None if option("start") is None else self.constraints.graph(options["start"])
         is_default = option("score", "mdl") == "mdl" and option("test", "auto") == "auto"
         if is_default and reading.has_long_tails:
@@ -157,8 +159,7 @@ class Learner:
 
     def directed(self, graph: Graph) -> PDAG:
         """A graph's CPDAG, with the directions that the constraints, a class or a root decide."""
-        sources = [self._options[role] for role in ("target", "root") if role in self._options]
-        return self.constraints.leading_from(sources).directing(graph)
+        return self.constraints.leading_from(list(self._sources.values())).directing(graph)
 
 
 def _check_options(method: str, options: Mapping[str, object]) -> None:
