@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NoReturn
@@ -336,7 +337,13 @@ def _plain(answer: Any) -> Mapping[Any, float]:
 
 
 def _json(value: object) -> str:
-    return json.dumps(value, indent=2)
+    def check_keys(pairs: list[tuple[str, object]]) -> None:
+        if twice := [key for key, times in Counter(key for key, _ in pairs).items() if times > 1]:
+            raise _UsageError(f"In JSON, two names or states would be {twice[0]!r}. Rename one.")
+
+    text = json.dumps(value, indent=2)
+    json.loads(text, object_pairs_hook=check_keys)
+    return text
 
 
 def _listed(items: Iterable[object]) -> str:

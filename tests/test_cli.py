@@ -40,6 +40,12 @@ def test_names_and_states_are_matched_as_in_evidence(run):
     assert json.loads(run("query die.json die --json -g die=2.0")) == {"die": {"1": 0, "2": 1}}
 
 
+def test_json_refuses_two_states_that_it_would_spell_alike(tmp_path, capsys):
+    bnet.save(BayesianNetwork([CPT("x", [1, "1"], [0.25, 0.75])]), path := tmp_path / "a.json")
+    assert main(["query", str(path), "--json"]) == 2
+    assert "two names or states would be '1'" in capsys.readouterr().err
+
+
 def test_json_has_every_digit_of_every_unobserved_variable(run):
     bnet.save(fog(), "fog.net")
     answer = json.loads(run("query fog.net --json -g F=y"))
