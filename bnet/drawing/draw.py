@@ -10,7 +10,7 @@ from bnet.drawing.diagram import Diagram, check_size
 from bnet.drawing.figure import Style
 from bnet.drawing.picture import Picture
 from bnet.drawing.scenarios import read as read_scenarios
-from bnet.drawing.subjects import is_over_time, subject_of
+from bnet.drawing.subjects import is_series, subject_of
 from bnet.drawing.tables import add_tables
 from bnet.errors import ModelError, checked_count
 from bnet.graph.pdag import PDAG
@@ -91,27 +91,35 @@ def draw(
         raise ModelError(f"style is a bnet.Style, such as Style(width=16), not {style!r}.")
     is_asked = prior or any(each is not None for each in (evidence, interventions, scenarios))
     beliefs = is_asked if beliefs is False or beliefs is None else beliefs
-    if is_over_time(thing):
-        from bnet.drawing import series, slices
+    is_local = (blanket, around) != (None, None)
+    if hasattr(type(thing), "unroll"):
+        from bnet.drawing import slices
 
-        if beliefs or tables or layout or (blanket, around) != (None, None):
+        if beliefs or tables or layout or is_local:
             raise ModelError(
                 "Over time, only highlight= and style= apply. Draw model.unroll(slices)."
             )
-        if hasattr(type(thing), "unroll"):
-            return slices.picture(thing, highlight, style)
-        return series.chart(thing, most_states, style)
-    subject = None if isinstance(thing, QueryPlan | charts.Chartable) else subject_of(thing)
+        return slices.picture(thing, highlight, style)
+    is_chart = is_series(thing) or isinstance(thing, charts.Chartable)
+    subject = None if is_chart or isinstance(thing, QueryPlan) else subject_of(thing)
     if (subject is None or subject.net is None) and (beliefs is not False or tables):
         kind = type(thing).__name__
         raise ModelError(f"Beliefs and tables need a network or a fitted classifier, not a {kind}.")
     if isinstance(thing, QueryPlan):
-        if as_names(highlight) or (blanket, around) != (None, None):
+        if as_names(highlight) or is_local:
             raise ModelError("A plan's boxes are tables, so only layout= and style= apply.")
         diagram = working.plan_diagram(thing)
         check_size(len(diagram.boxes), len(diagram.edges))
         return _styled(diagram, layout, style)
     if subject is None:
+        if as_names(highlight) or is_local or layout:
+            raise ModelError(
+                "highlight=, blanket=, around= and layout= are for graphs, not charts."
+            )
+        if is_series(thing):
+            from bnet.drawing import series
+
+            return series.chart(thing, most_states, style)
         return charts.chart(thing, most_bars, style)
 
     graph, net = subject.graph, subject.net

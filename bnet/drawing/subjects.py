@@ -37,10 +37,9 @@ class Subject(NamedTuple):
     is_star: bool = False
 
 
-def is_over_time(thing: Any) -> bool:
-    """Whether it is a temporal network, or a frame other than the report of `check_dag`."""
-    is_frame = hasattr(type(thing), "columns") and violations.checked_graph(thing) is None
-    return is_frame or hasattr(type(thing), "unroll")
+def is_series(thing: Any) -> bool:
+    """Whether it is a frame other than the report of `check_dag`, and so of beliefs over time."""
+    return hasattr(type(thing), "columns") and violations.checked_graph(thing) is None
 
 
 def subject_of(thing: Any) -> Subject:

@@ -2,6 +2,7 @@ import os
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import bnet
@@ -64,6 +65,8 @@ def test_an_example_notebook_runs_and_shows_pictures_and_tables(name, tmp_path, 
         (lambda: bnet.draw(lamp(), {"Mouth": "yes"}), "Did you mean 'Moth'"),
         (lambda: bnet.draw(lamp(), {"Mains": "off", "Lamp": "on"}), "impossible"),
         (lambda: bnet.draw(lamp(), highlight="lamp"), "Did you mean 'Lamp'"),
+        (lambda: bnet.draw(bnet.value_of_information(lamp(), "Lamp"), around="Lamp"), "not charts"),
+        (lambda: bnet.draw(pd.DataFrame({"a": [0.5], "b": [0.5]}), highlight="a"), "not charts"),
         (lambda: bnet.draw(lamp(), around="Lamp", steps=-1), "steps must be"),
         (lambda: bnet.draw(lamp(), most_states=0), "most_states must be"),
         (lambda: bnet.draw(lamp(), layout="LR"), "not a layout"),
