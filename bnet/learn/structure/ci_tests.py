@@ -5,11 +5,12 @@ tests share and which counting by bitsets gives in microseconds. Only a test tha
 doubt is run in full.
 
 By default a Gaussian column is tested by "conditional_gaussian", which is many times as quick as
-"smooth" and assumes only what the network's Gaussian nodes will.
+"smooth" and assumes only what the network's Gaussian nodes will. But if a number is mostly one
+value, a chance meeting of two rare values can pass for a line, so it is then tested in bins.
 """
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import log, prod
 
 import numpy as np
@@ -18,6 +19,7 @@ from scipy.special import chdtrc
 from bnet.budget import current_limits
 from bnet.data.column import Column
 from bnet.data.counting import count
+from bnet.data.shapes import Sample
 from bnet.errors import TooLargeError
 from bnet.independence.result import bits_per_row
 from bnet.independence.testing import Tester, checked_level, permutations_to_reach
@@ -30,6 +32,7 @@ _OPERATIONS_PER_TEST = 50_000  # Besides one for each row
 # With fewer, a test given many columns would drop a true edge for want of power.
 _ROWS_PER_DOF = 20
 _COST_OF_SMOOTH = 50  # in other tests
+_LEAST_EXPECTED = 5  # rows in a cell, for an asymptotic test
 _MOST_KEPT, _MOST_SAMPLES = 2**16, 16
 _LEAST_BITS = 3  # In fair rows that would show less, a dependence cannot be seen to vanish.
 # The null mean of G is below 2 for each degree of freedom, but for a stratum of two unlike rows.
@@ -45,7 +48,8 @@ class CITests:
         self._alpha = checked_level(alpha)
         permutations = permutations_to_reach(self._alpha, method)
         named = {column.name: column for column in columns}
-        self._tester = Tester(named, method, permutations)
+        self._tester_of = partial(Tester, method=method, permutations=permutations)
+        self._tester = self._tester_of(named)
         self._linear = Tester(named, "conditional_gaussian") if method == "auto" else self._tester
         self._ordinal = {at for at, c in enumerate(columns) if c.is_ordinal}
         self._sizes = [len(column.states) or 1 for column in columns]
@@ -57,7 +61,12 @@ class CITests:
         self._rows = len(columns[0])
         self._families = DiscreteFamilies(columns, Dirichlet())
         self._joint_value = lru_cache(_MOST_KEPT)(self._families.joint_value)
-        self._rarest = {node: float(count([columns[node]]).min()) for node in self._countable}
+        self._rarest = [_rarest(column) for column in columns]
+        self._tied = {
+            at: _in_bins(c)
+            for at, c in enumerate(columns)
+            if method == "auto" and not c.is_discrete and 2 * self._rarest[at] < c.observed().sum()
+        }
         self._pairs_of = -1
         self._pairs: list[float] = []
         self._tests_left = current_limits().operations / (self._rows + _OPERATIONS_PER_TEST)
@@ -76,8 +85,7 @@ class CITests:
             if not given and self._is_clearly_independent(x, y, g, dof):
                 return CIResult(True, bits_per_row(g, dof, self._rows))
         names = self._names
-        are_discrete = self._columns[x].is_discrete and self._columns[y].is_discrete
-        tester = self._tester if are_discrete else self._linear
+        tester = self._tester_for(x, y, given)
         outcome = tester.test(names[x], names[y], [names[node] for node in given])
         if outcome.method == "smooth" and len(given) > 1:
             self._tests_left -= _COST_OF_SMOOTH
@@ -85,6 +93,19 @@ class CITests:
             # Nothing varies within the strata, which is no evidence against an edge found without.
             return CIResult(not given)
         return CIResult(outcome.p_value > self._alpha, min(outcome.information, 64.0))
+
+    def _tester_for(self, x: int, y: int, given: Parents) -> Tester:
+        columns = self._columns
+        is_sparse = (x in self._tied or y in self._tied) and not self._is_filled(x, y)
+        # Given a number, two sets of bins would need the smooth test, at many times the cost.
+        if is_sparse and all(columns[at].is_discrete for at in given):
+            ends = [self._tied.get(node, columns[node]) for node in (x, y)]
+            return self._tester_of({c.name: c for c in (*ends, *(columns[at] for at in given))})
+        return self._tester if columns[x].is_discrete and columns[y].is_discrete else self._linear
+
+    def _is_filled(self, x: int, y: int) -> bool:
+        """Whether even the rarest values of two columns are expected to meet in several rows."""
+        return self._rarest[x] * self._rarest[y] >= _LEAST_EXPECTED * self._rows
 
     def _g(self, x: int, y: int, given: Parents) -> float:
         """NaN for a large table, which then settles nothing."""
@@ -99,7 +120,7 @@ class CITests:
 
     def _is_clearly_independent(self, x: int, y: int, g: float, dof: int) -> bool:
         """Whether the table is full enough for chi-square, and the p-value far above the level."""
-        is_filled = self._rarest[x] * self._rarest[y] >= 5 * self._rows
+        is_filled = self._is_filled(x, y)
         may_trend = x in self._ordinal or y in self._ordinal  # G is too blunt to rule one out.
         return bool(is_filled and not may_trend and chdtrc(dof, abs(g)) > 5 * self._alpha)
 
@@ -111,6 +132,19 @@ class CITests:
                 f'on operations. Pass max_parents={size - 1}, use method="tabu", or raise '
                 "bnet.limits(operations=...)."
             )
+
+
+def _rarest(column: Column) -> float:
+    """How many rows have the rarest state or, for numbers, are not at the median."""
+    if column.is_discrete:
+        return float(count([column]).min(initial=len(column)))
+    values = column.values[column.observed()]
+    return float(np.count_nonzero(values != np.median(values))) if len(values) else 0.0
+
+
+def _in_bins(column: Column) -> Column:
+    bins = Sample.of(column.values).bins()
+    return Column(column.name, bins.codes(column.values), bins)
 
 
 def on_fair_rows(tests: Callable[[Sequence[Column]], CITest], scorer: Scorer) -> CITest:

@@ -48,6 +48,24 @@ def test_pc_holds_its_level(labels):
     assert len(bnet.learn_structure(frame, "pc", alpha=1e-4).edges) <= 1
 
 
+def test_pc_holds_its_level_on_amounts_that_are_mostly_zero():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.lognormal(size=(500, 60)) * (rng.random((500, 60)) < 0.02))
+    for at in range(20):
+        frame[f"flag{at}"] = rng.choice(["no", "yes"], 500, p=[0.97, 0.03])
+    # Among 3,160 pairs, a test at this level is expected to join 3.2.
+    assert len(bnet.learn_structure(frame, "pc", alpha=1e-3).edges) <= 8
+
+
+def test_pc_joins_rare_amounts_that_come_together():
+    rng = np.random.default_rng(0)
+    is_claim = rng.random(1000) < 0.02
+    paid, fee = rng.lognormal(size=(2, 1000)) * is_claim
+    frame = pd.DataFrame({"paid": paid, "fee": fee, "nothing": 0.0, "age": rng.normal(size=1000)})
+    frame.loc[::7, "fee"] = np.nan
+    assert [set(edge) for edge in bnet.learn_structure(frame, "pc").edges] == [{"paid", "fee"}]
+
+
 def test_trees_take_ranks_unless_a_textbook_score_is_named():
     rng = np.random.default_rng(0)
     noise = pd.DataFrame(rng.lognormal(0, 2, (200, 40)))
