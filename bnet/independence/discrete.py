@@ -21,7 +21,7 @@ from bnet.independence.result import Cumulants, Outcome, bits_per_row
 from bnet.independence.tables import Summary, summarise
 from bnet.stats.counts import tally
 
-_WELL_FILLED = 5  # The least expected count
+WELL_FILLED = 5  # The least expected count
 _TOLERATED_BIAS = 0.05  # In the mean of G, in standard deviations
 # G's distribution is smooth if one count has this variance, or if G itself has that.
 _SMOOTH_COUNT, _SMOOTH_G = 2, 60
@@ -47,7 +47,7 @@ def discrete_test(
     null_mean, note = float(summary.dof), ""
     if method in ("g", "chi_square"):
         p_value = float(chdtrc(summary.dof, statistic))
-        if summary.least_expected < _WELL_FILLED:
+        if summary.least_expected < WELL_FILLED:
             note = "Some expected counts are below 5, so this p-value may be far off."
     else:
         null, count_variance = null_moments(summary)
@@ -95,7 +95,7 @@ def _calibrated(
 ) -> tuple[str, float, str]:
     """The method that suits the margins, its p-value, and a note."""
     is_unbiased = abs(null.mean - summary.dof) <= _TOLERATED_BIAS * sqrt(2 * summary.dof)
-    if summary.least_expected >= _WELL_FILLED and is_unbiased:
+    if summary.least_expected >= WELL_FILLED and is_unbiased:
         return "g", float(chdtrc(summary.dof, summary.g)), ""
     p_value = null.tail(summary.g)
     is_smooth = count_variance >= _SMOOTH_COUNT or null.variance >= _SMOOTH_G

@@ -21,6 +21,7 @@ from bnet.data.column import Column
 from bnet.data.counting import count
 from bnet.data.shapes import Sample
 from bnet.errors import TooLargeError
+from bnet.independence.discrete import WELL_FILLED
 from bnet.independence.result import bits_per_row
 from bnet.independence.testing import Tester, checked_level, permutations_to_reach
 from bnet.learn.structure.criteria import Dirichlet
@@ -32,7 +33,6 @@ _OPERATIONS_PER_TEST = 50_000  # Besides one for each row
 # With fewer, a test given many columns would drop a true edge for want of power.
 _ROWS_PER_DOF = 20
 _COST_OF_SMOOTH = 50  # in other tests
-_LEAST_EXPECTED = 5  # rows in a cell, for an asymptotic test
 _MOST_KEPT, _MOST_SAMPLES = 2**16, 16
 _LEAST_BITS = 3  # In fair rows that would show less, a dependence cannot be seen to vanish.
 # The null mean of G is below 2 for each degree of freedom, but for a stratum of two unlike rows.
@@ -105,7 +105,7 @@ class CITests:
 
     def _is_filled(self, x: int, y: int) -> bool:
         """Whether even the rarest values of two columns are expected to meet in several rows."""
-        return self._rarest[x] * self._rarest[y] >= _LEAST_EXPECTED * self._rows
+        return self._rarest[x] * self._rarest[y] >= WELL_FILLED * self._rows
 
     def _g(self, x: int, y: int, given: Parents) -> float:
         """NaN for a large table, which then settles nothing."""
@@ -143,6 +143,7 @@ def _rarest(column: Column) -> float:
 
 
 def _in_bins(column: Column) -> Column:
+    """Unlike a dataset's binned column it is not ordinal, which would call for the smooth test."""
     bins = Sample.of(column.values).bins()
     return Column(column.name, bins.codes(column.values), bins)
 
